@@ -1,0 +1,44 @@
+/* Bounded reads of regular files, which never wait on a FIFO or device; and path names. */
+#ifndef HPCCHECK_FILE_H
+#define HPCCHECK_FILE_H
+
+#include <sys/stat.h>
+
+#include "base/text.h"
+
+struct file {
+    const char *bytes;
+    size_t size;
+    struct stat status;
+};
+
+/* These return false with errno set; EINVAL means not a regular file. */
+
+/* Reads at most `limit` bytes and adds a NUL. A longer file fails with EFBIG. */
+bool file_read(struct arena *arena, const char *path, size_t limit, struct file *file);
+/* Likewise, but a longer file gives its first `limit` bytes. */
+bool file_read_start(struct arena *arena, const char *path, size_t limit, struct file *file);
+/* Maps the file until the arena is freed. If it shrinks meanwhile, reading raises SIGBUS. */
+bool file_map(struct arena *arena, const char *path, struct file *file);
+
+/* The text of a file of at most `limit` bytes, or NULL. */
+const char *file_text(struct arena *arena, const char *path, size_t limit);
+
+/* Where a symbolic link points, or NULL. */
+const char *file_link(struct arena *arena, const char *path);
+
+bool file_exists(const char *path);
+bool file_is_directory(const char *path);
+bool file_is_executable(const char *path);
+
+/* The sorted names in a directory, without "." and "..". Fails with EFBIG past 65,536. */
+bool file_list(struct arena *arena, const char *directory, struct strings *names);
+
+const char *path_base(const char *path);
+const char *path_directory(struct arena *arena, const char *path);
+/* `path` as seen from `directory`, which may be NULL for the working directory. */
+const char *path_from(struct arena *arena, const char *directory, const char *path);
+/* Without symbolic links; the path itself if that fails. */
+const char *path_real(struct arena *arena, const char *path);
+
+#endif

@@ -1,0 +1,74 @@
+#include "checks/check.h"
+
+#include <string.h>
+
+enum check_id check_find(const char *id)
+{
+    for (enum check_id found = 0; found < CHECK_COUNT; found++)
+        if (text_is_name(id, checks[found].id))
+            return found;
+    return CHECK_COUNT;
+}
+
+const char *check_ids(struct arena *arena)
+{
+    struct strings ids = {0};
+
+    for (enum check_id id = 0; id < CHECK_COUNT; id++)
+        strings_add(arena, &ids, checks[id].id);
+    return strings_join(arena, ids, ", ");
+}
+
+void checks_run(const struct facts *facts, struct findings *out)
+{
+    for (out->current = 0; out->current < CHECK_COUNT; out->current++)
+        if (!facts->program->unknown || checks[out->current].any_program)
+            checks[out->current].run(facts, out);
+}
+
+struct finding *finding_add(struct findings *out, enum action proposed, const char *title, ...)
+{
+    struct finding *finding = arena_alloc(out->arena, sizeof *finding);
+    va_list arguments;
+
+    va_start(arguments, title);
+    finding->title = text_vformat(out->arena, title, arguments);
+    va_end(arguments);
+    finding->id = out->current;
+    finding->proposed = proposed;
+    out->items = arena_grow(out->arena, out->items, out->count, sizeof(struct finding *));
+    out->items[out->count++] = finding;
+    return finding;
+}
+
+void finding_edit(struct findings *out, struct finding *finding, const char *name,
+                  const char *value)
+{
+    finding->edits =
+        arena_grow(out->arena, finding->edits, finding->edit_count, sizeof *finding->edits);
+    finding->edits[finding->edit_count++] = (struct edit){name, value};
+}
+
+void finding_doubt(struct finding *finding, const char *doubt)
+{
+    if (!doubt)
+        return;
+    if (!finding->doubt)
+        finding->doubt = doubt;
+    finding->proposed = ACTION_WARN;
+}
+
+const char *say(const struct findings *out, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    const char *text = text_vformat(out->arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *facts_node_name(const struct facts *facts)
+{
+    return facts->step->node_name ? facts->step->node_name : "this node";
+}

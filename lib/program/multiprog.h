@@ -1,0 +1,33 @@
+/* srun's --multi-prog files. */
+#ifndef HPCCHECK_MULTIPROG_H
+#define HPCCHECK_MULTIPROG_H
+
+#include <stdint.h>
+
+#include "base/text.h"
+
+struct multiprog_line {
+    const char *ranks;
+    const char *command;
+};
+
+struct multiprog {
+    struct multiprog_line *lines;
+    size_t count;
+};
+
+/* False if the text is not such a file. */
+bool multiprog_parse(struct arena *arena, const char *text, struct multiprog *file);
+
+/* The first line that names the rank, or NULL. *offset is the rank's place in the line's list. */
+const struct multiprog_line *multiprog_line_for(const struct multiprog *file, uint32_t rank,
+                                                uint32_t *offset);
+
+/* The lowest rank below `tasks` that runs the line. False if there is none. */
+bool multiprog_first_rank(const struct multiprog *file, const struct multiprog_line *line,
+                          uint32_t tasks, uint32_t *rank);
+
+/* The rank's command; empty if it has none. */
+struct strings multiprog_argv(struct arena *arena, const struct multiprog *file, uint32_t rank);
+
+#endif

@@ -1,0 +1,64 @@
+/* One ELF executable or library, as the loader would see it. */
+#ifndef HPCCHECK_OBJECT_H
+#define HPCCHECK_OBJECT_H
+
+#include <stdint.h>
+
+#include "base/text.h"
+
+struct span {
+    const char *bytes;
+    size_t size;
+};
+
+struct import {
+    const char *name;
+    uint32_t hash;
+    bool weak;
+};
+
+struct object {
+    const char *path;
+    const char *interpreter;
+    const char *soname;
+    const char *rpath;
+    const char *runpath;
+    struct strings needed;
+    bool no_default_directories;
+    struct import *imports;
+    size_t import_count;
+    struct object_image *image;
+
+    /* Filled in by the loader. */
+    bool preloaded;
+    const struct object **dependencies;
+    size_t dependency_count;
+};
+
+enum object_status {
+    OBJECT_OK,
+    OBJECT_NOT_ELF,
+    OBJECT_FOREIGN,
+    OBJECT_DAMAGED,
+    OBJECT_TOO_MANY_SYMBOLS,
+};
+
+/* The bytes must be aligned as malloc's are, and outlive the object. */
+enum object_status object_parse(struct arena *arena, struct span bytes, struct object *object);
+
+/* NULL if the object does not import the symbol. */
+const struct import *object_import(const struct object *object, const char *name);
+bool object_exports(const struct object *object, const char *name);
+/* Whether the object holds the symbol, exported or not. Slow: it reads the full symbol table. */
+bool object_holds(const struct object *object, const char *name);
+bool object_is_stripped(const struct object *object);
+/* Whether its code has a direct call of a function that it holds. */
+bool object_calls(const struct object *object, const char *name);
+
+/* The short string that an exported array holds, or NULL. */
+const char *object_string(struct arena *arena, const struct object *object, const char *name);
+
+/* Empty if there is no such section. */
+struct span object_section(const struct object *object, const char *name);
+
+#endif

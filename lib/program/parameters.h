@@ -1,0 +1,18 @@
+/* Settings that Open MPI and UCX take from files. Each function adds to program->parameters. */
+#ifndef HPCCHECK_PARAMETERS_H
+#define HPCCHECK_PARAMETERS_H
+
+#include "program/object.h"
+#include "program/program.h"
+
+/* `portability_layer` is libopen-pal, or NULL. */
+void parameters_add_openmpi(struct arena *arena, struct program *program,
+                            const struct object *portability_layer, const char *prefix);
+
+/* `prefix` is where UCX is installed, or NULL. */
+void parameters_add_ucx(struct arena *arena, struct program *program, const char *prefix);
+
+/* The NAME=VALUE lines of such a file, each name after `prefix`, last line first. */
+struct strings parameters_parse(struct arena *arena, const char *text, const char *prefix);
+
+#endif

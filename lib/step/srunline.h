@@ -1,0 +1,47 @@
+/* srun's command line: carried to the nodes in a variable, read there, and rewritten as a cure. */
+#ifndef HPCCHECK_SRUNLINE_H
+#define HPCCHECK_SRUNLINE_H
+
+#include "base/text.h"
+
+/* Longer lines are cut: the variable travels to every node. */
+enum { SRUNLINE_MAX_BYTES = 32768 };
+
+struct srunline {
+    /* Empty if srun did not tell us. */
+    struct strings words;
+    /* Words are missing from the end. */
+    bool cut;
+    /* For each word: it may be one of srun's options, rather than the program's. */
+    bool *is_option;
+    /* The task's command first appears in this component of a heterogeneous step. */
+    size_t component;
+};
+
+/* `cmdline` is NUL-separated, as in /proc. */
+const char *srunline_encode(struct arena *arena, const char *cmdline, size_t size);
+
+/* Anything malformed gives an empty line. `argv` is the task's, to tell where options end. */
+struct srunline srunline_decode(struct arena *arena, const char *encoded, struct strings argv);
+struct srunline srunline_of(struct arena *arena, struct strings words, struct strings argv);
+
+/* One of srun's options, for getopt_long(). */
+struct srun_option {
+    const char *name;
+    /* The shortest abbreviation that srun accepts. */
+    size_t shortest;
+    /* Its one-letter form, or 0. */
+    char letter;
+    bool takes_value;
+};
+
+extern const struct srun_option srun_mpi, srun_distribution, srun_task_prolog, srun_multi_prog;
+
+/* The option's last value, "" for a flag, or NULL if it was not given. */
+const char *srunline_value(const struct srunline *line, const struct srun_option *option);
+
+/* The line, quoted for a shell, with the option set to `value`; NULL if the line is not known. */
+const char *srunline_with(struct arena *arena, const struct srunline *line,
+                          const struct srun_option *option, const char *value);
+
+#endif

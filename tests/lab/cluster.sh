@@ -1,0 +1,154 @@
+# shellcheck shell=bash
+# A private Slurm. Source this below tests/lab/enter.
+#
+# cluster_start reads:
+#   LAB_NODES        how many nodes, n1 to nN (2)
+#   LAB_CPUS         CPUs that each claims (8)
+#   LAB_SHM          the size of each node's /dev/shm (1G)
+#   LAB_MEMLOCK      slurmd's SOFT:HARD limit in bytes; LAB_MEMLOCK_n2 sets one node's
+# plugin_on reads HPCCHECK_PREFIX, where hpccheck is installed.
+
+LAB_SOURCE=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+PATH=$PATH:/usr/sbin:/sbin
+
+# The Slurm release as a number: 2205 for 22.05.
+slurm_release() {
+    slurmd -V | sed -E 's/.* ([0-9]+)\.([0-9]+).*/\1\2/'
+}
+
+cluster_nodes() {
+    seq -f 'n%g' "${LAB_NODES:-2}"
+}
+
+write_security_settings() {
+    if [ "$(slurm_release)" -ge 2405 ]; then
+        # From this release on, Slurm's libpmi does not work with cred/none.
+        (umask 077 && head -c 64 /dev/urandom >"$LAB/slurm.key")
+        printf '%s\n' AuthType=auth/slurm CredType=cred/slurm
+        echo CgroupPlugin=disabled >"$LAB/cgroup.conf"
+    else
+        printf '%s\n' AuthType=auth/none CredType=cred/none
+        echo CgroupPlugin=cgroup/v1 >"$LAB/cgroup.conf"
+    fi
+}
+
+write_slurm_conf() {
+    local node
+    cat <<CONF
+ClusterName=lab
+SlurmctldHost=login(127.0.0.1)
+SlurmUser=root
+StateSaveLocation=$LAB/state
+SlurmctldPidFile=$LAB/slurmctld.pid
+SlurmctldLogFile=$LAB/slurmctld.log
+SlurmdSpoolDir=$LAB/%n/spool
+SlurmdPidFile=$LAB/%n/slurmd.pid
+SlurmdLogFile=$LAB/%n/slurmd.log
+SlurmdParameters=config_overrides
+PlugStackConfig=$LAB/plugstack.conf
+ProctrackType=proctrack/pgid
+SelectType=select/cons_tres
+SelectTypeParameters=CR_Core
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
+MailProg=/bin/true
+KillWait=2
+CONF
+    write_security_settings
+    for node in $(cluster_nodes); do
+        echo "NodeName=$node NodeAddr=127.0.0.1 Port=$((17000 + ${node#n}))" \
+            "CPUs=${LAB_CPUS:-8} RealMemory=65536"
+    done
+    echo 'PartitionName=main Nodes=ALL Default=YES'
+    echo 'PartitionName=debug Nodes=ALL'
+    printf '%s\n' "$@"
+}
+
+# eventually SECONDS COMMAND...: waits until the command succeeds.
+eventually() {
+    local deadline=$((SECONDS + $1))
+    shift
+    until "$@"; do
+        [ "$SECONDS" -le "$deadline" ] || return 1
+        sleep 0.05
+    done
+}
+
+cluster_is_idle() {
+    [ "$(sinfo -h -p main -o '%D %T' 2>/dev/null)" = "${LAB_NODES:-2} idle" ]
+}
+
+# daemon NAME COMMAND...: starts it in the background, and remembers it for cluster_stop.
+daemon() {
+    local name=$1
+    shift
+    "$@" </dev/null >"$LAB/$name.out" 2>&1 3>&- 4>&- &
+    echo $! >>"$LAB/daemons"
+    disown
+}
+
+# cluster_start [SLURM.CONF LINE...]: a new cluster, without the plugin.
+cluster_start() {
+    local node
+    cluster_stop
+    umask 022
+    mkdir -p "$LAB/state"
+    write_slurm_conf "$@" >"$SLURM_CONF"
+    plugin_off
+    : >"$LAB/syslog"
+    daemon syslog socat -u -b 65536 "UNIX-RECV:$LAB/syslog.socket,mode=666" \
+        "OPEN:$LAB/syslog,append"
+    daemon slurmctld slurmctld -D -i
+    eventually 20 grep -qs 'Running as primary' "$LAB/slurmctld.log"
+    for node in $(cluster_nodes); do
+        mkdir -p "$LAB/$node/spool"
+        daemon "$node" unshare --mount --uts "$LAB_SOURCE/node" "$node"
+    done
+    eventually 30 cluster_is_idle || {
+        tail "$LAB"/*.out >&2
+        return 1
+    }
+}
+
+is_gone() {
+    ! kill -0 "$1" 2>/dev/null
+}
+
+cluster_stop() {
+    local pid
+    [ -f "$LAB/daemons" ] || return 0
+    timeout 10 scancel --quiet --user labuser 2>/dev/null || true
+    while read -r pid; do
+        kill -KILL "$pid" 2>/dev/null || true
+        eventually 10 is_gone "$pid"
+    done <"$LAB/daemons"
+    rm -rf "$LAB"/{daemons,state,n[0-9]*,slurmctld.*,syslog.socket}
+}
+
+# plugin_on [KEY=VALUE...]: takes effect with the next step.
+plugin_on() {
+    echo "optional $HPCCHECK_PREFIX/lib/slurm/spank_hpccheck.so $*" >"$LAB/plugstack.conf"
+}
+
+plugin_off() {
+    : >"$LAB/plugstack.conf"
+}
+
+# node_machine MACHINE NODE...: the nodes get the adapters of that tree in tests/machines.
+node_machine() {
+    local tree=$LAB_SOURCE/../machines/$1 node root part
+    shift
+    for node; do
+        root=$LAB/$node/root
+        rm -rf "$root"/sys/class/infiniband* "$root"/sys/module/* "$root"/dev/hfi1*
+        for part in sys/class/infiniband sys/module dev; do
+            [ ! -d "$tree/$part" ] || cp -rT --no-preserve=mode "$tree/$part" "$root/$part"
+        done
+    done
+}
+
+# as_user [NAME=VALUE...] COMMAND...: as an ordinary user, with a small environment and a time limit.
+as_user() {
+    timeout -k 5 "${LAB_TIMEOUT:-60}" setpriv --reuid=42420 --regid=42420 --clear-groups \
+        env -i "PATH=${HPCCHECK_PREFIX-}/bin:/usr/bin:/bin" "HOME=$LAB/home" \
+        "SLURM_CONF=$SLURM_CONF" "$@" 3>&- 4>&-
+}
