@@ -17,7 +17,9 @@ struct arena {
     jmp_buf *escape;
 };
 
-enum { FIRST_CAPACITY = 8 };
+enum {
+    FIRST_CAPACITY = 8
+};
 
 struct arena *arena_new(void)
 {

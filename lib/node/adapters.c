@@ -15,9 +15,9 @@ static const struct {
     const char *name_prefix;
     enum adapter_kind kind;
 } drivers[] = {
-    {"ib_mthca", "mthca", ADAPTER_MTHCA}, {"mlx4_core", "mlx4_", ADAPTER_MLX4},
-    {"mlx5_core", "mlx5_", ADAPTER_MLX5}, {"hfi1", "hfi1_", ADAPTER_HFI1},
-    {"efa", "efa_", ADAPTER_UNEXAMINED},  {"cxi_core", "cxi", ADAPTER_UNEXAMINED},
+    {"ib_mthca", "mthca", ADAPTER_MTHCA},   {"mlx4_core", "mlx4_", ADAPTER_MLX4},
+    {"mlx5_core", "mlx5_", ADAPTER_MLX5},   {"hfi1", "hfi1_", ADAPTER_HFI1},
+    {"efa", "efa_", ADAPTER_UNEXAMINED},    {"cxi_core", "cxi", ADAPTER_UNEXAMINED},
     {"cxi_ss1", "cxi", ADAPTER_UNEXAMINED},
 };
 
@@ -29,8 +29,9 @@ static const char *find_driver(struct arena *arena, const struct node *node, con
     if (env_value(event, "DRIVER"))
         return env_value(event, "DRIVER");
 
-    const char *linked = file_link(
-        arena, path_from(arena, node->root, text_format(arena, ADAPTERS "/%s/device/driver", name)));
+    const char *linked =
+        file_link(arena, path_from(arena, node->root,
+                                   text_format(arena, ADAPTERS "/%s/device/driver", name)));
     if (linked)
         return path_base(linked);
     /* Soft-RoCE has no device, but names its network interface here. */
@@ -104,10 +105,11 @@ static void read_contexts(struct arena *arena, const struct node *node, struct a
 
     for (const struct adapter *other = node->adapters; other < adapter; other++)
         earlier += other->kind == ADAPTER_HFI1;
-    adapter->unit = number32_or(text_starts(name, "hfi1_") ? name + strlen("hfi1_") : NULL, earlier);
+    adapter->unit =
+        number32_or(text_starts(name, "hfi1_") ? name + strlen("hfi1_") : NULL, earlier);
     adapter->contexts = number32_or(node_attribute(arena, node, ADAPTERS "/%s/nctxts", name), 0);
-    adapter->free_contexts =
-        number32_or(node_attribute(arena, node, ADAPTERS "/%s/nfreectxts", name), adapter->contexts);
+    adapter->free_contexts = number32_or(
+        node_attribute(arena, node, ADAPTERS "/%s/nfreectxts", name), adapter->contexts);
 }
 
 void node_read_adapters(struct arena *arena, struct node *node, bool stop_at_active)

@@ -71,7 +71,8 @@ void node_read_network(struct arena *arena, struct node *node)
 {
     struct strings names;
 
-    node->interfaces_known = file_list(arena, path_from(arena, node->root, "sys/class/net"), &names);
+    node->interfaces_known =
+        file_list(arena, path_from(arena, node->root, "sys/class/net"), &names);
     for (size_t i = 0; i < names.count; i++)
         if (!text_is(node_attribute(arena, node, "sys/class/net/%s/operstate", names.items[i]),
                      "down"))

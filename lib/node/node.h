@@ -9,7 +9,9 @@
 
 /* In a recorded machine: what is not a file on a live one, as KEY=NUMBER lines. */
 #define NODE_RECORD "hpccheck-machine"
-enum { NODE_RECORD_FORMAT = 1 };
+enum {
+    NODE_RECORD_FORMAT = 1
+};
 
 enum adapter_kind {
     ADAPTER_OTHER,

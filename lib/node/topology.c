@@ -63,7 +63,8 @@ void node_read_topology(struct arena *arena, struct node *node)
     if (!load_hwloc(&hwloc) || hwloc.init(&topology) != 0)
         return;
     /* The whole node, not just the step's cgroup. */
-    if (hwloc.set_flags(topology, HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM) == 0 && hwloc.load(topology) == 0)
+    if (hwloc.set_flags(topology, HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM) == 0 &&
+        hwloc.load(topology) == 0)
         read_loaded(&hwloc, topology, node);
     hwloc.destroy(topology);
 }

@@ -7,7 +7,10 @@
 #if defined(__x86_64__)
 
 /* CALL rel32: E8, then the distance from the next instruction. */
-enum { CALL_BYTES = 5, STRIDE = 1 };
+enum {
+    CALL_BYTES = 5,
+    STRIDE = 1
+};
 
 static bool is_call(const char *at, uint64_t distance)
 {
@@ -20,7 +23,10 @@ static bool is_call(const char *at, uint64_t distance)
 #elif defined(__aarch64__)
 
 /* BL: 100101, then the distance from this instruction in words. */
-enum { CALL_BYTES = 4, STRIDE = 4 };
+enum {
+    CALL_BYTES = 4,
+    STRIDE = 4
+};
 
 static bool is_call(const char *at, uint64_t distance)
 {
@@ -32,7 +38,10 @@ static bool is_call(const char *at, uint64_t distance)
 
 #else
 
-enum { CALL_BYTES = MAX_SECTION_BYTES, STRIDE = MAX_SECTION_BYTES };
+enum {
+    CALL_BYTES = MAX_SECTION_BYTES,
+    STRIDE = MAX_SECTION_BYTES
+};
 
 static bool is_call(const char *at, uint64_t distance)
 {

@@ -11,8 +11,8 @@ static const char *const cxx_prefixes[] = {"_ZN3MPI4InitE", "_ZN3MPI11Init_threa
 
 /* What the MPI's own Fortran, C++ and OpenSHMEM libraries export. They import initialisers too. */
 static const char *const binding_exports[] = {
-    "MPI_Init",       "mpi_init_",           "mpi_init_f08_",
-    "_ZN3MPI4InitEv", "_ZN3MPI10COMM_WORLDE", "oshmem_shmem_init",
+    "MPI_Init",          "mpi_init_", "mpi_init_f08_", "_ZN3MPI4InitEv", "_ZN3MPI10COMM_WORLDE",
+    "oshmem_shmem_init",
 };
 
 /* Fortran compilers change the case and add underscores; the 2008 bindings add a suffix. */
@@ -105,8 +105,8 @@ void initialiser_find(struct arena *arena, struct closure closure, const struct 
             continue;
         mpi->initialised = true;
         if (i > 0)
-            mpi->doubt = text_format(arena, "only its library %s calls %s", object->path,
-                                     import->name);
+            mpi->doubt =
+                text_format(arena, "only its library %s calls %s", object->path, import->name);
         else if (import->weak)
             mpi->doubt = text_format(arena, "its use of %s is optional", import->name);
         return;

@@ -121,7 +121,8 @@ static struct search_path paths_of(struct loader *loader, struct link *link)
 {
     if (!link->has_paths) {
         const struct object *object = &link->object;
-        link->paths = parse_path(loader, link, object->rpath ? object->rpath : object->runpath, ":");
+        link->paths =
+            parse_path(loader, link, object->rpath ? object->rpath : object->runpath, ":");
         link->has_paths = true;
     }
     return link->paths;
@@ -151,8 +152,8 @@ static struct link *open_link(struct loader *loader, const char *path, bool sear
             give_up(loader, "cannot read %s: %s", path, strerror(errno));
         return NULL;
     }
-    const char *identity = text_format(arena, "%jx:%jx", (uintmax_t)file.status.st_dev,
-                                       (uintmax_t)file.status.st_ino);
+    const char *identity =
+        text_format(arena, "%jx:%jx", (uintmax_t)file.status.st_dev, (uintmax_t)file.status.st_ino);
     struct link *link = index_get(loader->files, identity);
     if (link)
         return link;

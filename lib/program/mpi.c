@@ -31,7 +31,9 @@ static const struct signature {
     {MPI_MPICH, MARK_BUILT_IN_PMI, "MPII_Version_string", "MPICH", "MPII_Version_string"},
 };
 
-enum { FIRST_MODERN_INTEL = 2019 };
+enum {
+    FIRST_MODERN_INTEL = 2019
+};
 
 struct candidate {
     const struct object *object;
@@ -138,8 +140,7 @@ static void describe_mpich_client(struct arena *arena, struct closure closure,
 
     if (pmi_external_client(arena, closure, library, &mpi->client)) {
         /* From 4.2 on, the built-in client may stay beside an external one. */
-        if (mpi->client.fits && mpi->marks[MARK_BUILT_IN_PMI] &&
-            mpi->marks[MARK_READS_PMI_VERSION])
+        if (mpi->client.fits && mpi->marks[MARK_BUILT_IN_PMI] && mpi->marks[MARK_READS_PMI_VERSION])
             mpi->client.unsure = PMI_BIT(PMI_PMI2) & ~mpi->client.fits;
         if (mpi->family == MPI_MVAPICH2 && mpi->client.fits == PMI_BIT(PMI_PMIX))
             mpi->client.aborts = PMI_EVERY & ~mpi->client.fits;

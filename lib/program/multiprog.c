@@ -8,7 +8,9 @@
 static const char blanks[] = " \t\r\v\f";
 
 /* How far to look for a rank that no earlier line has taken. */
-enum { MAX_RANKS_TRIED = 4096 };
+enum {
+    MAX_RANKS_TRIED = 4096
+};
 
 /* Reads "3", "3-5" or "*", and the comma after it. */
 static bool take_range(const char **cursor, uint64_t *low, uint64_t *high)

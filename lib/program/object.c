@@ -23,7 +23,9 @@ typedef ElfW(Addr) elf_address;
 /* The header of whatever this code is linked into; the linker defines it. */
 extern const elf_header own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 
-enum { MAX_STRING_BYTES = 64 };
+enum {
+    MAX_STRING_BYTES = 64
+};
 
 struct symbol_table {
     const elf_symbol *symbols;
@@ -131,7 +133,8 @@ static const elf_section *find_section(const struct object_image *image, const c
     const elf_section *table = NATIVE(getshdr)(elf_getscn(image->elf, names));
     if (!table)
         return NULL;
-    const struct span strings = string_table(part(image->file, table->sh_offset, table->sh_size, 1));
+    const struct span strings =
+        string_table(part(image->file, table->sh_offset, table->sh_size, 1));
     for (Elf_Scn *scn = elf_nextscn(image->elf, NULL); scn; scn = elf_nextscn(image->elf, scn)) {
         const elf_section *section = NATIVE(getshdr)(scn);
         if (section && section->sh_type != SHT_NOBITS &&

@@ -11,10 +11,10 @@ static const char *const component_directories[] = {"openmpi", "openmpi/lib/open
 
 /* The components that matter to us, for builds that link them in. */
 static const char *const linked_components[] = {
-    "pmix_s1",     "pmix_s2",     "pmix_cray",  "pmix_ext1x", "pmix_ext2x", "pmix_ext3x",
-    "pmix_ext4x",  "pmix_pmix2x", "pmix_pmix3x", "pmix_pmix4x", "pml_ucx",    "pml_cm",
-    "pml_ob1",     "mtl_psm2",    "mtl_ofi",    "btl_tcp",    "btl_openib", "btl_uct",
-    "btl_ofi",
+    "pmix_s1",    "pmix_s2",    "pmix_cray",   "pmix_ext1x",  "pmix_ext2x",
+    "pmix_ext3x", "pmix_ext4x", "pmix_pmix2x", "pmix_pmix3x", "pmix_pmix4x",
+    "pml_ucx",    "pml_cm",     "pml_ob1",     "mtl_psm2",    "mtl_ofi",
+    "btl_tcp",    "btl_openib", "btl_uct",     "btl_ofi",
 };
 
 bool openmpi_owns(const struct object *object)
@@ -43,9 +43,9 @@ static void add_component_files(struct arena *arena, const char *beside, struct 
         for (size_t j = 0; j < files.count; j++) {
             const char *file = files.items[j];
             if (text_starts(file, "mca_") && text_ends(file, ".so"))
-                strings_add(arena, components,
-                            text_slice(arena, file + strlen("mca_"),
-                                       strlen(file) - strlen("mca_.so")));
+                strings_add(
+                    arena, components,
+                    text_slice(arena, file + strlen("mca_"), strlen(file) - strlen("mca_.so")));
         }
     }
 }

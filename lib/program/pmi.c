@@ -58,14 +58,16 @@ bool pmi_external_client(struct arena *arena, struct closure closure, const stru
             continue;
         }
         fits |= kinds[kind].fits;
-        strings_add(arena, &ways, text_format(arena, "%s (%s)", kinds[kind].protocol, library->path));
+        strings_add(arena, &ways,
+                    text_format(arena, "%s (%s)", kinds[kind].protocol, library->path));
     }
     if (!unknown && ways.count == 0)
         return false;
     *client = (struct pmi_client){0};
     if (!unknown) {
         client->fits = fits;
-        client->description = text_format(arena, "speaks only %s", strings_join(arena, ways, " or "));
+        client->description =
+            text_format(arena, "speaks only %s", strings_join(arena, ways, " or "));
     }
     return true;
 }

@@ -20,8 +20,8 @@ static const char *scan_executable(struct arena *arena, const struct object *exe
 {
     /* Every MPI and GASNet asks for the host's name, so a dynamic program that does not has
      * neither linked in, and its constants, perhaps gigabytes, can stay unread. */
-    const bool may_hold_runtime = !executable->interpreter ||
-                                  object_import(executable, "gethostname");
+    const bool may_hold_runtime =
+        !executable->interpreter || object_import(executable, "gethostname");
     const struct span sections[] = {object_section(executable, ".data"),
                                     object_section(executable, ".rodata")};
 
@@ -80,8 +80,8 @@ static void describe_libraries(struct closure closure, struct program *program)
     const struct object *executable = closure.objects[0];
 
     program->registers_memory =
-        executable != program->mpi_object && (object_import(executable, "ibv_reg_mr") ||
-                                              object_import(executable, "ibv_reg_mr_iova2"));
+        executable != program->mpi_object &&
+        (object_import(executable, "ibv_reg_mr") || object_import(executable, "ibv_reg_mr_iova2"));
     program->openmp = object_import(executable, "GOMP_parallel") ||
                       object_import(executable, "GOMP_parallel_start") ||
                       object_import(executable, "__kmpc_fork_call");
@@ -154,7 +154,8 @@ const char *program_runtime(struct arena *arena, const struct program *program)
     struct strings names = {0};
 
     if (program->gasnet.conduit)
-        strings_add(arena, &names, text_format(arena, "GASNet (%s conduit)", program->gasnet.conduit));
+        strings_add(arena, &names,
+                    text_format(arena, "GASNet (%s conduit)", program->gasnet.conduit));
     if (program->mpi.family != MPI_ABSENT)
         strings_add(arena, &names, program->mpi.name);
     if (program->nccl)

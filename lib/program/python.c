@@ -114,8 +114,8 @@ static void add_site(struct arena *arena, struct strings *path, const char *pref
         bool versioned;
         const char *packages;
     } layouts[] = {
-        {"local/lib", true, "dist-packages"},  {"local/lib64", true, "site-packages"},
-        {"lib", false, "dist-packages"},       {"lib64", true, "site-packages"},
+        {"local/lib", true, "dist-packages"}, {"local/lib64", true, "site-packages"},
+        {"lib", false, "dist-packages"},      {"lib64", true, "site-packages"},
         {"lib", true, "site-packages"},
     };
 
@@ -140,16 +140,17 @@ static void add_site_directories(struct arena *arena, struct strings *path, stru
         user_base = path_from(arena, home, ".local");
     if (user_base && !call->no_user_site &&
         (call->ignores_environment || !env_value(env, "PYTHONNOUSERSITE")))
-        strings_add(arena, path,
-                    text_format(arena, "%s/lib/python%s/site-packages", user_base, python->version));
+        strings_add(
+            arena, path,
+            text_format(arena, "%s/lib/python%s/site-packages", user_base, python->version));
     add_site(arena, path, moved ? moved : python->prefix, python->version);
 }
 
 static struct strings module_path(struct arena *arena, struct strings env, const char *directory,
                                   const struct invocation *call, const struct interpreter *python)
 {
-    const struct strings listed = strings_fields(
-        arena, call->ignores_environment ? NULL : env_value(env, "PYTHONPATH"), ":");
+    const struct strings listed =
+        strings_fields(arena, call->ignores_environment ? NULL : env_value(env, "PYTHONPATH"), ":");
     struct strings path = {0};
 
     if (!call->no_script_directory)

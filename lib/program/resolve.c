@@ -10,7 +10,9 @@
 #include "program/wrapper.h"
 
 /* The kernel reads no more of a #! line. */
-enum { FIRST_LINE_BYTES = 256 };
+enum {
+    FIRST_LINE_BYTES = 256
+};
 
 struct resolver {
     struct arena *arena;
@@ -101,7 +103,8 @@ static const char *enter_script(struct resolver *resolver, struct strings words)
     struct program *program = resolver->program;
 
     if (!names_python(words))
-        return text_format(resolver->arena, "%s is a script, which may run anything", program->name);
+        return text_format(resolver->arena, "%s is a script, which may run anything",
+                           program->name);
     strings_add(resolver->arena, &words, path_real(resolver->arena, program->path));
     for (size_t i = 1; i < program->argv.count; i++)
         strings_add(resolver->arena, &words, program->argv.items[i]);
@@ -159,7 +162,8 @@ struct resolution resolve_command(struct arena *arena, const struct command *com
         if (!program->path)
             program->unknown = text_format(arena, "%s is missing or not an executable file", name);
         else if (depth > MAX_WRAPPERS)
-            program->unknown = text_format(arena, "it is past the limit of %d wrappers", MAX_WRAPPERS);
+            program->unknown =
+                text_format(arena, "it is past the limit of %d wrappers", MAX_WRAPPERS);
         else
             program->unknown = step_inside(&resolver, &again);
     }

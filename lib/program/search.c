@@ -4,7 +4,9 @@
 
 /* After this many searches, one listing is cheaper than more failed opens, and it keeps many
  * libraries over many directories linear. */
-enum { SEARCHES_BEFORE_LISTING = 48 };
+enum {
+    SEARCHES_BEFORE_LISTING = 48
+};
 
 struct search_directory {
     const char *path;

@@ -55,7 +55,8 @@ bool transport_ucx_lists_any(struct arena *arena, const char *list, struct strin
         for (size_t j = 0; j < patterns.count; j++) {
             const char *pattern = patterns.items[j];
             /* Recent releases take an adapter's name for all of its ports. */
-            listed |= text_is_folded(pattern, "all") || fnmatch(pattern, devices.items[i], 0) == 0 ||
+            listed |= text_is_folded(pattern, "all") ||
+                      fnmatch(pattern, devices.items[i], 0) == 0 ||
                       text_starts(devices.items[i], text_format(arena, "%s:", pattern));
         }
         if (listed != negated)
@@ -146,7 +147,8 @@ static void use_ofi(struct choice *choice, enum reliance use, enum reliance sure
     const bool alone = use >= USE_DEFAULT && !list_allows(arena, list, "tcp sockets net udp psm3");
 
     choice->transport.ofi = use;
-    choice->transport.on_demand_paging |= env_value(choice->program->env, "FI_VERBS_USE_ODP") != NULL;
+    choice->transport.on_demand_paging |=
+        env_value(choice->program->env, "FI_VERBS_USE_ODP") != NULL;
     if (node_active_of(choice->node, ADAPTER_HFI1) && list_allows(arena, list, "psm2")) {
         choice->transport.psm2 = list_names(arena, list, "psm2") ? named : at_most(use, sure);
         choice->transport.psm2_through_ofi = true;
@@ -168,7 +170,8 @@ static const char *openmpi_parameter(struct arena *arena, const struct program *
 bool transport_openmpi_allows(struct arena *arena, const struct program *program,
                               const char *framework, const char *component)
 {
-    return strings_has(program->mpi.components, text_format(arena, "%s_%s", framework, component)) &&
+    return strings_has(program->mpi.components,
+                       text_format(arena, "%s_%s", framework, component)) &&
            list_allows(arena, openmpi_parameter(arena, program, framework), component);
 }
 
@@ -183,7 +186,8 @@ static void choose_openmpi_btl(struct choice *choice, enum reliance bound)
     if (bound >= USE_DEFAULT && list_names(arena, btl, "openib") && !list_names(arena, btl, "tcp"))
         use_verbs(choice, USE_FORCED, "the openib BTL", "OMPI_MCA_btl", btl);
     else
-        use_verbs(choice, list_names(arena, btl, "openib") ? at_most(bound, USE_DEFAULT) : USE_MAYBE,
+        use_verbs(choice,
+                  list_names(arena, btl, "openib") ? at_most(bound, USE_DEFAULT) : USE_MAYBE,
                   "the openib BTL", NULL, NULL);
 }
 
@@ -242,6 +246,16 @@ static void choose_mpich(struct choice *choice)
         choice->transport.psm2 = USE_FORCED;
     else if (mpi->links_verbs || mpi->marks[MARK_MV2_VERBS])
         use_verbs(choice, USE_DEFAULT, mpi->name, NULL, NULL);
+}
+
+bool transport_psm2_uses_adapter(const struct program *program)
+{
+    const char *devices = env_value(program->env, "PSM2_DEVICES");
+
+    if (!devices)
+        devices = env_value(program->parameters, "OMPI_MCA_mtl_psm2_devices");
+    /* "ips" is its other name. */
+    return !devices || strcasestr(devices, "hfi") || strcasestr(devices, "ips");
 }
 
 const char *transport_intel_fabric(const struct program *program)
@@ -319,7 +333,8 @@ bool transport_starts_mpi(const struct program *program)
     const char *variable = NULL;
     const enum gasnet_spawner spawner = transport_gasnet_spawner(program, &variable);
 
-    return program->mpi.initialised && (spawner == SPAWNER_MPI || (spawner == SPAWNER_KINDS && !variable));
+    return program->mpi.initialised &&
+           (spawner == SPAWNER_MPI || (spawner == SPAWNER_KINDS && !variable));
 }
 
 static void choose_mpi(struct choice *choice)

@@ -43,6 +43,9 @@ bool transport_openmpi_allows(struct arena *arena, const struct program *program
 /* The variable that restricts libfabric's providers, or NULL. */
 const char *transport_provider_variable(const struct program *program);
 
+/* False if PSM2_DEVICES keeps PSM2 off the adapter. */
+bool transport_psm2_uses_adapter(const struct program *program);
+
 /* Intel MPI's fabric between nodes from I_MPI_FABRICS, such as "dapl"; NULL if it is unset. */
 const char *transport_intel_fabric(const struct program *program);
 

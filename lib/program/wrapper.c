@@ -44,17 +44,20 @@ static const struct wrapper wrappers[] = {
     {"timeout", .short_options = "fpvk:s:", .flags = "--foreground --preserve-status --verbose",
      .valued = "--kill-after --signal", .operands = 1},
     {"stdbuf", .short_options = "i:o:e:", .valued = "--input --output --error"},
-    {"hwloc-bind", .short_options = "lpqvf", .valued = "--mempolicy --restrict", .double_dash = true,
+    {"hwloc-bind", .short_options = "lpqvf", .valued = "--mempolicy --restrict",
+     .double_dash = true,
      .flags = "--cpubind --membind --single --strict --force --logical --physical --quiet "
               "--verbose --no-smt"},
     {"valgrind valgrind.bin", .any_option = true, .script = true},
     {"strace", .short_options = "cCdDfFiknqrtTvwxyzZa:b:e:I:o:O:P:s:S:U:X:",
-     .flags = "--follow-forks --summary-only --summary --seccomp-bpf", .valued = "--output --trace"},
+     .flags = "--follow-forks --summary-only --summary --seccomp-bpf",
+     .valued = "--output --trace"},
     {"ltrace", .short_options = "bcCfiLrStTa:A:e:l:n:o:s:x:"},
     {"perf", .subcommands = "stat", .short_options = "aABdinvC:D:e:I:M:o:r:x:", .double_dash = true,
      .any_assignment = true, .valued = "--event --output --repeat", .script = true},
-    {"perf", .subcommands = "record", .short_options = "abdgiqsTvc:C:D:e:F:m:o:", .double_dash = true,
-     .any_assignment = true, .valued = "--event --output --freq --call-graph", .script = true},
+    {"perf", .subcommands = "record",
+     .short_options = "abdgiqsTvc:C:D:e:F:m:o:", .double_dash = true, .any_assignment = true,
+     .valued = "--event --output --freq --call-graph", .script = true},
     {"heaptrack", .short_options = "o:", .valued = "--output", .script = true},
     {"nsys", .subcommands = "profile", .short_options = "b:c:d:f:o:s:t:w:y:", .script = true,
      .valued = "--output --trace --stats --sample --force-overwrite --capture-range --duration "
@@ -214,7 +217,8 @@ static const char *take_options(struct unwrapping *state)
         if (text_is(word, "-") && is_env(state))
             apply_option(state, word, "");
         else if (word[0] == '-' && !state->wrapper->any_option &&
-                 !(word[1] == '-' ? take_long_option(state, word) : take_short_options(state, word)))
+                 !(word[1] == '-' ? take_long_option(state, word)
+                                  : take_short_options(state, word)))
             return word;
     }
     return NULL;

@@ -7,7 +7,9 @@
 #include "base/file.h"
 #include "base/number.h"
 
-enum { MAX_INCLUDED_FILES = 256 };
+enum {
+    MAX_INCLUDED_FILES = 256
+};
 #define MAX_CONF_BYTES (16 * MIB)
 
 /* The last is where a configless slurmd keeps its copy. */
@@ -95,8 +97,9 @@ static void read_types(struct arena *arena, struct cluster *cluster)
             const char *file = files.items[j];
             if (text_starts(file, "mpi_") && text_ends(file, ".so") &&
                 file_exists(path_from(arena, directory, file)))
-                strings_add(arena, &cluster->types,
-                            text_slice(arena, file + strlen("mpi_"), strlen(file) - strlen("mpi_.so")));
+                strings_add(
+                    arena, &cluster->types,
+                    text_slice(arena, file + strlen("mpi_"), strlen(file) - strlen("mpi_.so")));
         }
     }
 }
@@ -119,7 +122,8 @@ struct cluster *cluster_read(struct arena *arena, const char *conf, const char *
     }
 
     const char *configured = conf_value(arena, lines, "PluginDir");
-    cluster->plugin_directories = strings_split(arena, configured ? configured : plugin_directory, ":");
+    cluster->plugin_directories =
+        strings_split(arena, configured ? configured : plugin_directory, ":");
     read_types(arena, cluster);
     return cluster;
 }
@@ -128,7 +132,8 @@ const char *cluster_type_for(const struct cluster *cluster, unsigned types)
 {
     const char *versioned = NULL;
 
-    if ((types & PMI_BIT(PMI_PMI2)) && (!cluster->types_known || strings_has(cluster->types, "pmi2")))
+    if ((types & PMI_BIT(PMI_PMI2)) &&
+        (!cluster->types_known || strings_has(cluster->types, "pmi2")))
         return "pmi2";
     if (!(types & PMI_BIT(PMI_PMIX)))
         return NULL;
@@ -145,6 +150,7 @@ struct strings cluster_library_directories(struct arena *arena, const struct clu
     struct strings directories = {0};
 
     for (size_t i = 0; i < cluster->plugin_directories.count; i++)
-        strings_add(arena, &directories, path_directory(arena, cluster->plugin_directories.items[i]));
+        strings_add(arena, &directories,
+                    path_directory(arena, cluster->plugin_directories.items[i]));
     return directories;
 }

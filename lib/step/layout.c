@@ -6,7 +6,9 @@
 #include "base/number.h"
 
 /* Before this release, Slurm reports each task of an arbitrary layout on a node of its own. */
-enum { FIRST_TRUE_ARBITRARY_MAP = 2405 };
+enum {
+    FIRST_TRUE_ARBITRARY_MAP = 2405
+};
 
 static bool add_nodes(struct arena *arena, struct layout *layout, uint64_t tasks, uint64_t nodes)
 {

@@ -5,7 +5,9 @@
 #include "base/text.h"
 
 /* Longer lines are cut: the variable travels to every node. */
-enum { SRUNLINE_MAX_BYTES = 32768 };
+enum {
+    SRUNLINE_MAX_BYTES = 32768
+};
 
 struct srunline {
     /* Empty if srun did not tell us. */

@@ -14,18 +14,18 @@ static const char container_options[] =
 
 /* Slurm's own, and pyxis's before and after it has entered the image. */
 static const char *const container_variables[] = {
-    "SLURM_CONTAINER",     "SLURM_CONTAINER_ID", "PYXIS_CONTAINER_IMAGE",
+    "SLURM_CONTAINER",      "SLURM_CONTAINER_ID", "PYXIS_CONTAINER_IMAGE",
     "PYXIS_CONTAINER_NAME", "ENROOT_PID",
 };
 
 /* Slurm passes a plugin's option on as _SLURM_SPANK_OPTION_plugin_option_name. */
 static bool is_container_option_variable(const char *entry)
 {
-    static const char *const endings[] = {"_container=", "_container_image=", "_container_name=",
-                                          "_image=",     "_edf=",             "_environment=",
-                                          "_uenv="};
-    const char *option = entry[0] == '_' || entry[0] == 'S' ? strstr(entry, "_SLURM_SPANK_OPTION_")
-                                                            : NULL;
+    static const char *const endings[] = {
+        "_container=", "_container_image=", "_container_name=", "_image=", "_edf=", "_environment=",
+        "_uenv="};
+    const char *option =
+        entry[0] == '_' || entry[0] == 'S' ? strstr(entry, "_SLURM_SPANK_OPTION_") : NULL;
     const char *equals = option ? strchr(entry, '=') : NULL;
 
     for (size_t i = 0; i < COUNT_OF(endings) && equals > option; i++)

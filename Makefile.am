@@ -1,0 +1,16 @@
+ACLOCAL_AMFLAGS = -I build-aux
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/lib $(SLURM_CPPFLAGS) $(ELF_CFLAGS) $(JSON_CFLAGS) \
+	$(HWLOC_CFLAGS) -DPROBE_PATH='"$(pkglibexecdir)/hpccheck-probe"' \
+	-DPLUGIN_PATH='"$(spankdir)/spank_hpccheck.so"'
+AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(HARDENING_CFLAGS)
+AM_LDFLAGS = $(HARDENING_LDFLAGS)
+
+noinst_LTLIBRARIES =
+noinst_PROGRAMS =
+check_PROGRAMS =
+CLEANFILES =
+EXTRA_DIST = .clang-format scripts tests/lab tests/machines tests/programs tests/slurm
+
+include lib/files.am
+include tests/unit/files.am

@@ -1,0 +1,57 @@
+#include "checks/registration.h"
+
+/* At this limit UCX cannot even create its queues. */
+#define HOPELESS_BYTES (64 * KIB)
+
+static const char *reason_to_doubt(const struct facts *facts, const struct adapter *adapter)
+{
+    const struct transport *transport = &facts->transport;
+    const bool hopeless = facts->step->memlock.hard <= HOPELESS_BYTES && adapter->infiniband;
+
+    if (registration_need(facts) < USE_DEFAULT)
+        return "it may choose a transport that registers nothing";
+    if (!hopeless && (transport->verbs != USE_FORCED || transport->on_demand_paging))
+        return "no library states how much it needs, so this may be enough";
+    return facts->program->gasnet.conduit ? facts->program->gasnet.doubt
+                                          : facts->program->mpi.doubt;
+}
+
+void check_memlock_hard(const struct facts *facts, struct findings *out)
+{
+    const struct step *step = facts->step;
+    const struct adapter *adapter = registration_adapter(facts->node);
+    const bool needed = registration_need(facts) != USE_NO;
+
+    /* Lifting the limit harms nothing, so a site that allows it has it for every program. */
+    if (!adapter || !registration_hard_limit_is_low(facts) || !(needed || step->memlock.raisable))
+        return;
+
+    const char *hard = size_text(out->arena, step->memlock.hard);
+    struct finding *finding = finding_add(
+        out, ACTION_REFUSE, "%s lets a task lock only %s of memory, too little for RDMA",
+        facts_node_name(facts), hard);
+    finding->found = say(out,
+                         "have %s a task (slurmd's hard memlock limit), need at least %s; %" PRIu32
+                         " task%s on this node, where %s is active",
+                         hard, size_text(out->arena, facts->memlock_min), step->local_tasks,
+                         text_plural(step->local_tasks), adapter->name);
+    if (needed)
+        finding->found =
+            say(out, "%s and %s registers memory%s", finding->found, registration_user(facts),
+                facts->transport.forced_by ? say(out, " (forced by %s)", facts->transport.forced_by)
+                                           : "");
+    finding->result = "registration would fail (\"ibv_reg_mr failed\"), and ranks abort or hang";
+    finding->cure = MEMLOCK_ADMIN_CURE;
+    if (step->node_name)
+        finding->cure =
+            say(out, "%s; until then, try --exclude=%s", finding->cure, step->node_name);
+    finding->about_node = true;
+    if (step->memlock.raisable) {
+        finding->proposed = ACTION_FIX;
+        finding->raises_hard_memlock = true;
+        finding->raises_soft_memlock = !step->memlock.explicit;
+        finding->quiet = !program_is_parallel(facts->program);
+    } else {
+        finding_doubt(finding, reason_to_doubt(facts, adapter));
+    }
+}

@@ -1,0 +1,32 @@
+#include "checks/check.h"
+
+void check_memlock_soft(const struct facts *facts, struct findings *out)
+{
+    const struct memlock *memlock = &facts->step->memlock;
+    const struct adapter *adapter = node_active(facts->node);
+    const bool parallel = program_is_parallel(facts->program);
+
+    if (!adapter || !memlock->known || memlock->soft >= memlock->hard)
+        return;
+
+    const char *soft = size_text(out->arena, memlock->soft);
+    const char *hard = size_text(out->arena, memlock->hard);
+    struct finding *finding = finding_add(
+        out, ACTION_FIX, "the soft memlock limit is %s, below the hard limit (%s)", soft, hard);
+    finding->found =
+        say(out, "%s has an active port on %s; the limit comes from %s", facts_node_name(facts),
+            adapter->name, memlock->propagated ? "the submit host" : "slurmd");
+    finding->result =
+        say(out, "registering more than %s in a task would fail (\"ibv_reg_mr failed\")", soft);
+    finding->cure = memlock->propagated
+                        ? "run `ulimit -Sl hard` before srun; or ask the admins for "
+                          "PropagateResourceLimitsExcept=MEMLOCK in slurm.conf"
+                        : "ask the admins to set LimitMEMLOCK=infinity for slurmd";
+    finding->about_node = !memlock->propagated;
+    finding->quiet = !parallel;
+    finding->raises_soft_memlock = true;
+    if (memlock->explicit) {
+        finding->cure = "drop MEMLOCK from --propagate, or run `ulimit -Sl hard` before srun";
+        finding_doubt(finding, "you asked for this limit with --propagate");
+    }
+}

@@ -1,0 +1,18 @@
+#include "base/quote.h"
+#include "checks/check.h"
+
+void check_nested_launcher(const struct facts *facts, struct findings *out)
+{
+    const struct program *program = facts->program;
+    const uint32_t tasks = facts->step->tasks;
+
+    if (program->role != ROLE_LAUNCHER || tasks < 2)
+        return;
+
+    struct finding *finding =
+        finding_add(out, ACTION_WARN, "srun starts %" PRIu32 " copies of %s", tasks, program->name);
+    finding->found = say(out, "%s is itself a launcher", program->name);
+    finding->result = say(out, "the whole job would run %" PRIu32 " times over, or hang", tasks);
+    finding->cure = say(out, "give srun the program itself; or, in sbatch or salloc, run: %s",
+                        quote_command(out->arena, program->argv));
+}

@@ -1,0 +1,40 @@
+/* What the PMI checks share. */
+#ifndef HPCCHECK_PMI_FIT_H
+#define HPCCHECK_PMI_FIT_H
+
+#include "checks/check.h"
+
+enum outcome {
+    OUTCOME_UNKNOWN,
+    OUTCOME_WORKS,
+    OUTCOME_SINGLETONS,
+    OUTCOME_DIES,
+};
+
+/* Whether a wrapper takes away or changes the variables by which a runtime finds Slurm. */
+bool pmi_is_hidden(const struct program *program);
+
+/* Whether the step's one task would abort, and unsetting variables lets it run. */
+bool pmi_lone_task_curable(const struct facts *facts);
+
+/* Whether a node has one task while another has three or more, which Intel MPI's PMI-1 code
+ * cannot start. */
+bool pmi_layout_is_lopsided(const struct step *step);
+
+/* What Intel MPI does if I_MPI_PMI_LIBRARY names such a library, leaving I_MPI_PMI aside. */
+enum outcome pmi_intel_outcome(const struct facts *facts, enum pmi_library library);
+
+/* "--mpi=pmix (the site default)". */
+const char *pmi_step_type(const struct facts *facts, struct findings *out);
+
+/* "each of the 4 tasks would run alone ..." */
+const char *pmi_outcome_text(const struct facts *facts, const struct findings *out,
+                             enum outcome outcome);
+
+/* An installed type in the set, or else the one that should be installed. */
+const char *pmi_type_for(const struct facts *facts, struct findings *out, unsigned types);
+
+/* The user's command line with that type, or what to ask the admins for. */
+const char *pmi_cure(const struct facts *facts, struct findings *out, unsigned types);
+
+#endif

@@ -1,0 +1,189 @@
+#include "checks/pmi_fit.h"
+
+static const struct {
+    const char *file;
+    const char *description;
+    /* The I_MPI_PMI that goes with it. Any other makes MPI_Init crash. */
+    const char *protocol;
+} libraries[LIBRARY_KINDS] = {
+    [LIBRARY_SLURM_PMI1] = {"Slurm's libpmi.so.0", "Slurm's PMI-1 library", "pmi1"},
+    [LIBRARY_PMI2] = {"Slurm's libpmi2.so.0", "a PMI-2 library", "pmi2"},
+    [LIBRARY_PMIX] = {"libpmix.so.2", "a PMIx library", "pmix"},
+};
+
+/* What to try under each type, best first. */
+static const enum pmi_library preferences[PMI_OTHER][3] = {
+    [PMI_NONE] = {LIBRARY_UNSET, LIBRARY_SLURM_PMI1},
+    [PMI_PMI2] = {LIBRARY_PMI2, LIBRARY_UNSET},
+    [PMI_PMIX] = {LIBRARY_PMIX, LIBRARY_SLURM_PMI1, LIBRARY_UNSET},
+};
+
+static bool is_loadable(enum pmi_library library)
+{
+    return library > LIBRARY_UNKNOWN && library < LIBRARY_KINDS;
+}
+
+static bool protocol_disagrees(const struct program *program, enum pmi_library library)
+{
+    const char *protocol = env_value(program->env, "I_MPI_PMI");
+
+    return is_loadable(library) && text_among_folded(protocol, "pmi1 pmi2 pmix") &&
+           !text_is_folded(protocol, libraries[library].protocol);
+}
+
+/* LIBRARY_UNKNOWN if nothing on this node lets the step run under that type. */
+static enum pmi_library choose_library(const struct facts *facts, const struct step *step)
+{
+    const struct mpi *mpi = &facts->program->mpi;
+    struct facts trial = *facts;
+
+    trial.step = step;
+    for (size_t i = 0; i < COUNT_OF(preferences[0]); i++) {
+        const enum pmi_library library = preferences[step->pmi][i];
+        const bool usable =
+            library == LIBRARY_UNSET || (is_loadable(library) && mpi->intel.on_node[library] &&
+                                         (library != LIBRARY_PMIX || mpi->marks[MARK_LOADS_PMIX]));
+        if (usable && pmi_intel_outcome(&trial, library) == OUTCOME_WORKS)
+            return library;
+    }
+    return LIBRARY_UNKNOWN;
+}
+
+static unsigned other_types_that_work(const struct facts *facts)
+{
+    static const char *const types[] = {"pmi2", "pmix"};
+    unsigned working = 0;
+
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        struct step step = *facts->step;
+        step_set_mpi(&step, types[i]);
+        if (step.pmi != facts->step->pmi && choose_library(facts, &step) != LIBRARY_UNKNOWN)
+            working |= PMI_BIT(step.pmi);
+    }
+    return working;
+}
+
+static const char *describe_setting(const struct facts *facts, const struct findings *out)
+{
+    const struct program *program = facts->program;
+    const enum pmi_library named = program->mpi.intel.named;
+    const char *value = env_value(program->env, "I_MPI_PMI_LIBRARY");
+    struct text text = {.arena = out->arena};
+
+    text_addf(&text, "%s (%s), with I_MPI_PMI_LIBRARY", program->mpi.name, program->mpi.path);
+    if (named == LIBRARY_UNSET)
+        text_add(&text, " unset");
+    else
+        text_addf(&text, "=%s, which is %s", value,
+                  is_loadable(named) ? libraries[named].description : "not on this node");
+    if (pmi_layout_is_lopsided(facts->step))
+        text_addf(&text,
+                  "; one node has 1 task and another %" PRIu32
+                  ", which its PMI-1 code cannot start",
+                  layout_most(&facts->step->layout));
+    return text_string(&text);
+}
+
+static void refuse(const struct facts *facts, struct findings *out, struct finding *finding)
+{
+    const struct step *step = facts->step;
+    const unsigned others = other_types_that_work(facts);
+    const enum pmi_library wanted = preferences[step->pmi][step->pmi == PMI_NONE];
+    const bool library_would_do = pmi_intel_outcome(facts, wanted) == OUTCOME_WORKS;
+
+    finding->proposed = ACTION_REFUSE;
+    if (library_would_do)
+        finding->found = say(out, "%s; %s lacks %s, which the admins can install", finding->found,
+                             facts_node_name(facts), libraries[wanted].file);
+    if (others && facts->cluster && cluster_type_for(facts->cluster, others))
+        finding->cure = pmi_cure(facts, out, others);
+    else if (library_would_do)
+        finding->cure =
+            say(out, "ask the admins to install %s on the nodes", libraries[wanted].file);
+    else
+        finding->cure = "give every node at least two tasks; or ask the admins to install Slurm's "
+                        "libpmi2.so.0, and use --mpi=pmi2";
+}
+
+static void repair(const struct facts *facts, struct findings *out, enum outcome outcome)
+{
+    const struct program *program = facts->program;
+    const enum tri asked = step_asked_for_none(facts->step);
+    const enum pmi_library library =
+        asked == TRI_YES ? LIBRARY_UNSET : choose_library(facts, facts->step);
+    struct finding *finding =
+        finding_add(out, ACTION_FIX, "the Intel MPI of %s has no PMI library that fits %s",
+                    program->name, pmi_step_type(facts, out));
+
+    finding->found = describe_setting(facts, out);
+    finding->result = pmi_outcome_text(facts, out, outcome);
+    if (library == LIBRARY_UNKNOWN) {
+        refuse(facts, out, finding);
+    } else {
+        finding_edit(out, finding, "I_MPI_PMI_LIBRARY",
+                     is_loadable(library) ? program->mpi.intel.on_node[library] : NULL);
+        if (protocol_disagrees(program, library))
+            finding_edit(out, finding, "I_MPI_PMI", NULL);
+    }
+    if (asked == TRI_UNKNOWN && facts->step->tasks > 1)
+        finding_doubt(finding, "srun did not tell this node whether you asked for --mpi=none");
+    finding_doubt(finding, program->mpi.doubt);
+}
+
+static void drop_protocol(const struct facts *facts, struct findings *out)
+{
+    const struct program *program = facts->program;
+    struct finding *finding =
+        finding_add(out, ACTION_FIX, "I_MPI_PMI=%s contradicts I_MPI_PMI_LIBRARY",
+                    env_value(program->env, "I_MPI_PMI"));
+
+    finding->found = describe_setting(facts, out);
+    finding->result = pmi_outcome_text(facts, out, OUTCOME_DIES);
+    finding_edit(out, finding, "I_MPI_PMI", NULL);
+    finding_doubt(finding, program->mpi.doubt);
+}
+
+/* Reported of Intel MPI before 2019; the cause is unconfirmed. */
+static void warn_of_dapl_cache(const struct facts *facts, struct findings *out)
+{
+    const struct program *program = facts->program;
+    const struct adapter *adapter = node_active(facts->node);
+    const uint64_t table = adapter ? adapter->mtt.bytes : 0;
+    struct finding *finding = finding_add(
+        out, ACTION_WARN, "Intel MPI before 2019 can fail over DAPL with Slurm's PMI-1 library");
+
+    finding->found = say(
+        out, "%s and I_MPI_FABRICS=%s; registration headroom on %s: memlock %s a task%s",
+        describe_setting(facts, out), env_value(program->env, "I_MPI_FABRICS"),
+        facts_node_name(facts),
+        facts->step->memlock.known ? size_text(out->arena, facts->step->memlock.hard) : "unknown",
+        table ? say(out, ", MTT %s in all", size_text(out->arena, table)) : "");
+    finding->result = "it may die with \"trying to free memory block that is currently involved\"";
+    finding->cure =
+        say(out, "unset I_MPI_PMI_LIBRARY; %s", pmi_cure(facts, out, PMI_BIT(PMI_PMI2)));
+    finding_doubt(finding, "this is known only from users' reports");
+}
+
+void check_pmi_library(const struct facts *facts, struct findings *out)
+{
+    const struct program *program = facts->program;
+    const struct intel_mpi *intel = &program->mpi.intel;
+
+    if (program->mpi.family != MPI_INTEL || !transport_starts_mpi(program))
+        return;
+
+    const enum outcome outcome = pmi_intel_outcome(facts, intel->named);
+    const bool wanted_singletons =
+        outcome == OUTCOME_SINGLETONS && step_asked_for_none(facts->step) == TRI_YES;
+    if (outcome == OUTCOME_WORKS && protocol_disagrees(program, intel->named)) {
+        drop_protocol(facts, out);
+    } else if (outcome == OUTCOME_WORKS) {
+        if (intel->named == LIBRARY_SLURM_PMI1 && intel->modern != TRI_YES &&
+            text_is_folded(transport_intel_fabric(program), "dapl"))
+            warn_of_dapl_cache(facts, out);
+    } else if (!wanted_singletons) {
+        out->wants |= WANT_PMI_LIBRARIES;
+        if (intel->searched && outcome != OUTCOME_UNKNOWN)
+            repair(facts, out, outcome);
+    }
+}

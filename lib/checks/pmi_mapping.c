@@ -1,0 +1,78 @@
+#include <string.h>
+
+#include "checks/check.h"
+
+static bool reads_the_map(const struct facts *facts)
+{
+    const struct mpi *mpi = &facts->program->mpi;
+
+    if (mpi->family == MPI_INTEL)
+        return mpi->intel.named != LIBRARY_SLURM_PMI1;
+    /* Slurm's libpmi, which fits every type, makes a map of its own. */
+    return (mpi->client.fits & PMI_BIT(PMI_PMI2)) && mpi->client.fits != PMI_EVERY;
+}
+
+static const char *block_cure(const struct facts *facts, const struct findings *out)
+{
+    const char *line = srunline_with(out->arena, &facts->step->line, &srun_distribution, "block");
+
+    return line ? line : "run the same srun command with --distribution=block";
+}
+
+static void report_too_long(const struct facts *facts, struct findings *out, size_t length)
+{
+    const struct mpi *mpi = &facts->program->mpi;
+    /* Measured with Slurm's client library; the built-in client was not tried. */
+    const bool dies = mpi->family == MPI_MVAPICH2;
+    const bool is_block = !strstr(facts->step->process_map + strlen("(vector,(0,"), ",(0,");
+    struct finding *finding = finding_add(
+        out, ACTION_REFUSE, "Slurm's PMI-2 process map for this layout is too long for %s",
+        facts->program->name);
+
+    finding->found =
+        say(out,
+            "%" PRIu32 " tasks on %" PRIu32 " nodes make a map of %zu bytes, and %d fit; "
+            "the program uses %s",
+            facts->step->tasks, facts->step->nodes, length, PROCESS_MAP_MAX_BYTES, mpi->name);
+    finding->result = dies ? "MPI_Init would crash, leaving only \"Job step aborted\""
+                           : "MPI_Init may fail, or lose shared memory";
+    finding->cure = is_block ? "give every node the same number of tasks, with --ntasks-per-node"
+                             : block_cure(facts, out);
+    finding_doubt(finding, dies ? mpi->doubt : "only MVAPICH2 is known to die of it");
+}
+
+static void report_wrong(const struct facts *facts, struct findings *out)
+{
+    const struct mpi *mpi = &facts->program->mpi;
+    struct finding *finding = finding_add(
+        out, ACTION_WARN, "this Slurm gives %s a wrong PMI-2 process map for an arbitrary layout",
+        facts->program->name);
+
+    finding->found =
+        say(out,
+            "the map puts each of %" PRIu32 " tasks on a node of its own, but the step "
+            "has %" PRIu32 " node%s; the program uses %s",
+            facts->step->tasks, facts->step->nodes, text_plural(facts->step->nodes), mpi->name);
+    finding->result =
+        mpi->family == MPI_MVAPICH2
+            ? "ranks on one node may truncate each other's segment, and die of \"Bus error\""
+            : "ranks on one node would not use shared memory";
+    finding->cure =
+        "use a block, cyclic or plane distribution; Slurm 24.05 and later map this one rightly";
+}
+
+void check_pmi_mapping(const struct facts *facts, struct findings *out)
+{
+    const struct step *step = facts->step;
+
+    if (step->pmi != PMI_PMI2 || !step->process_map || !transport_starts_mpi(facts->program) ||
+        !reads_the_map(facts))
+        return;
+
+    const size_t length = strlen(step->process_map);
+    if (length > PROCESS_MAP_MAX_BYTES)
+        report_too_long(facts, out, length);
+    else if (step->tasks > step->nodes &&
+             text_is(step->process_map, say(out, "(vector,(0,%" PRIu32 ",1))", step->tasks)))
+        report_wrong(facts, out);
+}

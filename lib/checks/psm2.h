@@ -1,0 +1,48 @@
+/* PSM2's endpoints and hardware contexts, as libpsm2 counts them. */
+#ifndef HPCCHECK_PSM2_H
+#define HPCCHECK_PSM2_H
+
+#include "checks/check.h"
+
+/* libpsm2's reading of a yes/no variable: "true" and "on" are no. */
+bool psm2_is_yes(const char *value);
+
+/* Whether the program opens an endpoint apart from its MPI's. */
+bool psm2_has_own_user(const struct facts *facts);
+
+/* Why it is not certain that every user opens its endpoint; NULL if it is. */
+const char *psm2_doubt(const struct facts *facts);
+
+/* Whether GASNet's psm conduit would meet Open MPI's endpoint, which multi-endpoint cannot cure. */
+bool psm2_gasnet_meets_openmpi(const struct facts *facts);
+
+struct psm2_budget {
+    /* False if no hardware context is used, or the adapters do not say how many they have. */
+    bool applies;
+    uint32_t tasks;
+    uint32_t endpoints;
+    uint32_t rails;
+    uint64_t contexts;
+    uint64_t free_contexts;
+    /* 1 without sharing. */
+    uint32_t ranks_per_context;
+    /* Why contexts are not shared, or NULL. */
+    const char *unshared_because;
+    /* PSM2_MAX_CONTEXTS_PER_JOB, where it lowers what can be shared; else 0. */
+    uint64_t job_cap;
+    uint64_t needed;
+    uint64_t tasks_that_fit;
+};
+
+struct psm2_budget psm2_budget(const struct facts *facts, uint32_t endpoints, bool multi_endpoint);
+
+static inline bool psm2_overdrawn(const struct psm2_budget *budget)
+{
+    return budget->applies && budget->tasks > budget->tasks_that_fit;
+}
+
+/* The arithmetic in words, and the task count that fits. */
+const char *psm2_budget_text(const struct findings *out, const struct psm2_budget *budget);
+const char *psm2_budget_cure(const struct findings *out, const struct psm2_budget *budget);
+
+#endif

@@ -1,0 +1,87 @@
+#include "checks/psm2.h"
+
+/* The BTL list that is in effect, less ofi. */
+static const char *btl_without_ofi(const struct facts *facts, const struct findings *out)
+{
+    const char *btl = env_value(facts->program->parameters, "OMPI_MCA_btl");
+    const struct strings listed = strings_split(out->arena, btl, ",");
+    struct strings kept = {0};
+
+    if (!btl || btl[0] == '^')
+        return btl ? say(out, "%s,ofi", btl) : "^ofi";
+    for (size_t i = 0; i < listed.count; i++)
+        if (!text_is(listed.items[i], "ofi"))
+            strings_add(out->arena, &kept, listed.items[i]);
+    return kept.count > 0 ? strings_join(out->arena, kept, ",") : "self";
+}
+
+static struct finding *report(const struct facts *facts, struct findings *out, enum action action,
+                              const struct psm2_budget *budget)
+{
+    struct finding *finding =
+        finding_add(out, action, "%s has too few %sPSM2 contexts for %" PRIu32 " task%s",
+                    facts_node_name(facts), action == ACTION_WARN ? "free " : "", budget->tasks,
+                    text_plural(budget->tasks));
+
+    finding->found = psm2_budget_text(out, budget);
+    finding->result =
+        "some ranks would fail to open an endpoint (\"no free context\"), and the job abort";
+    finding->about_node = true;
+    return finding;
+}
+
+static void report_shortage(const struct facts *facts, struct findings *out,
+                            const struct psm2_budget *budget)
+{
+    struct finding *finding = report(facts, out, ACTION_REFUSE, budget);
+
+    finding->cure = psm2_budget_cure(out, budget);
+    out->wants |= WANT_TOPOLOGY;
+    if (facts->node->cores > budget->contexts)
+        finding->cure = say(out,
+                            "%s; the node has %" PRIu32 " cores, so the admins could raise "
+                            "hfi1's num_user_contexts",
+                            finding->cure, facts->node->cores);
+    finding_doubt(finding, psm2_doubt(facts));
+}
+
+/* Other steps may end at any moment, so this is never more than likely. */
+static void report_busy(const struct facts *facts, struct findings *out,
+                        const struct psm2_budget *budget)
+{
+    struct finding *finding = report(facts, out, ACTION_WARN, budget);
+
+    finding->found =
+        say(out, "%s, but only %" PRIu64 " are free now", finding->found, budget->free_contexts);
+    finding->cure = "use --exclusive, or fewer tasks on each node";
+    finding_doubt(finding, "other processes may release theirs in time");
+}
+
+void check_psm2_contexts(const struct facts *facts, struct findings *out)
+{
+    const struct transport *transport = &facts->transport;
+    const char *setting = env_value(facts->program->env, "PSM2_MULTI_EP");
+    const uint32_t users = (uint32_t)(transport->psm2 >= USE_DEFAULT) + psm2_has_own_user(facts);
+    const bool multi_endpoint = psm2_is_yes(setting) || users > 1;
+    const struct psm2_budget budget = psm2_budget(facts, users, multi_endpoint);
+    const struct psm2_budget with_btl = psm2_budget(facts, users + 1, true);
+    /* psm2-multi-ep has said it, if it is what would turn multi-endpoint on. */
+    const bool said =
+        users > 1 && !psm2_is_yes(setting) && (setting || !transport->psm2_through_ofi);
+
+    if (users == 0 || !budget.applies)
+        return;
+    if (psm2_overdrawn(&budget)) {
+        if (!said)
+            report_shortage(facts, out, &budget);
+    } else if (transport->ofi_btl && psm2_overdrawn(&with_btl)) {
+        struct finding *finding = report(facts, out, ACTION_FIX, &with_btl);
+        finding->found =
+            say(out, "Open MPI's ofi BTL takes an endpoint of its own: %s", finding->found);
+        finding_edit(out, finding, "OMPI_MCA_btl", btl_without_ofi(facts, out));
+        /* The cause is the same on every node, so one message is enough. */
+        finding->about_node = false;
+    } else if (budget.needed > budget.free_contexts) {
+        report_busy(facts, out, &budget);
+    }
+}

@@ -1,0 +1,80 @@
+#include "checks/registration.h"
+
+const struct adapter *registration_adapter(const struct node *node)
+{
+    const struct adapter *best = NULL;
+
+    for (size_t i = 0; i < node->adapter_count; i++) {
+        const struct adapter *adapter = &node->adapters[i];
+        if (adapter->active && adapter->kind != ADAPTER_UNEXAMINED &&
+            (!best || (adapter->infiniband && !best->infiniband)))
+            best = adapter;
+    }
+    return best;
+}
+
+/* Intel MPI told to use TCP may still open an endpoint, but sends nothing through it. */
+static enum reliance psm2_need(const struct facts *facts)
+{
+    const struct program *program = facts->program;
+    const bool own = program->psm2_user || text_is_folded(program->gasnet.conduit, "psm");
+
+    if (!node_active_of(facts->node, ADAPTER_HFI1) || !transport_psm2_uses_adapter(program))
+        return USE_NO;
+    if (facts->transport.psm2 >= USE_DEFAULT || (own && program->gasnet.conduit))
+        return USE_DEFAULT;
+    return own || (facts->transport.psm2 == USE_MAYBE && program->mpi.family != MPI_INTEL)
+               ? USE_MAYBE
+               : USE_NO;
+}
+
+enum reliance registration_need(const struct facts *facts)
+{
+    if (facts->step->nodes < 2 || !registration_adapter(facts->node))
+        return USE_NO;
+    return psm2_need(facts) > facts->transport.verbs ? psm2_need(facts) : facts->transport.verbs;
+}
+
+const char *registration_user(const struct facts *facts)
+{
+    return facts->transport.verbs_user ? facts->transport.verbs_user : "PSM2";
+}
+
+bool registration_hard_limit_is_low(const struct facts *facts)
+{
+    const struct memlock *memlock = &facts->step->memlock;
+
+    return memlock->known && memlock->hard < facts->memlock_min && facts->step->uid != 0;
+}
+
+uint64_t registration_table_bytes(const struct node *node)
+{
+    uint64_t bytes = 0;
+
+    for (size_t i = 0; i < node->adapter_count; i++) {
+        if (!node->adapters[i].active)
+            continue;
+        if (node->adapters[i].mtt.bytes == 0)
+            return 0;
+        bytes = number_plus(bytes, node->adapters[i].mtt.bytes);
+    }
+    return bytes;
+}
+
+const char *registration_table_option(struct arena *arena, const struct node *node,
+                                      const struct mtt *mtt)
+{
+    const uint64_t segment =
+        number_times(number_power_of_two(mtt->log_per_segment), node->page_size);
+    uint64_t log = 1;
+
+    if (node->ram == 0 || segment == 0)
+        return NULL;
+    while (number_times(number_power_of_two(log), segment) < number_times(node->ram, 2))
+        log++;
+    if (text_is(mtt->module, "ib_mthca"))
+        return text_format(arena, "options ib_mthca num_mtt=%" PRIu64 " log_mtts_per_seg=%" PRIu64,
+                           number_power_of_two(log), mtt->log_per_segment);
+    return text_format(arena, "options mlx4_core log_num_mtt=%" PRIu64 " log_mtts_per_seg=%" PRIu64,
+                       log, mtt->log_per_segment);
+}

@@ -1,0 +1,176 @@
+#include <string.h>
+
+#include "checks/registration.h"
+
+/* Open MPI's own warning had this threshold. */
+static bool covers(uint64_t have, uint64_t memory)
+{
+    return have >= memory - memory / 4;
+}
+
+static uint64_t memlock_of(const struct facts *facts)
+{
+    const struct memlock *memlock = &facts->step->memlock;
+
+    if (!memlock->known || facts->step->uid == 0 ||
+        (memlock->raisable && registration_hard_limit_is_low(facts)))
+        return UNLIMITED;
+    return memlock->hard;
+}
+
+/* 0 if unknown. */
+static uint64_t step_memory(const struct facts *facts, struct findings *out)
+{
+    if (facts->step->memory > 0)
+        return facts->step->memory;
+    out->wants |= WANT_RAM;
+    return facts->node->ram;
+}
+
+static const char *table_cure(const struct facts *facts, struct findings *out,
+                              const struct mtt *mtt)
+{
+    const char *option = registration_table_option(out->arena, facts->node, mtt);
+
+    out->wants |= WANT_TOPOLOGY;
+    if (!option)
+        return say(out, "ask the admins to enlarge %s's MTT to twice the node's RAM", mtt->module);
+    return say(out,
+               "ask the admins to put \"%s\" in /etc/modprobe.d and reload the driver; that covers "
+               "twice this node's %s",
+               option, size_text(out->arena, facts->node->ram));
+}
+
+static bool check_table(const struct facts *facts, struct findings *out)
+{
+    struct arena *arena = out->arena;
+    const uint64_t table = registration_table_bytes(facts->node);
+    const uint32_t tasks = facts->step->local_tasks;
+
+    if (table == 0 || facts->transport.verbs == USE_NO)
+        return false;
+    const uint64_t memory = step_memory(facts, out);
+    const bool starved = table / tasks < facts->memlock_min && facts->memlock_min != UNLIMITED;
+    if (!starved && covers(table, memory))
+        return false;
+
+    const struct adapter *adapter = node_active(facts->node);
+    const struct mtt *mtt = &adapter->mtt;
+    struct finding *finding =
+        finding_add(out, starved ? ACTION_REFUSE : ACTION_WARN, "%s on %s can register only %s%s",
+                    adapter->name, facts_node_name(facts), size_text(arena, table),
+                    memory ? say(out, " of the step's %s", size_text(arena, memory)) : "");
+    finding->found = say(
+        out,
+        "its MTT maps %" PRIu64 " segments x %" PRIu64 " pages x %s = %s for all processes; "
+        "%" PRIu32 " task%s on this node have %s each, and need at least %s",
+        mtt->segments, number_power_of_two(mtt->log_per_segment),
+        size_text(arena, facts->node->page_size), size_text(arena, mtt->bytes), tasks,
+        text_plural(tasks), size_text(arena, table / tasks), size_text(arena, facts->memlock_min));
+    finding->result = "once the table is full, registration fails (\"ibv_reg_mr failed\") or hangs";
+    finding->cure = table_cure(facts, out, mtt);
+    if (starved && table >= facts->memlock_min)
+        finding->cure = say(out, "use --ntasks-per-node=%" PRIu64 " or fewer; or %s",
+                            table / facts->memlock_min, finding->cure);
+    finding->about_node = true;
+    if (facts->transport.verbs < USE_DEFAULT)
+        finding_doubt(finding, "it may choose a transport that registers nothing");
+    finding_doubt(finding, facts->program->mpi.doubt);
+    return true;
+}
+
+/* The limit is for each process, so it is set against each task's share. */
+static void check_memlock(const struct facts *facts, struct findings *out)
+{
+    struct arena *arena = out->arena;
+    const uint64_t limit = memlock_of(facts);
+    const uint32_t tasks = facts->step->local_tasks;
+
+    if (limit == UNLIMITED || registration_hard_limit_is_low(facts))
+        return;
+    const uint64_t memory = step_memory(facts, out);
+    if (covers(limit, memory / tasks))
+        return;
+
+    struct finding *finding = finding_add(
+        out, ACTION_WARN, "a task on %s can register only %s of its %s", facts_node_name(facts),
+        size_text(arena, limit), size_text(arena, memory / tasks));
+    finding->found =
+        say(out,
+            "have %s a task (the hard memlock limit); the step has %s for %" PRIu32
+            " task%s on this node",
+            size_text(arena, limit), size_text(arena, memory), tasks, text_plural(tasks));
+    finding->result = "large messages or windows may fail (\"ibv_reg_mr failed\")";
+    finding->cure = MEMLOCK_ADMIN_CURE;
+    finding->about_node = true;
+    if (registration_need(facts) < USE_DEFAULT)
+        finding_doubt(finding, "it may choose a transport that registers nothing");
+}
+
+/* A size in bytes unless it has a unit, or a fraction of RAM: "0.5", "2/3". 0 if unknown. */
+static uint64_t gasnet_promise(const struct facts *facts, struct findings *out, const char *value)
+{
+    const char *rest = value;
+    double fraction = 0;
+    double denominator = 1;
+    uint64_t bytes = 0;
+
+    if (number_take_real(&rest, &fraction)) {
+        rest += strspn(rest, " ");
+        if (*rest == '/') {
+            rest += 1 + strspn(rest + 1, " ");
+            if (!number_take_real(&rest, &denominator))
+                return 0;
+        }
+        if (*rest == '\0' && denominator > 0 && fraction / denominator <= 1) {
+            out->wants |= WANT_TOPOLOGY;
+            return (uint64_t)((double)(facts->node->ram / 2) * (fraction / denominator)) * 2;
+        }
+    }
+    return size_parse(value, &bytes) ? bytes : 0;
+}
+
+/* With the variable set, ibv-conduit may skip its own probe, and believe it. */
+static bool check_gasnet_promise(const struct facts *facts, struct findings *out)
+{
+    struct arena *arena = out->arena;
+    const char *value = env_value(facts->program->env, "GASNET_PHYSMEM_MAX");
+    const uint32_t tasks = facts->step->local_tasks;
+
+    if (!value || !text_is_folded(facts->program->gasnet.conduit, "ibv") ||
+        !node_active(facts->node))
+        return false;
+    const uint64_t table = registration_table_bytes(facts->node);
+    const uint64_t locked = number_times(memlock_of(facts), tasks);
+    const uint64_t have = table > 0 ? number_min(table, locked) : locked;
+    const uint64_t promise =
+        have < UNLIMITED ? gasnet_promise(facts, out, text_trim(arena, value)) : 0;
+    if (promise <= have)
+        return false;
+
+    struct finding *finding =
+        finding_add(out, ACTION_WARN, "GASNET_PHYSMEM_MAX=%s promises more than %s can register",
+                    value, facts_node_name(facts));
+    finding->found =
+        say(out, "it is %s for the node, %s for each of %" PRIu32 " task%s; have %s each (%s)",
+            size_text(arena, promise), size_text(arena, promise / tasks), tasks, text_plural(tasks),
+            size_text(arena, have / tasks),
+            have == locked ? "the hard memlock limit" : "the adapter's MTT");
+    finding->result = "ibv-conduit would fail to pin its segment (\"ibv_reg_mr failed\")";
+    finding->cure = say(out, "export GASNET_PHYSMEM_MAX=%" PRIu64 "K; or %s", have / KIB,
+                        have == locked ? MEMLOCK_ADMIN_CURE
+                                       : table_cure(facts, out, &node_active(facts->node)->mtt));
+    finding->about_node = true;
+    return true;
+}
+
+void check_registration_headroom(const struct facts *facts, struct findings *out)
+{
+    if (facts->step->local_tasks == 0)
+        return;
+
+    const bool needed = registration_need(facts) != USE_NO;
+    const bool table_is_small = needed && check_table(facts, out);
+    if (!check_gasnet_promise(facts, out) && needed && !table_is_small)
+        check_memlock(facts, out);
+}

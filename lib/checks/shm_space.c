@@ -1,0 +1,51 @@
+#include "checks/check.h"
+
+/* The first task to die has released its own pages by the time we look: 55 of 64 MiB remained. */
+enum {
+    NEARLY_FULL_PERCENT = 90,
+    WAS_FULL_PERCENT = 75,
+};
+
+static bool is_filled(struct shm shm, unsigned percent)
+{
+    return shm.size > 0 && shm.used >= shm.size / 100 * percent;
+}
+
+void check_shm_space(const struct facts *facts, struct findings *out)
+{
+    const struct shm shm = facts->node->shm;
+
+    if (!(transport_starts_mpi(facts->program) || facts->program->gasnet.conduit ||
+          facts->program->nccl) ||
+        !is_filled(shm, NEARLY_FULL_PERCENT))
+        return;
+
+    struct finding *finding =
+        finding_add(out, ACTION_WARN, "/dev/shm on %s is nearly full", facts_node_name(facts));
+    finding->found = say(out, "%s of %s are used before the step starts",
+                         size_text(out->arena, shm.used), size_text(out->arena, shm.size));
+    finding->result = "a rank that touches new shared memory would die of \"Bus error\"";
+    finding->cure = "remove your leftover files from /dev/shm there, or ask the admins to clean it";
+    finding->about_node = true;
+}
+
+void check_shm_space_after_sigbus(const char *node_name, struct shm shm, struct findings *out)
+{
+    if (!is_filled(shm, WAS_FULL_PERCENT))
+        return;
+    out->current = CHECK_SHM_SPACE;
+
+    struct finding *finding = finding_add(
+        out, ACTION_WARN, "a task on %s died of SIGBUS (\"Bus error\") with /dev/shm nearly full",
+        node_name);
+    finding->action = ACTION_WARN;
+    finding->found = say(out, "/dev/shm holds %s, and %s were still used just after the task died",
+                         size_text(out->arena, shm.size), size_text(out->arena, shm.used));
+    finding->result =
+        "no allocation failed, since shared memory gets its pages only on first touch; "
+        "and no OOM kill came, since the file system filled up before the job's "
+        "memory limit was reached";
+    finding->cure =
+        "use smaller shared windows or more nodes, or ask the admins to enlarge /dev/shm";
+    finding->about_node = true;
+}
