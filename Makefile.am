@@ -13,4 +13,5 @@ CLEANFILES =
 EXTRA_DIST = .clang-format scripts tests/lab tests/machines tests/programs tests/slurm
 
 include lib/files.am
+include cli/probe/files.am
 include tests/unit/files.am
