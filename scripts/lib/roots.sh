@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# Minimal Debian roots below $HPCCHECK_CACHE/roots. Source this after setup.sh. Needs root.
+
+ROOTS=$HPCCHECK_CACHE/roots
+# Where a root sees the clone.
+CLONE_IN_ROOT=/usr/src/hpccheck
+
+# The Debian mirror that apt uses here. With none, debootstrap takes its default.
+debian_mirror() {
+    # shellcheck disable=SC2016  # apt expands it
+    apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Identifier: Packages' |
+        grep -m1 -E '^https?:' || true
+}
+
+# need_root SUITE: makes $ROOTS/SUITE, unless it is there. A root is complete once it has its name.
+need_root() {
+    local root=$ROOTS/$1 mirror
+    [ ! -d "$root" ] || return 0
+    need_packages debootstrap debian-archive-keyring || return
+    say "making a minimal Debian $1"
+    mirror=$(debian_mirror)
+    mkdir -p "$ROOTS"
+    rm -rf --one-file-system "$root.partial"
+    quietly "debootstrap-$1" unshare --mount --pid --fork --kill-child --mount-proc \
+        debootstrap --variant=minbase "$1" "$root.partial" ${mirror:+"$mirror"} || return
+    echo force-unsafe-io >"$root.partial/etc/dpkg/dpkg.cfg.d/unsafe-io"
+    apt-config dump --no-empty Acquire::http Acquire::https Acquire::Languages Acquire::Check-Date \
+        Acquire::Check-Valid-Until >"$root.partial/etc/apt/apt.conf.d/90host"
+    rm -f "$root.partial"/var/cache/apt/archives/*.deb
+    mv "$root.partial" "$root"
+}
+
+# copy_root FROM TO: replaces the root TO.
+copy_root() {
+    remove_root "$2"
+    cp -a --reflink=auto "$ROOTS/$1" "$ROOTS/$2"
+}
+
+remove_root() {
+    rm -rf --one-file-system "${ROOTS:?}/${1:?}"
+}
+
+# The first process of in_root's namespaces.
+enter_root() {
+    local root=$1 tree=$2 place=$3
+    shift 3
+    # The lab's own unshare needs / to be a mount point.
+    mount --bind "$root" "$root"
+    mount -t proc proc "$root/proc"
+    mount -t sysfs -o ro sysfs "$root/sys"
+    mount -t tmpfs -o mode=1777 shm "$root/dev/shm"
+    mount -t devpts -o newinstance,ptmxmode=666 devpts "$root/dev/pts"
+    mkdir -p "$root$place"
+    mount --bind -o ro "$tree" "$root$place"
+    cp -L --remove-destination /etc/resolv.conf /etc/hosts "$root/etc/"
+    # Not exec: this shell must reap the namespace's orphans.
+    chroot "$root" env -i -C "$place" HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin \
+        ${CI:+"CI=$CI"} ${http_proxy:+"http_proxy=$http_proxy"} "$@"
+    exit
+}
+
+# in_root NAME [NAME=VALUE...] COMMAND...: runs it in that root, in a read-only view of the clone.
+# Its mounts are private, and whatever it leaves running ends with it.
+in_root() {
+    local root=$ROOTS/$1
+    shift
+    unshare --mount --pid --fork --kill-child bash -euc "$(declare -f enter_root); enter_root \"\$@\"" \
+        enter_root "$root" "$CLONE" "$CLONE_IN_ROOT" "$@"
+}
