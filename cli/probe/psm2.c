@@ -24,6 +24,7 @@ struct psm2 {
     __typeof__(psm2_uuid_generate) *uuid_generate;
     __typeof__(psm2_ep_open_opts_get_defaults) *ep_open_opts_get_defaults;
     __typeof__(psm2_ep_open) *ep_open;
+    __typeof__(psm2_ep_close) *ep_close;
     /* NULL in libraries from before multi-endpoint. */
     __typeof__(psm2_get_capability_mask) *get_capability_mask;
 };
@@ -40,7 +41,7 @@ static bool load(struct psm2 *psm2)
 #define FIND(name) (psm2->name = LIBRARY_FUNCTION(library, psm2_##name))
     FIND(get_capability_mask);
     if (FIND(init) && FIND(finalize) && FIND(error_register_handler) && FIND(error_get_string) &&
-        FIND(uuid_generate) && FIND(ep_open_opts_get_defaults) && FIND(ep_open))
+        FIND(uuid_generate) && FIND(ep_open_opts_get_defaults) && FIND(ep_open) && FIND(ep_close))
         return true;
 #undef FIND
     printf("libpsm2 cannot be used: %s\n", dlerror());
@@ -71,23 +72,27 @@ static bool device_is_missing(void)
     return missing;
 }
 
-static void open_endpoints(const struct psm2 *psm2, uint64_t wanted)
+static void open_endpoints(struct arena *arena, const struct psm2 *psm2, uint64_t wanted)
 {
     struct psm2_ep_open_opts options;
     psm2_error_t error = psm2->ep_open_opts_get_defaults(&options);
+    psm2_ep_t *endpoints = NULL;
     uint64_t opened = 0;
 
     options.affinity = PSM2_EP_OPEN_AFFINITY_SKIP;
     while (error == PSM2_OK && opened < wanted) {
         psm2_uuid_t key;
-        psm2_ep_t endpoint = NULL;
         psm2_epid_t address = 0;
+        endpoints = arena_grow(arena, endpoints, opened, sizeof(psm2_ep_t));
         psm2->uuid_generate(key);
-        error = psm2->ep_open(key, &options, &endpoint, &address);
+        error = psm2->ep_open(key, &options, &endpoints[opened], &address);
         opened += error == PSM2_OK;
     }
     printf("opened %" PRIu64 " of %" PRIu64 " endpoints%s%s\n", opened, wanted,
            error == PSM2_OK ? "" : ": ", error == PSM2_OK ? "" : psm2->error_get_string(error));
+    /* psm2_finalize() alone leaves a file in /dev/shm. */
+    while (opened > 0)
+        psm2->ep_close(endpoints[--opened], PSM2_EP_CLOSE_GRACEFUL, 0);
 }
 
 void probe_psm2(struct arena *arena, uint64_t endpoints)
@@ -116,8 +121,7 @@ void probe_psm2(struct arena *arena, uint64_t endpoints)
                psm2.error_get_string(error));
         return;
     }
-    open_endpoints(&psm2, endpoints);
-    /* This closes the endpoints, and removes their files from /dev/shm. */
+    open_endpoints(arena, &psm2, endpoints);
     psm2.finalize();
 }
 
