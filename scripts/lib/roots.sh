@@ -44,7 +44,6 @@ remove_root() {
 enter_root() {
     local root=$1 tree=$2 place=$3
     shift 3
-    # The lab's own unshare needs / to be a mount point.
     mount --bind "$root" "$root"
     mount -t proc proc "$root/proc"
     mount -t sysfs -o ro sysfs "$root/sys"
@@ -53,8 +52,13 @@ enter_root() {
     mkdir -p "$root$place"
     mount --bind -o ro "$tree" "$root$place"
     cp -L --remove-destination /etc/resolv.conf /etc/hosts "$root/etc/"
+    # Not chroot, which a job would leave as soon as Slurm gave it a mount namespace.
+    cd "$root" || exit
+    pivot_root . mnt
+    hash -r
+    umount --lazy /mnt
     # Not exec: this shell must reap the namespace's orphans.
-    chroot "$root" env -i -C "$place" HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin \
+    env -i -C "$place" HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin \
         ${CI:+"CI=$CI"} ${http_proxy:+"http_proxy=$http_proxy"} "$@"
     exit
 }
