@@ -16,6 +16,11 @@ slurm_release() {
     slurmd -V | sed -E 's/.* ([0-9]+)\.([0-9]+).*/\1\2/'
 }
 
+# slurm_has_mpi TYPE: whether this Slurm has that PMI plugin. Debian sid's lacks pmix.
+slurm_has_mpi() {
+    srun --mpi=list 2>&1 | grep -qE "[[:space:]]$1\$"
+}
+
 cluster_nodes() {
     seq -f 'n%g' "${LAB_NODES:-2}"
 }
