@@ -80,10 +80,15 @@ static const char *origin_of(const struct loader *loader, const struct link *lin
                           link == program_link(loader) ? path_real(loader->arena, path) : path);
 }
 
+static bool starts_at_origin(const char *path)
+{
+    return *path++ == '$' && take_token(&path, "ORIGIN");
+}
+
 static const char *expand(struct loader *loader, const struct link *link, const char *path)
 {
     struct text text = {.arena = loader->arena};
-    const bool from_origin = text_starts(path, "$ORIGIN") || text_starts(path, "${ORIGIN}");
+    const bool from_origin = starts_at_origin(path);
 
     for (const char *dollar = strchr(path, '$'); dollar; dollar = strchr(path, '$')) {
         text_add_bytes(&text, path, (size_t)(dollar - path));
@@ -148,7 +153,7 @@ static struct link *open_link(struct loader *loader, const char *path, bool sear
     struct file file;
 
     if (!file_map(arena, path, &file)) {
-        if (!searching || (errno != ENOENT && errno != EACCES && errno != ENOTDIR))
+        if (!searching || (errno != ENOENT && errno != EACCES))
             give_up(loader, "cannot read %s: %s", path, strerror(errno));
         return NULL;
     }
@@ -205,7 +210,8 @@ static struct link *search_system(struct loader *loader, const char *name)
 /* The order of ld.so(8). */
 static struct link *find(struct loader *loader, struct link *caller, const char *name)
 {
-    struct link *link = index_get(loader->names, name);
+    /* A name with $ORIGIN means another file to each object. */
+    struct link *link = strchr(name, '$') ? NULL : index_get(loader->names, name);
 
     if (link)
         return link;

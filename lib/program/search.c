@@ -1,5 +1,7 @@
 #include "program/search.h"
 
+#include <errno.h>
+
 #include "base/file.h"
 
 /* After this many searches, one listing is cheaper than more failed opens, and it keeps many
@@ -45,7 +47,11 @@ static void examine(const struct search *search, struct search_directory *direct
     struct arena *arena = search->arena;
     const char *hwcaps = path_from(arena, directory->path, "glibc-hwcaps");
 
-    directory->exists = file_is_directory(directory->path);
+    /* The loader skips what is not a directory only if its path is absolute. Otherwise it tries
+     * it and drops the rest of the list, so the caller must meet that error too. */
+    directory->exists = directory->path[0] == '/'
+                            ? file_is_directory(directory->path)
+                            : file_exists(directory->path) || errno == ENOTDIR;
     if (!directory->exists)
         return;
     if (file_is_directory(hwcaps))
