@@ -10,7 +10,7 @@ noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 check_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = .clang-format scripts tests/lab tests/machines tests/programs tests/slurm
+EXTRA_DIST = .clang-format scripts tests/fuzz tests/lab tests/machines tests/programs tests/slurm
 
 include lib/files.am
 include cli/probe/files.am

@@ -1,0 +1,22 @@
+/* From a command to its libraries and findings. The text is "VARIABLE=VALUE... COMMAND...", and
+ * the rest becomes the file /lib/input, which may be used as a program, library or script. */
+#include "fuzz.h"
+
+void fuzz(struct arena *arena, const struct input *input)
+{
+    struct command command = {.argv = strings_split(arena, input->text, " \n")};
+    struct node *node = node_new(arena, NULL);
+
+    while (command.argv.count > 0 && strchr(command.argv.items[0], '=')) {
+        strings_add(arena, &command.env, command.argv.items[0]);
+        command.argv = strings_from(command.argv, 1);
+    }
+    fuzz_put("/lib/input", input->rest);
+
+    struct program *program = program_identify(arena, &command);
+    assert(program->unknown || program->path);
+    if (!program->unknown && program->mpi.family == MPI_INTEL)
+        program_find_pmi_libraries(arena, program, strings_split(arena, "/lib", " "));
+    node_read_adapters(arena, node, false);
+    fuzz_checks(arena, program, node);
+}
