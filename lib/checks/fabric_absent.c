@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "checks/check.h"
 
 static const char *adapters_text(const struct facts *facts, const struct findings *out)
@@ -70,10 +72,10 @@ static void check_intel_fabric(const struct facts *facts, struct findings *out)
     finding->result = say(out, "MPI_Init would fail with \"%s fabric is not available\"", fabric);
 }
 
-/* Only providers that certainly need hardware; psm3, mlx and ucx can run over sockets. */
+/* Providers that need hardware; psm3 and ucx can run over sockets. */
 static bool provider_is_absent(const struct facts *facts, const char *provider)
 {
-    if (text_is_folded(provider, "verbs"))
+    if (text_among_folded(provider, "verbs mlx"))
         return !node_active(facts->node);
     if (text_is_folded(provider, "psm2") && !transport_psm2_uses_adapter(facts->program))
         return false;
@@ -83,54 +85,78 @@ static bool provider_is_absent(const struct facts *facts, const char *provider)
 }
 
 /* libfabric takes exact names in any case. In "verbs;ofi_rxm", the first is the core provider. */
-static void check_providers(const struct facts *facts, struct findings *out)
+static bool check_providers(const struct facts *facts, struct findings *out, const char *variable)
 {
     const struct program *program = facts->program;
-    const char *variable = transport_provider_variable(program);
-    const char *list = variable ? env_value(program->env, variable) : NULL;
+    const char *list = env_value(program->env, variable);
     const struct strings providers = strings_split(out->arena, list, ",;");
     size_t absent = 0;
 
     if (facts->transport.ofi == USE_NO || text_starts(list, "^"))
-        return;
+        return false;
     for (size_t i = 0; i < providers.count; i++) {
         if (provider_is_absent(facts, providers.items[i]))
             absent++;
         else if (!text_starts(providers.items[i], "ofi_"))
-            return;
+            return false;
     }
     if (absent == 0 || (facts->transport.ofi < USE_FORCED && facts->step->nodes < 2))
-        return;
+        return false;
 
     const char *doubt = program->mpi.doubt;
     if (facts->transport.ofi < USE_FORCED)
         doubt = "it may fall back to a transport outside libfabric";
     else if (facts->step->nodes < 2)
         doubt = "on one node, shared memory may be enough";
+    else if (strcasestr(list, "mlx"))
+        doubt = "the mlx provider runs on UCX, which may use TCP";
+    else if (!text_is(variable, transport_provider_variable(program)))
+        doubt = "some releases may let I_MPI_OFI_PROVIDER replace it";
     report(facts, out, variable, list, doubt);
+    return true;
+}
+
+static const char *ucx_doubt(const struct facts *facts, const char *variable)
+{
+    if (facts->transport.ucx < USE_FORCED)
+        return "it may fall back to a transport outside UCX";
+    if (!env_value(facts->program->env, variable))
+        return "the setting is in a ucx.conf, whose sections may not apply here";
+    return facts->program->mpi.doubt;
 }
 
 /* One match is enough: a list may name other nodes' devices too. */
-static void check_ucx_devices(const struct facts *facts, struct findings *out)
+static bool check_ucx_devices(const struct facts *facts, struct findings *out)
 {
     const char *list = env_value(facts->program->parameters, "UCX_NET_DEVICES");
 
-    if (!list || facts->transport.ucx == USE_NO || facts->step->nodes < 2 ||
-        transport_ucx_lists_port(out->arena, list, facts->node))
-        return;
+    if (!list || transport_ucx_lists_port(out->arena, list, facts->node))
+        return false;
     out->wants |= WANT_NETWORK;
     if (!facts->node->interfaces_known ||
         transport_ucx_lists_any(out->arena, list, facts->node->interfaces))
+        return false;
+
+    struct finding *finding =
+        report(facts, out, "UCX_NET_DEVICES", list, ucx_doubt(facts, "UCX_NET_DEVICES"));
+    finding->found = say(out, "%s; %s", finding->found, interfaces_text(facts, out));
+    if (strpbrk(list, "*?["))
+        finding_doubt(finding, "UCX takes no patterns here up to 1.22, but a later one might");
+    return true;
+}
+
+static void check_ucx(const struct facts *facts, struct findings *out)
+{
+    const char *tls = env_value(facts->program->parameters, "UCX_TLS");
+
+    if (facts->transport.ucx == USE_NO || facts->step->nodes < 2 || check_ucx_devices(facts, out))
+        return;
+    if (node_active(facts->node) || !transport_ucx_only_verbs(out->arena, tls))
         return;
 
-    const char *doubt = facts->program->mpi.doubt;
-    if (facts->transport.ucx < USE_FORCED)
-        doubt = "it may fall back to a transport outside UCX";
-    else if (!env_value(facts->program->env, "UCX_NET_DEVICES"))
-        doubt = "the setting is in a ucx.conf, whose sections may not apply here";
-
-    struct finding *finding = report(facts, out, "UCX_NET_DEVICES", list, doubt);
-    finding->found = say(out, "%s; %s", finding->found, interfaces_text(facts, out));
+    struct finding *finding = report(facts, out, "UCX_TLS", tls, ucx_doubt(facts, "UCX_TLS"));
+    if (strstr(tls, "cuda"))
+        finding_doubt(finding, "NVLink may reach the other nodes");
 }
 
 /* NCCL: "^" inverts the list, "=" asks for whole names, otherwise prefixes; ":N" picks a port. */
@@ -219,8 +245,10 @@ void check_fabric_absent(const struct facts *facts, struct findings *out)
         return;
     if (starts_mpi && program->mpi.family == MPI_INTEL)
         check_intel_fabric(facts, out);
-    check_providers(facts, out);
-    check_ucx_devices(facts, out);
+    /* Intel MPI 2021 needs a provider that both variables allow. */
+    if (program->mpi.family != MPI_INTEL || !check_providers(facts, out, "I_MPI_OFI_PROVIDER"))
+        check_providers(facts, out, "FI_PROVIDER");
+    check_ucx(facts, out);
     if (program->nccl)
         check_nccl_adapters(facts, out);
 }

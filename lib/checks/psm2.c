@@ -101,7 +101,7 @@ static const char *why_unshared(const struct facts *facts, bool multi_endpoint)
         return "PSM2_SHAREDCONTEXTS turns sharing off";
     /* Open MPI and MVAPICH2 set it. Other runtimes might, which is enough not to refuse. */
     if (facts->transport.psm2 == USE_NO && !program->gasnet.conduit &&
-        !env_value(program->env, "MPI_LOCALRANKID"))
+        !env_value(program->env, "MPI_LOCALRANKID") && !env_value(program->env, "PSC_MPI_PPN"))
         return "sharing needs MPI_LOCALRANKID and MPI_LOCALNRANKS, which Slurm does not set";
     return NULL;
 }
@@ -120,7 +120,8 @@ struct psm2_budget psm2_budget(const struct facts *facts, uint32_t endpoints, bo
     uint64_t groups = budget.contexts / number_max(each, 1);
     if (!budget.unshared_because) {
         const long ranks = integer(facts, "PSM2_RANKS_PER_CONTEXT", MAX_RANKS_PER_CONTEXT);
-        const long cap = integer(facts, "PSM2_MAX_CONTEXTS_PER_JOB", INT32_MAX);
+        const long cap = integer(facts, "PSM2_MAX_CONTEXTS_PER_JOB",
+                                 integer(facts, "PSM2_SHAREDCONTEXTS_MAX", INT32_MAX));
         budget.ranks_per_context =
             (uint32_t)number_min(ranks > 1 ? (uint64_t)ranks : 1, MAX_RANKS_PER_CONTEXT);
         if (number_max(cap > 0 ? (uint64_t)cap : 0, 1) < groups)

@@ -1,5 +1,41 @@
 #include "checks/psm2.h"
 
+static uint32_t count_users(const struct facts *facts)
+{
+    return (uint32_t)(facts->transport.psm2 >= USE_DEFAULT) + psm2_has_own_user(facts);
+}
+
+static struct psm2_budget budget_of(const struct facts *facts)
+{
+    const char *setting = env_value(facts->program->env, "PSM2_MULTI_EP");
+    const bool by_libfabric =
+        !setting && facts->transport.psm2_through_ofi && facts->transport.psm2 >= USE_DEFAULT;
+    const uint32_t users = count_users(facts);
+
+    return psm2_budget(facts, users, psm2_is_yes(setting) || by_libfabric || users > 1);
+}
+
+/* One of the user's own settings, without which the step would fit; or NULL. */
+static const char *costly_setting(const struct facts *facts, const struct findings *out)
+{
+    static const char *const names[] = {
+        "PSM2_SHAREDCONTEXTS",     "PSM2_RANKS_PER_CONTEXT", "PSM2_MAX_CONTEXTS_PER_JOB",
+        "PSM2_SHAREDCONTEXTS_MAX", "PSM2_MULTIRAIL",         "HFI_UNIT",
+        "PSM2_MULTI_EP",
+    };
+    struct program program = *facts->program;
+    struct facts trial = *facts;
+
+    trial.program = &program;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        program.env = env_with(out->arena, facts->program->env, names[i], NULL);
+        const struct psm2_budget budget = budget_of(&trial);
+        if (budget.applies && !psm2_overdrawn(&budget))
+            return names[i];
+    }
+    return NULL;
+}
+
 /* The BTL list that is in effect, less ofi. */
 static const char *btl_without_ofi(const struct facts *facts, const struct findings *out)
 {
@@ -24,8 +60,7 @@ static struct finding *report(const struct facts *facts, struct findings *out, e
                     text_plural(budget->tasks));
 
     finding->found = psm2_budget_text(out, budget);
-    finding->result =
-        "some ranks would fail to open an endpoint (\"no free context\"), and the job abort";
+    finding->result = "some ranks would fail with \"PSM2 can't open hfi unit\", and the job abort";
     finding->about_node = true;
     return finding;
 }
@@ -34,8 +69,11 @@ static void report_shortage(const struct facts *facts, struct findings *out,
                             const struct psm2_budget *budget)
 {
     struct finding *finding = report(facts, out, ACTION_REFUSE, budget);
+    const char *setting = costly_setting(facts, out);
 
     finding->cure = psm2_budget_cure(out, budget);
+    if (setting)
+        finding->cure = say(out, "unset %s; or %s", setting, finding->cure);
     out->wants |= WANT_TOPOLOGY;
     if (facts->node->cores > budget->contexts)
         finding->cure = say(out,
@@ -61,9 +99,8 @@ void check_psm2_contexts(const struct facts *facts, struct findings *out)
 {
     const struct transport *transport = &facts->transport;
     const char *setting = env_value(facts->program->env, "PSM2_MULTI_EP");
-    const uint32_t users = (uint32_t)(transport->psm2 >= USE_DEFAULT) + psm2_has_own_user(facts);
-    const bool multi_endpoint = psm2_is_yes(setting) || users > 1;
-    const struct psm2_budget budget = psm2_budget(facts, users, multi_endpoint);
+    const uint32_t users = count_users(facts);
+    const struct psm2_budget budget = budget_of(facts);
     const struct psm2_budget with_btl = psm2_budget(facts, users + 1, true);
     /* psm2-multi-ep has said it, if it is what would turn multi-endpoint on. */
     const bool said =

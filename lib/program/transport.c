@@ -1,6 +1,5 @@
 #include "program/transport.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/env.h"
@@ -48,16 +47,15 @@ static void use_verbs(struct choice *choice, enum reliance use, const char *user
 bool transport_ucx_lists_any(struct arena *arena, const char *list, struct strings devices)
 {
     const bool negated = text_starts(list, "^");
-    const struct strings patterns = strings_split(arena, list + negated, ",");
+    const struct strings names = strings_split(arena, list + negated, ",");
 
     for (size_t i = 0; i < devices.count; i++) {
         bool listed = false;
-        for (size_t j = 0; j < patterns.count; j++) {
-            const char *pattern = patterns.items[j];
+        for (size_t j = 0; j < names.count; j++) {
+            const char *name = names.items[j];
             /* Recent releases take an adapter's name for all of its ports. */
-            listed |= text_is_folded(pattern, "all") ||
-                      fnmatch(pattern, devices.items[i], 0) == 0 ||
-                      text_starts(devices.items[i], text_format(arena, "%s:", pattern));
+            listed |= text_is(name, "all") || text_is(name, devices.items[i]) ||
+                      text_starts(devices.items[i], text_format(arena, "%s:", name));
         }
         if (listed != negated)
             return true;
@@ -89,13 +87,25 @@ static bool names_only_ports(struct arena *arena, const char *devices)
     return items.count > 0;
 }
 
+#define UCX_VERBS "ib rc rc_v rc_x rc_verbs rc_mlx5 ud ud_v ud_x ud_verbs ud_mlx5 dc dc_x dc_mlx5"
+#define UCX_LOCAL                                                                                  \
+    "self sm shm mm posix sysv cma knem xpmem cuda cuda_copy cuda_ipc gdr_copy rocm rocm_copy "    \
+    "rocm_ipc"
+
+bool transport_ucx_only_verbs(struct arena *arena, const char *tls)
+{
+    const struct strings names = strings_split(arena, tls, ",");
+
+    for (size_t i = 0; i < names.count; i++)
+        if (!text_among(names.items[i], UCX_VERBS " " UCX_LOCAL))
+            return false;
+    return list_names(arena, tls, UCX_VERBS);
+}
+
 static bool ucx_allows_verbs(struct arena *arena, const char *tls)
 {
-    static const char verbs[] = "all ib rc rc_v rc_x rc_verbs rc_mlx5 ud ud_v ud_x ud_verbs "
-                                "ud_mlx5 dc dc_x dc_mlx5";
-
     if (!text_starts(tls, "^"))
-        return list_allows(arena, tls, verbs);
+        return list_allows(arena, tls, "all " UCX_VERBS);
     return list_allows(arena, tls, "ib") &&
            (list_allows(arena, tls, "rc") || list_allows(arena, tls, "ud"));
 }

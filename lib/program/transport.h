@@ -56,6 +56,9 @@ enum tri transport_intel_fallback(const struct program *program);
 bool transport_ucx_lists_port(struct arena *arena, const char *list, const struct node *node);
 bool transport_ucx_lists_any(struct arena *arena, const char *list, struct strings devices);
 
+/* Whether a UCX_TLS list leaves nothing but verbs between nodes. */
+bool transport_ucx_only_verbs(struct arena *arena, const char *tls);
+
 /* The spawner that GASNet will try. *variable is the one that chose it, or NULL. Returns
  * SPAWNER_KINDS if the conduit has none, or the value names none. */
 enum gasnet_spawner transport_gasnet_spawner(const struct program *program, const char **variable);
