@@ -1,14 +1,14 @@
 #include "checks/pmi_fit.h"
 
-/* Slurm's pmi2 server expects these clients to open with PMI-1. */
+/* Slurm's pmi2 server expects these clients to open with PMI-1. The first that is set wins. */
 static const struct {
     const char *name;
     enum mark read_if;
 } version_variables[] = {
     {"MPIR_CVAR_PMI_VERSION", MARK_READS_PMI_VERSION},
-    {"MPIR_PARAM_PMI_VERSION", MARK_READS_PMI_VERSION},
-    {"MPICH_PMI_VERSION", MARK_READS_PMI_VERSION},
+    {"MPIR_PARAM_PMI_VERSION", MARK_READS_PARAM_PMI_VERSION},
     {"MVP_PMI_VERSION", MARK_READS_MVP_PMI_VERSION},
+    {"MPICH_PMI_VERSION", MARK_READS_PMI_VERSION},
 };
 
 static void unset_all(struct findings *out, struct finding *finding, struct strings names)
@@ -49,7 +49,7 @@ static void free_daemon(const struct facts *facts, struct findings *out)
         finding_add(out, ACTION_FIX, "mpirun's ranks would inherit PMIx's variables from %s",
                     pmi_step_type(facts, out));
     finding->found = say(out, "%s, whose MPICH rejects them", facts->program->path);
-    finding->result = "the ranks would abort with \"launcher not compatible\"";
+    finding->result = "the ranks would abort with \"Auto-detection of PMI version failed\"";
     finding->cure = "run mpirun with SLURM_MPI_TYPE=none";
     unset_all(out, finding, names);
 }
@@ -62,8 +62,10 @@ static void drop_version_variables(const struct facts *facts, struct findings *o
     for (size_t i = 0; i < COUNT_OF(version_variables); i++) {
         const char *name = version_variables[i].name;
         const char *value = env_value(program->env, name);
-        if (!program->mpi.marks[version_variables[i].read_if] || !text_among_folded(value, "2 x"))
+        if (!value || !program->mpi.marks[version_variables[i].read_if])
             continue;
+        if (!text_among_folded(value, "2 x"))
+            break;
         if (!finding)
             finding = finding_add(out, ACTION_FIX, "%s=%s breaks %s under --mpi=pmi2", name, value,
                                   program->name);

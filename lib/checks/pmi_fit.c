@@ -20,7 +20,9 @@ bool pmi_lone_task_curable(const struct facts *facts)
 
 bool pmi_layout_is_lopsided(const struct step *step)
 {
-    return layout_fewest(&step->layout) == 1 && layout_most(&step->layout) >= 3;
+    /* Slurm's maps hide an arbitrary layout, and it then starts. */
+    return layout_fewest(&step->layout) == 1 && layout_most(&step->layout) >= 3 &&
+           !text_starts(env_get(step->env, "SLURM_DISTRIBUTION"), "arbitrary");
 }
 
 static enum outcome intel_by_itself(const struct facts *facts, enum pmi_library library)

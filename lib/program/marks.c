@@ -32,6 +32,7 @@ static const struct spelling {
     /* Intel MPI looks it up in the library that it is told to load. */
     {MARK_LOADS_PMIX, "PMIx_Init"},
     {MARK_READS_PMI_VERSION, "MPIR_CVAR_PMI_VERSION"},
+    {MARK_READS_PARAM_PMI_VERSION, "MPIR_PARAM_PMI_VERSION"},
     {MARK_READS_MVP_PMI_VERSION, "MVP_PMI_VERSION"},
     {MARK_READS_MV2_AFFINITY, "MV2_ENABLE_AFFINITY"},
     {MARK_READS_MVP_AFFINITY, "MVP_ENABLE_AFFINITY"},
@@ -48,8 +49,8 @@ static const struct spelling {
     {MARK_DAPL, "libdat"},
     {MARK_DAPL, "DAPL startup"},
     {MARK_DAPL, "dapl fabric"},
-    /* hydra_pmi_proxy of MPICH 4.3.2 and 5. */
-    {MARK_HYDRA_PMIX, "PMIX_VERSION"},
+    /* hydra_pmi_proxy of MPICH 5, whose ranks abort on PMIx's variables. Those of 4.3.2 do not. */
+    {MARK_HYDRA_PMIX, "error PMIP_barrier_find"},
     /* libopen-pal's sysconfdir, where a distribution has moved it out of the prefix. */
     {MARK_SYSTEM_PARAMETERS, "/etc/openmpi"},
     /* GASNet's ident strings, in .data. */
