@@ -18,10 +18,13 @@ bool pmi_lone_task_curable(const struct facts *facts)
            (mpi->family == MPI_OPEN_MPI || mpi->marks[MARK_REJECTS_PMIX]);
 }
 
-bool pmi_layout_is_lopsided(const struct step *step)
+bool pmi_layout_is_lopsided(const struct facts *facts)
 {
-    /* Slurm's maps hide an arbitrary layout, and it then starts. */
-    return layout_fewest(&step->layout) == 1 && layout_most(&step->layout) >= 3 &&
+    const struct step *step = facts->step;
+
+    /* Releases before 2019 have other code. Slurm's maps hide an arbitrary layout. */
+    return facts->program->mpi.intel.modern != TRI_NO && layout_fewest(&step->layout) == 1 &&
+           layout_most(&step->layout) >= 3 &&
            !text_starts(env_get(step->env, "SLURM_DISTRIBUTION"), "arbitrary");
 }
 
@@ -33,7 +36,7 @@ static enum outcome intel_by_itself(const struct facts *facts, enum pmi_library 
     if (step->tasks == 1)
         return OUTCOME_WORKS;
     if (step->pmi == PMI_PMI2)
-        return pmi_layout_is_lopsided(step) ? OUTCOME_DIES : OUTCOME_WORKS;
+        return pmi_layout_is_lopsided(facts) ? OUTCOME_DIES : OUTCOME_WORKS;
     if (step->pmi == PMI_NONE || library == LIBRARY_MISSING)
         return OUTCOME_SINGLETONS;
     /* It loads libpmix.so by that name, and only if the type is spelled "pmix". */
@@ -57,7 +60,7 @@ enum outcome pmi_intel_outcome(const struct facts *facts, enum pmi_library libra
     case LIBRARY_MISSING:
         return intel_by_itself(facts, library);
     case LIBRARY_SLURM_PMI1:
-        return pmi_layout_is_lopsided(step) ? OUTCOME_DIES : OUTCOME_WORKS;
+        return pmi_layout_is_lopsided(facts) ? OUTCOME_DIES : OUTCOME_WORKS;
     case LIBRARY_PMI2:
         return step->pmi == PMI_PMI2 ? OUTCOME_WORKS : OUTCOME_DIES;
     case LIBRARY_PMIX:

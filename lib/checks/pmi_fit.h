@@ -19,7 +19,7 @@ bool pmi_lone_task_curable(const struct facts *facts);
 
 /* Whether a node has one task while another has three or more, which Intel MPI's PMI-1 code
  * cannot start. */
-bool pmi_layout_is_lopsided(const struct step *step);
+bool pmi_layout_is_lopsided(const struct facts *facts);
 
 /* What Intel MPI does if I_MPI_PMI_LIBRARY names such a library, leaving I_MPI_PMI aside. */
 enum outcome pmi_intel_outcome(const struct facts *facts, enum pmi_library library);

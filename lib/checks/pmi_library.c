@@ -76,7 +76,7 @@ static const char *describe_setting(const struct facts *facts, const struct find
     else
         text_addf(&text, "=%s, which is %s", value,
                   is_loadable(named) ? libraries[named].description : "not on this node");
-    if (pmi_layout_is_lopsided(facts->step))
+    if (pmi_layout_is_lopsided(facts))
         text_addf(&text,
                   "; one node has 1 task and another %" PRIu32
                   ", which its PMI-1 code cannot start",
