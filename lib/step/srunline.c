@@ -10,6 +10,15 @@ const struct srun_option srun_distribution = {"--distribution", sizeof "--dist" 
 const struct srun_option srun_task_prolog = {"--task-prolog", sizeof "--task-p" - 1, 0, true};
 const struct srun_option srun_multi_prog = {"--multi-prog", sizeof "--mu" - 1, 0, false};
 
+/* srun's options that never take the next word, from slurm_opt.c. */
+static const char flag_letters[] = "EHOQVXZhlsuv";
+static const char optional_value_letters[] = "IKk";
+static const char long_flags[] =
+    "--bcast --compress --contiguous --disable-status --exact --exclusive --hpccheck --immediate "
+    "--kill-on-bad-exit --label --multi-prog --nice --no-allocate --no-kill --overcommit --overlap "
+    "--oversubscribe --preserve-env --propagate --pty --quiet --quit-on-interrupt --resv-ports "
+    "--send-libs --spread-job --unbuffered --use-min-nodes --verbose --whole --x11";
+
 /* The encoding is LENGTH:BYTES for each word, then this if the line was cut. */
 static const char cut_mark[] = "...";
 
@@ -54,15 +63,27 @@ static size_t command_length(struct strings words, struct strings argv, bool onl
     return 0;
 }
 
-/* A component with no command of its own takes the next one's. */
-static bool may_have_command(struct strings words)
+/* Whether the next word may be this option's value. A plugin's options are not known here. */
+static bool may_take_next_word(const char *word)
 {
-    for (size_t i = 1; i < words.count; i++)
-        if (words.items[i][0] != '-' &&
-            (words.items[i - 1][0] != '-' || strchr(words.items[i - 1], '=') ||
-             (words.items[i - 1][1] != '-' && strlen(words.items[i - 1]) > 2)))
-            return true;
-    return false;
+    if (text_starts(word, "--"))
+        return !strchr(word, '=') && !text_among(word, long_flags);
+    if (word[0] != '-')
+        return false;
+
+    const char *letter = word + 1 + strspn(word + 1, flag_letters);
+    return letter[0] && !letter[1] && !strchr(optional_value_letters, letter[0]);
+}
+
+/* The first of a component's words that is certainly no option, or their count. */
+static size_t latest_command_start(struct strings words)
+{
+    size_t at = 1;
+
+    while (at < words.count && !text_is(words.items[at - 1], "--") &&
+           (words.items[at][0] == '-' || may_take_next_word(words.items[at - 1])))
+        at++;
+    return at;
 }
 
 struct srunline srunline_of(struct arena *arena, struct strings words, struct strings argv)
@@ -79,10 +100,12 @@ struct srunline srunline_of(struct arena *arena, struct strings words, struct st
             end++;
         const struct strings component = {words.items + start, end - start};
         const size_t command = command_length(component, argv, component.count == words.count);
-        for (size_t i = start + 1; i < end - command; i++)
+        const size_t latest = latest_command_start(component);
+        for (size_t i = start + 1; i < end - command && i < start + latest; i++)
             line.is_option[i] = true;
         placed |= command > 0;
-        if (!placed && end < words.count && may_have_command(component))
+        /* A component with no command of its own takes the next one's. */
+        if (!placed && end < words.count && latest < component.count)
             line.component = index + 1;
         start = end;
     }
@@ -114,14 +137,15 @@ static size_t match_option(const struct srunline *line, size_t at, const struct 
 {
     const char *word = line->words.items[at];
     const size_t length = strcspn(word, "=");
+    const char *letter = word[0] == '-' ? word + 1 + strspn(word + 1, flag_letters) : "";
     const char *attached = NULL;
 
     if (!line->is_option[at])
         return 0;
     if (length >= option->shortest && strncmp(word, option->name, length) == 0)
         attached = word[length] ? word + length + 1 : NULL;
-    else if (option->letter && word[0] == '-' && word[1] == option->letter)
-        attached = word[2] ? word + 2 : NULL;
+    else if (option->letter && *letter == option->letter)
+        attached = letter[1] ? letter + 1 : NULL;
     else
         return 0;
     if (attached || !option->takes_value || at + 1 == line->words.count) {
@@ -154,8 +178,11 @@ const char *srunline_with(struct arena *arena, const struct srunline *line,
     for (size_t i = 1; i < line->words.count;) {
         const char *old = NULL;
         const size_t taken = match_option(line, i, option, &old);
+        const char *word = line->words.items[i];
         if (taken == 0)
-            strings_add(arena, &words, line->words.items[i]);
+            strings_add(arena, &words, word);
+        else if (strspn(word + 1, flag_letters) > 0) /* The -l of -lm. */
+            strings_add(arena, &words, text_slice(arena, word, 1 + strspn(word + 1, flag_letters)));
         i += taken > 0 ? taken : 1;
     }
     return quote_command(arena, words);
