@@ -64,7 +64,7 @@ static bool fits(struct span whole, uint64_t offset, uint64_t size)
 
 static struct span part(struct span whole, uint64_t offset, uint64_t size, size_t alignment)
 {
-    if (!fits(whole, offset, size) || offset % alignment != 0)
+    if (!whole.bytes || !fits(whole, offset, size) || offset % alignment != 0)
         return (struct span){0};
     return (struct span){whole.bytes + offset, size};
 }

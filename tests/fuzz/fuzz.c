@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@ int confined_lstat(const char *path, struct stat *status);
 int confined_access(const char *path, int mode);
 ssize_t confined_readlink(const char *path, char *target, size_t size);
 char *confined_realpath(const char *path, char *real);
+int confined_glob(const char *pattern, int flags, void *on_error, glob_t *found);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const char *root(void)
@@ -89,6 +91,13 @@ char *confined_realpath(const char *path, char *real)
         return NULL;
     (void)snprintf(real, PATH_MAX, "%s", text_is(outside, root()) ? "/" : outside + strlen(root()));
     return real;
+}
+
+int confined_glob(const char *pattern, int flags, void *on_error, glob_t *found)
+{
+    (void)pattern, (void)flags, (void)on_error;
+    *found = (glob_t){0};
+    return GLOB_NOMATCH;
 }
 
 void fuzz_put(const char *path, struct span bytes)
