@@ -1,0 +1,43 @@
+#include "scene.h"
+
+#define DAPL "intel old I_MPI_FABRICS=shm:dapl I_MPI_FALLBACK=0 "
+
+static const struct verdict absent[] = {
+    {DAPL, REFUSES, "it has no RDMA adapter"},
+    {DAPL "down", REFUSES, "down_0:1 (DOWN)"},
+    {DAPL "I_MPI_FALLBACK=1", WARNS, "fall back to TCP"},
+    {DAPL "layout=4", WARNS, "shared memory"},
+    {DAPL "age-unknown", WARNS, "version is unknown"},
+    {DAPL "mlx4 no-dat-conf", WARNS, "no /etc/dat.conf"},
+    {DAPL "mlx4", SILENT},
+    {DAPL "adapters-unknown", SILENT},
+    {"intel I_MPI_FABRICS=shm:dapl I_MPI_FALLBACK=0", SILENT},
+    {"mpich ofi FI_PROVIDER=verbs;ofi_rxm", REFUSES, "--exclude=n1"},
+    {"mpich ofi mlx5 FI_PROVIDER=PSM2,efa", REFUSES, "[node]"},
+    {"intel I_MPI_OFI_PROVIDER=psm2 FI_PROVIDER=tcp", REFUSES, "I_MPI_OFI_PROVIDER=psm2"},
+    {"mpich ofi FI_PROVIDER=verbs layout=4", WARNS, "shared memory"},
+    {"ompi4=pml_cm,mtl_ofi FI_PROVIDER=verbs", WARNS, "outside libfabric"},
+    {"mpich ofi FI_PROVIDER=verbs,tcp", SILENT},
+    {"mpich ofi FI_PROVIDER=^verbs", SILENT},
+    {"mpich ofi FI_PROVIDER=psm2 PSM2_DEVICES=self,shm", SILENT},
+    {"mpich ofi roce FI_PROVIDER=verbs", SILENT},
+    {"mpich ucx FI_PROVIDER=verbs", SILENT},
+    {"mpich ucx mlx5 UCX_NET_DEVICES=mlx5_0:2", REFUSES, "its interfaces are lo, eth0"},
+    {"ompi4=pml_ucx mlx5 UCX_NET_DEVICES=mlx5_9:1", WARNS, "outside UCX"},
+    {"mpich ucx mlx5 UCX_NET_DEVICES=mlx5_9:1,mlx5_0:1", SILENT},
+    {"mpich ucx mlx5 UCX_NET_DEVICES=mlx5_0", SILENT},
+    {"mpich ucx UCX_NET_DEVICES=eth*", SILENT},
+    {"mpich ucx UCX_NET_DEVICES=all", SILENT},
+    {"mpich ucx UCX_NET_DEVICES=ib0 layout=4", SILENT},
+    {"mpich ucx UCX_NET_DEVICES=ib0 interfaces-unknown", SILENT},
+    {"nccl NCCL_SOCKET_IFNAME=ib", WARNS, "no socket interface"},
+    {"nccl NCCL_SOCKET_IFNAME==eth", WARNS, "no socket interface"},
+    {"nccl NCCL_SOCKET_IFNAME=eth", SILENT},
+    {"nccl NCCL_SOCKET_IFNAME=^lo", SILENT},
+    {"nccl mlx5 NCCL_IB_HCA=mlx5_0:2", WARNS, "sockets"},
+    {"nccl mlx5 NCCL_IB_HCA=mlx5", SILENT},
+    {"nccl NCCL_IB_HCA=mlx5 NCCL_IB_DISABLE=1", SILENT},
+    {"cray MPICH_GPU_SUPPORT_ENABLED=1", WARNS, "libmpi_gtl"},
+    {"cray MPICH_GPU_SUPPORT_ENABLED=1 gtl", SILENT},
+};
+TEST_VERDICTS(fabric_absent, CHECK_FABRIC_ABSENT, "", absent)

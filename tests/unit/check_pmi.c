@@ -1,0 +1,115 @@
+#include "scene.h"
+
+static const struct verdict mismatch[] = {
+    {"mpich", REFUSES, "./app needs --mpi=pmi2, but this step has --mpi=pmix (the site default)"},
+    {"mpich none", REFUSES, "each of the 4 tasks would run alone as rank 0 of 1"},
+    {"mpich pmix_v4 asked", REFUSES, "srun --mpi=pmi2 -N2 ./app"},
+    {"mpich types=pmix", REFUSES, "install Slurm's pmi2 plugin"},
+    {"mpich env-i", REFUSES, "drop env's -i"},
+    {"ompi4 pmi2", REFUSES, "would abort"},
+    {"ompi4 none asked", REFUSES, "would abort"},
+    {"ompi5 pmi2", REFUSES, "srun --mpi=pmix "},
+    {"mpich-pmix pmi2", REFUSES, "abort, or run alone"},
+    {"gasnet=IBV pmi-spawner", REFUSES, "PMI2_Job_GetId"},
+    {"mpich none asked", WARNS, "separate tasks may be what you want"},
+    {"mpich none untold", WARNS, "srun did not tell"},
+    {"mpich doubt", WARNS, "only a library"},
+    {"mpich PMI_PORT=h:1", WARNS, "PMI_PORT"},
+    {"mpich overrides=PMI_FD", WARNS, "changes the variables"},
+    {"mpich-pmix pmi2 pmi2-unsure", WARNS, "built-in client"},
+    {"mpich pmi2 env-i", WARNS, "env -i hides"},
+    {"mpich pmi2 serial-peer", WARNS, "./monitor in the same step never does"},
+    {"intel none asked", WARNS, "gets no PMI"},
+    {"", SILENT},
+    {"mpich pmi2", SILENT},
+    {"ompi4 pmix_v4", SILENT},
+    {"mpich-slurm none", SILENT},
+    {"mpich layout=1", SILENT},
+    {"ompi4 none layout=1", SILENT},
+    {"mpich cray_shasta", SILENT},
+    {"mpich linked-only", SILENT},
+    {"mpich client-unknown", SILENT},
+    {"mpich unknown", SILENT},
+    {"ompi4 pmi2 gasnet=IBV mpi-spawner pmi-spawner GASNET_SPAWN_CONTROL=pmi", SILENT},
+};
+TEST_VERDICTS(pmi_mismatch, CHECK_PMI_MISMATCH, "", mismatch)
+
+static const struct verdict library[] = {
+    {"loads-pmix has-pmix has-pmi1", FIXES, "set I_MPI_PMI_LIBRARY=/pmix.so;"},
+    {"has-pmix has-pmi1", FIXES, "set I_MPI_PMI_LIBRARY=/pmi1.so;"},
+    {"pmix_v4 loads-pmix plain-libpmix has-pmix", FIXES, "=/pmix.so;"},
+    {"none has-pmi1", FIXES, "=/pmi1.so;"},
+    {"pmi2 layout=3,1 has-pmi2", FIXES, "one node has 1 task and another 3"},
+    {"pmi2 names-pmix I_MPI_PMI_LIBRARY=x", FIXES, "unset I_MPI_PMI_LIBRARY;"},
+    {"none asked names-pmi2 I_MPI_PMI_LIBRARY=x has-pmi1", FIXES, "unset I_MPI_PMI_LIBRARY;"},
+    {"names-missing I_MPI_PMI_LIBRARY=x has-pmi1 I_MPI_PMI=pmi2", FIXES,
+     "=/pmi1.so; unset I_MPI_PMI;"},
+    {"pmi2 names-pmi2 I_MPI_PMI_LIBRARY=x I_MPI_PMI=PMIx", FIXES, "contradicts"},
+    {"", REFUSES, "srun --mpi=pmi2 -N2 ./app"},
+    {"pmi2 layout=3,1 has-pmi1", REFUSES, "lacks Slurm's libpmi2.so.0"},
+    {"layout=3,1 has-pmi1 has-pmi2", REFUSES, "srun --mpi=pmi2"},
+    {"none untold has-pmi1", WARNS, "srun did not tell"},
+    {"doubt", WARNS, "only a library"},
+    {"old names-pmi1 I_MPI_PMI_LIBRARY=x I_MPI_FABRICS=shm:dapl mlx4=4G", WARNS, "MTT 4 GiB"},
+    {"pmi2", SILENT},
+    {"pmi2 layout=2,1", SILENT},
+    {"pmi2 names-pmi2 I_MPI_PMI=pmi2", SILENT},
+    {"names-pmi1 I_MPI_FABRICS=shm:dapl", SILENT},
+    {"loads-pmix plain-libpmix", SILENT},
+    {"none asked has-pmi1", SILENT},
+    {"layout=1", SILENT},
+    {"names-unknown", SILENT},
+    {"unsearched", SILENT},
+    {"PMI_PORT=h:1", SILENT},
+    {"cray_shasta", SILENT},
+};
+TEST_VERDICTS(pmi_library, CHECK_PMI_LIBRARY, "intel", library)
+
+TEST(pmi_libraries_are_searched_for_only_when_needed)
+{
+    ck_assert(scene_check(scene_new("intel unsearched")).wants & WANT_PMI_LIBRARIES);
+    ck_assert_uint_eq(scene_check(scene_new("intel unsearched pmi2")).wants, 0);
+    ck_assert_uint_eq(scene_check(scene_new("ompi4=pml_ucx mlx5")).wants, 0);
+}
+
+static const struct verdict environment[] = {
+    {"ompi4 none layout=1 SLURM_STEP_ID=0", FIXES, "unset SLURM_STEP_ID;"},
+    {"mpich5 layout=1 PMIX_RANK=0 PMIX_NAMESPACE=x", FIXES,
+     "unset PMIX_RANK; unset PMIX_NAMESPACE;"},
+    {"hydra PMIX_RANK=0", FIXES, "unset PMIX_RANK;"},
+    {"mpich pmi2 reads-version MPIR_CVAR_PMI_VERSION=2 MPICH_PMI_VERSION=x", FIXES,
+     "unset MPIR_CVAR_PMI_VERSION; unset MPICH_PMI_VERSION;"},
+    {"ompi4 none layout=1 SLURM_STEP_ID=0 doubt", WARNS, "only a library"},
+    {"ompi4 none SLURM_STEP_ID=0", SILENT},
+    {"ompi4 layout=1 SLURM_STEP_ID=0", SILENT},
+    {"mpich layout=1 PMIX_RANK=0", SILENT},
+    {"hydra pmi2 PMIX_RANK=0", SILENT},
+    {"mpich pmi2 MPIR_CVAR_PMI_VERSION=2", SILENT},
+    {"mpich pmi2 reads-version MPIR_CVAR_PMI_VERSION=1", SILENT},
+};
+TEST_VERDICTS(pmi_environment, CHECK_PMI_ENVIRONMENT, "", environment)
+
+static const struct verdict mapping[] = {
+    {"mpich map=(vector,(0,4,1))", WARNS, "would not use shared memory"},
+    {"mvapich2 map=(vector,(0,4,1))", WARNS, "Bus error"},
+    {"mpich map=(vector,(0,2,2))", SILENT},
+    {"mpich layout=1(x4) map=(vector,(0,4,1))", SILENT},
+    {"mpich-slurm map=(vector,(0,4,1))", SILENT},
+    {"mpich pmix map=(vector,(0,4,1))", SILENT},
+    {"mpich", SILENT},
+};
+TEST_VERDICTS(pmi_mapping, CHECK_PMI_MAPPING, "pmi2", mapping)
+
+/* Of 1,023 and 1,024 bytes. */
+TEST(a_map_fits_up_to_its_last_byte)
+{
+    const char *rounds = repeated(",(0,2,1)", 125);
+    const char *fits = text_format(test_arena, "pmi2 map=(vector%s,(0,1000,10000))", rounds);
+    const char *over = text_format(test_arena, "pmi2 map=(vector%s,(0,10000,10000))", rounds);
+
+    ck_assert_uint_eq(strlen(strchr(fits, '(')), PROCESS_MAP_MAX_BYTES);
+    scene_expect(CHECK_PMI_MAPPING, fits, &(struct verdict){"mvapich2", SILENT});
+    scene_expect(CHECK_PMI_MAPPING, over,
+                 &(struct verdict){"mvapich2", REFUSES, "srun --distribution=block"});
+    scene_expect(CHECK_PMI_MAPPING, over, &(struct verdict){"mpich", WARNS, "1024 bytes"});
+}

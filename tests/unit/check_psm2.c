@@ -1,0 +1,102 @@
+#include "scene.h"
+
+#define OPEN_MPI "ompi4=pml_cm,mtl_psm2 "
+#define OWN "psm2-user opens-psm2 "
+
+static const struct verdict multi_ep[] = {
+    {OWN "hfi1=4", FIXES, "set PSM2_MULTI_EP=1;"},
+    {OWN "hfi1", FIXES, "set PSM2_MULTI_EP=1;"},
+    {OWN "hfi1=4 PSM2_MULTI_EP=true", FIXES, "reads PSM2_MULTI_EP=true as no"},
+    {OWN "hfi1=4 intel FI_PROVIDER=tcp", FIXES, "set PSM2_MULTI_EP=1;"},
+    {OWN "hfi1=1 layout=2", FIXES, "set PSM2_MULTI_EP=1;"},
+    {OWN "hfi1=3", REFUSES, "need 4 contexts; have 3"},
+    {OWN "hfi1=4 PSM2_MULTI_EP=0", REFUSES, "you set PSM2_MULTI_EP=0"},
+    {OWN "hfi1=4 old-psm2 PSM2_MULTI_EP=1", REFUSES, "too old"},
+    {"psm2-user hfi1=3", WARNS, "only a library"},
+    {OWN "hfi1=4 PSM2_MULTI_EP=1", SILENT},
+    {OWN "hfi1=4 PSM2_MULTI_EP=Yes", SILENT},
+    {OWN "hfi1=4 OMPI_MCA_pml=ob1", SILENT},
+    {OWN "hfi1=4 mpich ofi FI_PROVIDER=psm2", SILENT},
+    {OWN "mlx5", SILENT},
+    {"hfi1=4", SILENT},
+    {"hfi1=4 gasnet=PSM mpi-spawner", SILENT},
+};
+TEST_VERDICTS(psm2_multi_ep, CHECK_PSM2_MULTI_EP, OPEN_MPI, multi_ep)
+
+static const struct verdict contexts[] = {
+    {"hfi1=2 local=16", SILENT},
+    {"hfi1=2 local=17", REFUSES, "8 to a context, need 3 contexts; have 2"},
+    {"hfi1=2 local=17 cores=32", REFUSES, "the node has 32 cores"},
+    {"hfi1=2 local=4294967295", REFUSES, "need 536870912 contexts"},
+    {"hfi1=2 local=17 doubt", WARNS, "only a library"},
+    {"hfi1=2 local=5 PSM2_RANKS_PER_CONTEXT=2", REFUSES, "--ntasks-per-node=4 "},
+    {"hfi1=2 local=17 PSM2_RANKS_PER_CONTEXT=99", REFUSES, "--ntasks-per-node=16 "},
+    {"hfi1=8 local=9 PSM2_MAX_CONTEXTS_PER_JOB=1", REFUSES, "PER_JOB allows 1"},
+    {"hfi1=2 PSM2_SHAREDCONTEXTS=0", SILENT},
+    {"hfi1=2 local=3 PSM2_SHAREDCONTEXTS=0", REFUSES, "SHAREDCONTEXTS turns sharing off"},
+    {"hfi1=2 local=3 PSM2_MULTI_EP=1", REFUSES, "multi-endpoint turns sharing off"},
+    {OWN "hfi1=4 PSM2_MULTI_EP=1", SILENT},
+    {OWN "hfi1=3 PSM2_MULTI_EP=1", REFUSES, "2 endpoints x 1 rail need 4"},
+    {OWN "hfi1=1 PSM2_MULTI_EP=1", REFUSES, "raise hfi1's num_user_contexts"},
+    /* psm2-multi-ep says it. */
+    {OWN "hfi1=3", SILENT},
+    {"hfi1=2 hfi1=2 local=4 PSM2_MULTI_EP=1", SILENT},
+    {"hfi1=2 hfi1=2 local=4 PSM2_MULTI_EP=1 HFI_UNIT=1", REFUSES, "have 2"},
+    {"hfi1=2 hfi1=2 local=3 PSM2_MULTI_EP=1 PSM2_MULTIRAIL=1", REFUSES,
+     "2 rails need 6 contexts; have 4"},
+    {"hfi1=2 hfi1=2 local=2 PSM2_MULTI_EP=1 PSM2_MULTIRAIL=1", SILENT},
+    {"hfi1=2 hfi1=2 local=3 PSM2_MULTI_EP=1 PSM2_MULTIRAIL=2", SILENT},
+    {"hfi1=2 hfi1=2 local=3 PSM2_MULTI_EP=1 PSM2_MULTIRAIL=1 PSM2_MULTIRAIL_MAP=0:1", SILENT},
+    {"hfi1=4,1 PSM2_MULTI_EP=1", WARNS, "only 1 are free now"},
+    {"hfi1=3 ompi4=pml_cm,mtl_psm2,btl_ofi", FIXES, "set OMPI_MCA_btl=^ofi;"},
+    {"hfi1=3 ompi4=pml_cm,mtl_psm2,btl_ofi OMPI_MCA_btl=^tcp", FIXES, "=^tcp,ofi;"},
+    {"hfi1=3 ompi4=pml_cm,mtl_psm2,btl_ofi OMPI_MCA_btl=self,ofi,sm", FIXES, "=self,sm;"},
+    {"hfi1=4 ompi4=pml_cm,mtl_psm2,btl_ofi", SILENT},
+    {OWN "linked-only hfi1=2 local=3", REFUSES, "sharing needs MPI_LOCALRANKID"},
+    {"hfi1=2 layout=17", SILENT},
+    {"hfi1=2 local=17 PSM2_DEVICES=self,shm", SILENT},
+    {"hfi1=2 local=17 adapters-unknown", SILENT},
+    {"hfi1=2 hfi1 local=17", SILENT},
+};
+TEST_VERDICTS(psm2_contexts, CHECK_PSM2_CONTEXTS, OPEN_MPI, contexts)
+
+static const struct verdict key[] = {
+    {"hfi1", FIXES, "transports=0000000700000001-000003e800000007;"},
+    {"hfi1 OMPI_MCA_orte_precondition_transports=1-2", SILENT},
+    {"hfi1 " OPEN_MPI, SILENT},
+    {"hfi1 pmi2", SILENT},
+    {"mlx5", SILENT},
+};
+TEST_VERDICTS(psm2_transport_key, CHECK_PSM2_TRANSPORT_KEY, "ompi5=pml_cm,mtl_psm2", key)
+
+static const struct verdict verbs[] = {
+    {"mpich ucx", WARNS, "UCX uses verbs"},
+    {"gasnet=IBV layout=2", WARNS, "ofi conduit"},
+    {"ompi4=btl_openib OMPI_MCA_btl=openib,self", WARNS, "OMPI_MCA_mtl=psm2"},
+    {OPEN_MPI, SILENT},
+    {"mpich ucx mlx5", SILENT},
+    {"mpich ucx layout=2", SILENT},
+    {"mpich ucx adapters-unknown", SILENT},
+};
+TEST_VERDICTS(verbs_on_omnipath, CHECK_VERBS_ON_OMNIPATH, "hfi1", verbs)
+
+static const struct verdict spawner[] = {
+    {"gasnet=SMP", REFUSES, "GASNET_PSHM_NODES=4"},
+    {"gasnet=SMP none asked", WARNS, "separate tasks"},
+    {"gasnet=SMP gasnet-doubt", WARNS, "in doubt"},
+    {"gasnet=SMP layout=1", SILENT},
+    {"gasnet=UDP", REFUSES, "GASNET_SPAWNFN=C"},
+    {"gasnet=UDP layout=1 GASNET_SPAWNFN=L", SILENT},
+    {"gasnet=UDP AMUDP_WORKER_ARGS=x", SILENT},
+    {"gasnet=IBV ssh-spawner", REFUSES, "only the ssh spawner"},
+    {"gasnet=IBV pmi-spawner pmi2 GASNET_SPAWN_CONTROL=ssh", FIXES,
+     "set GASNET_SPAWN_CONTROL=pmi;"},
+    {"gasnet=OFI mpi-spawner ompi4 GASNET_OFI_SPAWNER=pmi", FIXES, "set GASNET_OFI_SPAWNER=mpi;"},
+    {"gasnet=IBV pmi-spawner GASNET_SPAWN_CONTROL=x", REFUSES, "srun --mpi=pmi2"},
+    {"gasnet=PSM mpi-spawner hfi1 " OPEN_MPI, REFUSES, "export OMPI_MCA_pml=ob1"},
+    {"gasnet=PSM mpi-spawner pmi-spawner hfi1 " OPEN_MPI, REFUSES, "GASNET_SPAWN_CONTROL=pmi"},
+    {"gasnet=PSM mpi-spawner hfi1 OMPI_MCA_pml=ob1 " OPEN_MPI, SILENT},
+    {"gasnet=IBV mpi-spawner ssh-spawner ompi4", SILENT},
+    {"gasnet=IBV GASNET_SPAWN_CONTROL=ssh", SILENT},
+};
+TEST_VERDICTS(gasnet_spawner, CHECK_GASNET_SPAWNER, "", spawner)
