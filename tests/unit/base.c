@@ -93,7 +93,7 @@ static const struct {
     {"1.5 GiB", 3 * GIB / 2, "1.5 GiB"},
     {".5M", MIB / 2, "512 KiB"},
     {"67108863", 64 * MIB - 1, "63.9 MiB"},
-    {"15.5E", 31 * GIB *GIB / 2, "15.5 EiB"},
+    {"15.5E", (GIB * GIB / 2) * 31, "15.5 EiB"},
     {"Unlimited", UNLIMITED, "unlimited"},
     {"16E"},
     {"18446744073709551616"},

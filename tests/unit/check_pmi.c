@@ -53,6 +53,7 @@ static const struct verdict library[] = {
     {"old names-pmi1 I_MPI_PMI_LIBRARY=x I_MPI_FABRICS=shm:dapl mlx4=4G", WARNS, "MTT 4 GiB"},
     {"pmi2", SILENT},
     {"pmi2 layout=2,1", SILENT},
+    {"pmi2 layout=3,1 old", SILENT},
     {"pmi2 names-pmi2 I_MPI_PMI=pmi2", SILENT},
     {"names-pmi1 I_MPI_FABRICS=shm:dapl", SILENT},
     {"loads-pmix plain-libpmix", SILENT},

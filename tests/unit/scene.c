@@ -229,6 +229,13 @@ static void apply(struct scene *scene, const char *word, const char *value)
         step->nodes = step->layout.nodes;
         step->tasks = step->layout.tasks;
         step->local_tasks = step->layout.tasks_on[0];
+    } else if (text_is(word, "layout-unknown")) {
+        step->layout = (struct layout){0};
+    } else if (text_is(word, "capacity-unknown")) {
+        for (size_t i = 0; i < scene->node.adapter_count; i++) {
+            struct adapter *adapter = &scene->node.adapters[i];
+            adapter->mtt.bytes = adapter->contexts = adapter->free_contexts = 0;
+        }
     } else if (text_is(word, "types")) {
         scene->cluster.types = strings_split(test_arena, value, ",");
     } else if (text_is(word, "overrides")) {
