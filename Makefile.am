@@ -13,5 +13,6 @@ CLEANFILES =
 EXTRA_DIST = .clang-format scripts tests/fuzz tests/lab tests/machines tests/programs tests/slurm
 
 include lib/files.am
+include plugin/files.am
 include cli/probe/files.am
 include tests/unit/files.am

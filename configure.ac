@@ -3,6 +3,7 @@ AC_INIT([hpccheck], [0.1.0])
 AC_CONFIG_SRCDIR([plugin/spank.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([build-aux])
+AC_REQUIRE_AUX_FILE([test-driver])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 

@@ -1,0 +1,77 @@
+/* The SPANK hooks. None returns an error: in one Slurm release or another, each would drain a
+ * node, leak a step or lose the message. */
+#include <slurm/spank.h>
+
+#include "client.h"
+#include "stepd.h"
+
+SPANK_PLUGIN(hpccheck, 1)
+
+static int take_option(int value, const char *argument, int remote)
+{
+    (void)value;
+    if (remote) {
+        stepd_take_option(argument);
+        return 0;
+    }
+    return client_take_option(argument) ? 0 : -1;
+}
+
+static struct spank_option option = {
+    .name = "hpccheck",
+    .arginfo = "WORD,...",
+    .usage = "steer the launch checks: off, audit, warn, fix, enforce, report (the default), "
+             "dry-run, skip=ID, program=PATH",
+    /* Optional. */
+    .has_arg = 2,
+    .cb = take_option,
+};
+
+int slurm_spank_init(spank_t spank, int count, char **arguments)
+{
+    const spank_context_t context = spank_context();
+
+    if (context == S_CTX_LOCAL || context == S_CTX_ALLOCATOR || context == S_CTX_REMOTE)
+        spank_option_register(spank, &option);
+    if (context == S_CTX_LOCAL)
+        client_tell_nodes();
+    else if (context == S_CTX_REMOTE)
+        stepd_start(spank, count, arguments);
+    return 0;
+}
+
+int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
+{
+    const spank_context_t context = spank_context();
+
+    if (context == S_CTX_LOCAL || context == S_CTX_ALLOCATOR)
+        client_check_variable(count, arguments);
+    else if (context == S_CTX_REMOTE)
+        stepd_prepare(spank);
+    return 0;
+}
+
+int slurm_spank_task_init_privileged(spank_t spank, int count, char **arguments)
+{
+    (void)spank;
+    (void)count;
+    (void)arguments;
+    stepd_task_privileged();
+    return 0;
+}
+
+int slurm_spank_task_init(spank_t spank, int count, char **arguments)
+{
+    (void)count;
+    (void)arguments;
+    stepd_task(spank);
+    return 0;
+}
+
+int slurm_spank_task_exit(spank_t spank, int count, char **arguments)
+{
+    (void)count;
+    (void)arguments;
+    stepd_task_exit(spank);
+    return 0;
+}

@@ -109,6 +109,7 @@ struct srunline srunline_of(struct arena *arena, struct strings words, struct st
             line.component = index + 1;
         start = end;
     }
+    line.components = index;
     return line;
 }
 

@@ -18,6 +18,7 @@ struct srunline {
     bool *is_option;
     /* The task's command first appears in this component of a heterogeneous step. */
     size_t component;
+    size_t components;
 };
 
 /* `cmdline` is NUL-separated, as in /proc. */

@@ -1,0 +1,164 @@
+#include "stepd.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "launch.h"
+#include "output.h"
+
+/* Batch, extern and interactive steps have ids above this (SLURM_MAX_NORMAL_STEP_ID). */
+#define LAST_ORDINARY_STEP UINT32_C(0xfffffff0)
+/* How a shell reports a command that a signal has ended. */
+enum {
+    SHELL_SIGNAL_STATUS = 128
+};
+
+static struct launch launch;
+
+struct hook {
+    spank_t spank;
+    struct strings arguments;
+    const char *text;
+};
+
+static struct strings job_env(spank_t spank)
+{
+    char **env = NULL;
+
+    spank_get_item(spank, S_JOB_ENV, &env);
+    return env_view(env);
+}
+
+static const char *copy_of(struct arena *arena, const char *string)
+{
+    return string ? text_copy(arena, string) : NULL;
+}
+
+static void take_told_variables(struct arena *arena, spank_t spank)
+{
+    const struct strings names = env_names_starting(arena, job_env(spank), SRUN_VARIABLE_PREFIX);
+
+    for (size_t i = 0; i < names.count; i++) {
+        const char *value = env_get(job_env(spank), names.items[i]);
+        if (value)
+            strings_add(arena, &launch.told, text_format(arena, "%s=%s", names.items[i], value));
+        spank_unsetenv(spank, names.items[i]);
+    }
+}
+
+static void start(struct arena *arena, void *context)
+{
+    const struct hook *hook = context;
+    uint32_t step = UINT32_MAX;
+
+    take_told_variables(arena, hook->spank);
+    spank_get_item(hook->spank, S_JOB_STEPID, &step);
+    if (step > LAST_ORDINARY_STEP)
+        return;
+
+    const struct strings env = job_env(hook->spank);
+    launch.process_map = copy_of(arena, env_get(env, "SLURM_PMI2_PROC_MAPPING"));
+    launch.container_option = step_names_container(env);
+    launch.settings = settings_load(arena, hook->arguments, "plugstack.conf");
+}
+
+void stepd_start(spank_t spank, int count, char **arguments)
+{
+    struct hook hook = {spank, {(const char **)arguments, (size_t)count}};
+
+    launch.arena = arena_new();
+    if (launch.arena)
+        arena_try(launch.arena, start, &hook);
+}
+
+static void take_option(struct arena *arena, void *context)
+{
+    launch.option = copy_of(arena, ((const struct hook *)context)->text);
+    launch.has_option = true;
+}
+
+/* Called for an enclosing sbatch or salloc too; srun's own comes last. */
+void stepd_take_option(const char *argument)
+{
+    struct hook hook = {.text = argument};
+
+    if (launch.settings)
+        arena_try(launch.arena, take_option, &hook);
+}
+
+static void prepare(struct arena *arena, void *context)
+{
+    const char *variable = env_value(job_env(((const struct hook *)context)->spank), "HPCCHECK");
+
+    if (!variable)
+        variable = env_value(launch.told, SRUN_VARIABLE_WORDS);
+    if (launch.has_option || variable)
+        launch.bad_words = words_parse(
+            arena, launch.has_option ? launch.option : text_copy(arena, variable), &launch.words);
+    /* Even when off, a dry run must not start anything. */
+    if ((launch.settings->mode != MODE_OFF || launch.words.report) &&
+        stat("/", &launch.root_directory) == 0)
+        launch.board = board_map();
+}
+
+void stepd_prepare(spank_t spank)
+{
+    struct hook hook = {spank};
+
+    if (launch.settings)
+        arena_try(launch.arena, prepare, &hook);
+}
+
+/* Only root can lift the hard limit, and only the user may find out whether it should be. So it
+ * is lifted here, and put back by the task unless the plan says otherwise. */
+void stepd_task_privileged(void)
+{
+    if (!launch.board || getrlimit(RLIMIT_MEMLOCK, &launch.inherited) != 0)
+        return;
+
+    const struct rlimit lifted = {launch.inherited.rlim_cur, RLIM_INFINITY};
+    launch.hard_limit_lifted = launch.settings->memlock_raise_hard &&
+                               launch.settings->mode != MODE_OFF &&
+                               launch.inherited.rlim_max < launch.settings->memlock_min &&
+                               setrlimit(RLIMIT_MEMLOCK, &lifted) == 0;
+}
+
+void stepd_task(spank_t spank)
+{
+    if (!launch.board)
+        return;
+    /* A later plugin's privileged hook may have changed it. */
+    if (!launch.hard_limit_lifted)
+        getrlimit(RLIMIT_MEMLOCK, &launch.inherited);
+    task_run(&launch, spank);
+}
+
+static bool died_of_sigbus(spank_t spank)
+{
+    int status = 0;
+
+    spank_get_item(spank, S_TASK_EXIT_STATUS, &status);
+    return WIFSIGNALED(status) ? WTERMSIG(status) == SIGBUS
+                               : WEXITSTATUS(status) == SHELL_SIGNAL_STATUS + SIGBUS;
+}
+
+void stepd_task_exit(spank_t spank)
+{
+    static bool sigbus_seen;
+    int task = -1;
+
+    if (!launch.board)
+        return;
+    /* Only the first death shows anything: each one frees more of /dev/shm. */
+    if (!sigbus_seen && died_of_sigbus(spank)) {
+        sigbus_seen = true;
+        if (launch.board->on_sigbus != SIGBUS_IGNORE)
+            sigbus_explain(&launch, spank);
+    }
+    spank_get_item(spank, S_TASK_ID, &task);
+    if (task == 0) {
+        board_release(launch.board);
+        output_pending_records(launch.settings, launch.board);
+    }
+}
