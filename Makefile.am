@@ -14,5 +14,7 @@ EXTRA_DIST = .clang-format scripts tests/fuzz tests/lab tests/machines tests/pro
 
 include lib/files.am
 include plugin/files.am
+include cli/files.am
+include conf/files.am
 include cli/probe/files.am
 include tests/unit/files.am

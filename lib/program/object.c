@@ -418,11 +418,16 @@ bool object_calls(const struct object *object, const char *name)
                       symbol->st_value);
 }
 
-const char *object_string(struct arena *arena, const struct object *object, const char *name)
+struct span object_data(const struct object *object, const char *name)
 {
     const elf_symbol *symbol = find_export(object->image, name);
-    const struct span data =
-        symbol ? at_address(object->image, symbol->st_value, 1) : (struct span){0};
+
+    return symbol ? at_address(object->image, symbol->st_value, 1) : (struct span){0};
+}
+
+const char *object_string(struct arena *arena, const struct object *object, const char *name)
+{
+    const struct span data = object_data(object, name);
 
     if (!data.bytes)
         return NULL;

@@ -55,6 +55,9 @@ bool object_is_stripped(const struct object *object);
 /* Whether its code has a direct call of a function that it holds. */
 bool object_calls(const struct object *object, const char *name);
 
+/* From an exported variable to the end of its segment; empty if there is none. */
+struct span object_data(const struct object *object, const char *name);
+
 /* The short string that an exported array holds, or NULL. */
 const char *object_string(struct arena *arena, const struct object *object, const char *name);
 

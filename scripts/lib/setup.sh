@@ -33,7 +33,7 @@ quietly() {
     shift
     mkdir -p "$WORK"
     "$@" >"$log" 2>&1 || {
-        tail -n 60 "$log" >&2
+        grep -vE '^  (CC|CCLD|GEN) ' "$log" | tail -n 60 >&2
         say "failed: $*; the whole output is in $log"
         return 1
     }

@@ -54,7 +54,7 @@ PlugStackConfig=$LAB/plugstack.conf
 ProctrackType=proctrack/pgid
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core
-SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
 MailProg=/bin/true
 KillWait=2
 CONF

@@ -1,0 +1,157 @@
+/* hpccheck choose-pmi: for the cli_filter. Prints a PMI type only if the default will not do. */
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/quote.h"
+#include "rehearsal.h"
+
+enum {
+    TASKS = 'n',
+    CHDIR = 'D',
+    WORDS = 'H',
+    PARTITION = 'p',
+    ACCOUNT = 'A'
+};
+
+static const unsigned candidates[] = {PMI_BIT(PMI_PMI2), PMI_BIT(PMI_PMIX)};
+
+/* From best to worst. */
+enum fit {
+    FIT_AS_IT_IS,
+    FIT_WITH_A_FIX,
+    FIT_NOT,
+};
+
+struct trial {
+    const struct invocation *invocation;
+    const struct settings *settings;
+    struct words words;
+    struct layout layout;
+};
+
+/* Not set in this process, which would then load the user's libraries itself. */
+static struct strings change_env(const struct invocation *invocation, struct strings env)
+{
+    for (size_t i = 0; i < invocation->env_changes.count; i++) {
+        const char *change = invocation->env_changes.items[i];
+        const size_t length = strcspn(change, "=");
+        if (change[length])
+            env = env_with(invocation->arena, env, text_slice(invocation->arena, change, length),
+                           change + length + 1);
+        else if (text_is(change, "-i"))
+            env = env_with(invocation->arena, (struct strings){0}, "SLURM_STEP_ID", "0");
+    }
+    return env;
+}
+
+static const struct inspection *try_type(const struct trial *trial, const char *type)
+{
+    const struct invocation *invocation = trial->invocation;
+    struct step *step = arena_alloc(invocation->arena, sizeof *step);
+
+    *step = rehearsal_step(invocation->arena, trial->settings, trial->layout, type,
+                           invocation->operands);
+    step->env = change_env(invocation, step->env);
+    step->partition =
+        invocation->options[PARTITION] ? invocation->options[PARTITION] : step->partition;
+    step->account = invocation->options[ACCOUNT] ? invocation->options[ACCOUNT] : step->account;
+    return rehearsal_inspect(invocation->arena, trial->settings, &trial->words, step);
+}
+
+static enum fit fit_of(const struct inspection *inspection)
+{
+    enum fit fit = FIT_AS_IT_IS;
+
+    for (size_t i = 0; i < inspection->findings.count; i++) {
+        const struct finding *finding = inspection->findings.items[i];
+        if (finding->id > CHECK_PMI_ENVIRONMENT || inspection->policy.words.skipped[finding->id])
+            continue;
+        if (finding->edit_count == 0)
+            return FIT_NOT;
+        fit = FIT_WITH_A_FIX;
+    }
+    return fit;
+}
+
+/* NULL if the default is as good as any. */
+static const char *choose(const struct trial *trial, const struct cluster *cluster,
+                          const struct inspection *usual)
+{
+    enum fit best = fit_of(usual);
+    const char *chosen = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(candidates) && best != FIT_AS_IT_IS; i++) {
+        const char *type = cluster_type_for(cluster, candidates[i]);
+        const enum fit fit = type ? fit_of(try_type(trial, type)) : FIT_NOT;
+        if (fit < best) {
+            best = fit;
+            chosen = type;
+        }
+    }
+    return chosen;
+}
+
+static int run(const struct invocation *invocation)
+{
+    struct arena *arena = invocation->arena;
+    const char *const *options = invocation->options;
+    const struct installation installation = installation_find(invocation);
+    const struct cluster *cluster = installation.cluster;
+    struct trial trial = {
+        invocation, installation.settings,
+        .layout = layout_even(arena, number32_or(options[TASKS] ? options[TASKS] : "2", 0), 1)};
+
+    if (invocation->operands.count == 0 || trial.layout.nodes == 0)
+        return command_fail(invocation, EX_USAGE,
+                            "choose-pmi needs a command, and a positive number of tasks");
+    /* srun is waiting, and the user's file system may never answer. */
+    alarm(installation.settings->timeout_ms / 1000 + 1);
+    if (!cluster->configured || !cluster->types_known || installation.settings->mode == MODE_OFF ||
+        rehearsal_words(arena, options[WORDS], &trial.words) ||
+        (options[CHDIR] && chdir(options[CHDIR]) != 0))
+        return EX_OK;
+
+    const struct inspection *usual = try_type(&trial, cluster->mpi_default);
+    const struct program *program = usual->programs[0].program;
+    const char *runtime = program_runtime(arena, program);
+    /* Choosing a type is a fix, so it needs a mode that fixes. */
+    const char *type =
+        runtime && usual->policy.mode >= MODE_FIX ? choose(&trial, cluster, usual) : NULL;
+    if (type)
+        printf(
+            "%s\n%s\n", type,
+            quote_visible(
+                arena, text_format(arena,
+                                   "hpccheck: fixed [pmi-mismatch]: chose --mpi=%s, since %s (%s) "
+                                   "cannot use the default, %s",
+                                   type, program->name, runtime, cluster->mpi_default)));
+    return EX_OK;
+}
+
+static const struct option long_options[] = {
+    {"ntasks", required_argument, NULL, TASKS},
+    {"chdir", required_argument, NULL, CHDIR},
+    {"hpccheck", required_argument, NULL, WORDS},
+    {"partition", required_argument, NULL, PARTITION},
+    {"account", required_argument, NULL, ACCOUNT},
+    {"env", required_argument, NULL, OPTION_ENV},
+    {"help", no_argument, NULL, OPTION_HELP},
+    {0},
+};
+
+const struct subcommand choose_pmi_command = {
+    "choose-pmi",
+    run,
+    "[-n N] [OPTION...] -- COMMAND...",
+    "choose a PMI type, for the cli_filter",
+    "+:hn:D:p:A:",
+    long_options,
+    "If COMMAND cannot use MpiDefault and an installed PMI type fits, prints that type, and then\n"
+    "a line for the user. Otherwise prints nothing.\n\n"
+    "  -n, --ntasks=N         tasks (default: 2)\n"
+    "  -D, --chdir=DIR        the tasks' directory\n"
+    "  --env=NAME=VALUE       a variable that the tasks get; --env=-i drops all earlier ones\n"
+    "  -p, --partition=NAME   for the site's rules; likewise -A, --account=NAME\n"
+    "  --hpccheck=WORD,...    as for srun\n",
+};

@@ -1,0 +1,19 @@
+/* This cluster's Slurm and hpccheck's settings, as a command outside Slurm can find them. */
+#ifndef HPCCHECK_INSTALLATION_H
+#define HPCCHECK_INSTALLATION_H
+
+#include "command.h"
+
+struct installation {
+    const struct cluster *cluster;
+    /* The plugin's line in plugstack.conf: "FILE:LINE" and the plugin's path; or both NULL. */
+    const char *source;
+    const char *plugin;
+    bool required;
+    struct settings *settings;
+};
+
+/* With --config, that file's settings take the place of the installed ones. */
+struct installation installation_find(const struct invocation *invocation);
+
+#endif

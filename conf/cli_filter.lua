@@ -1,0 +1,159 @@
+-- Chooses srun's PMI type when the user gave none and the program cannot use the default.
+--
+-- Alone: set CliFilterPlugins=lua in slurm.conf, and link this file beside it as cli_filter.lua.
+-- From a script of your own:
+--
+--     HPCCHECK_FILTER_AS_MODULE = true
+--     local hpccheck = dofile("@pkgdatadir@/cli_filter.lua")
+--     function slurm_cli_pre_submit(options, offset)
+--         hpccheck.pre_submit(options, offset)
+--         ...
+--     end
+
+local HPCCHECK = "@bindir@/hpccheck"
+
+-- With any of these the task may run another file, or get other libraries, than we would see.
+local REASONS_TO_STAND_BACK = { "container", "container-id", "task-prolog", "multi-prog" }
+
+local filter = {}
+
+local function quoted(word)
+    return "'" .. word:gsub("'", "'\\''") .. "'"
+end
+
+-- An option's value if it was given. Releases differ in what they return if it was not.
+local function given(options, name)
+    local known, value = pcall(function() return options[name] end)
+    if known and value and value ~= "" and value ~= "unset" then
+        return tostring(value)
+    end
+end
+
+local function spank_options(options)
+    local known, plugins = pcall(function() return options.spank end)
+    return known and plugins or {}
+end
+
+local function names_container(options)
+    for _, plugin in pairs(spank_options(options)) do
+        for name in pairs(plugin) do
+            if name:find("container") or name == "image" or name == "edf" or name == "environment"
+                or name == "uenv" then
+                return true
+            end
+        end
+    end
+    return false
+end
+
+-- What --export does, as words for choose-pmi's --env; or nil if we cannot be sure.
+local function exported_environment(options)
+    local export = given(options, "export")
+    if not export then
+        return {}
+    end
+    if export:find("[\"']") then
+        return nil
+    end
+    local all, assignments = false, {}
+    for item in export:gmatch("[^,]+") do
+        local name = item:match("^([%a_][%w_]*)=") or item:match("^[%a_][%w_]*$")
+        if not name or name:upper() == "NONE" and item ~= export then
+            return nil
+        elseif item:upper() == "ALL" then
+            all = true
+        elseif item ~= name then
+            table.insert(assignments, { name = name, word = item })
+        elseif os.getenv(name) then
+            table.insert(assignments, { name = name, word = name .. "=" .. os.getenv(name) })
+        end
+    end
+    local words = all and {} or { "-i" }
+    for _, assignment in ipairs(assignments) do
+        -- Releases differ in which wins when ALL also has the variable.
+        local own = os.getenv(assignment.name)
+        if all and own and assignment.word ~= assignment.name .. "=" .. own then
+            return nil
+        end
+        table.insert(words, assignment.word)
+    end
+    return words
+end
+
+-- Several, unless it is certainly one: a type that fits several fits one too.
+local function task_count(options)
+    local tasks = given(options, "ntasks")
+    local alone = not given(options, "ntasks-per-node") and not os.getenv("SLURM_JOB_ID")
+        and (given(options, "nodes") or "1") == "1"
+    return (tasks == "1" and alone) and "1" or "2"
+end
+
+local function question(options)
+    local environment = exported_environment(options)
+    local argv = options.argv
+    if not environment or not argv or not argv[1] or names_container(options) then
+        return nil
+    end
+    for _, name in ipairs(REASONS_TO_STAND_BACK) do
+        if given(options, name) then
+            return nil
+        end
+    end
+
+    local words = { HPCCHECK, "choose-pmi", "--ntasks=" .. task_count(options) }
+    for _, name in ipairs({ "chdir", "partition", "account" }) do
+        if given(options, name) then
+            table.insert(words, "--" .. name .. "=" .. given(options, name))
+        end
+    end
+    local steering = (spank_options(options).hpccheck or {}).hpccheck
+        or os.getenv("_SLURM_SPANK_OPTION_hpccheck_hpccheck")
+    if steering and steering ~= "set" then
+        table.insert(words, "--hpccheck=" .. steering)
+    end
+    for _, word in ipairs(environment) do
+        table.insert(words, "--env=" .. word)
+    end
+    table.insert(words, "--")
+    for _, word in ipairs(argv) do
+        table.insert(words, word)
+    end
+    for i, word in ipairs(words) do
+        words[i] = quoted(word)
+    end
+    return "exec " .. table.concat(words, " ") .. " </dev/null 2>/dev/null"
+end
+
+local function choose(options, offset)
+    -- srun takes a type only in the first component of a heterogeneous step.
+    if options.type ~= "srun" or (offset or 0) > 0 or given(options, "mpi")
+        or os.getenv("SLURM_MPI_TYPE") then
+        return
+    end
+    local command = question(options)
+    local answer = command and io.popen(command)
+    if not answer then
+        return
+    end
+    local mpi, line = answer:read("*l", "*l")
+    answer:close()
+    if line and mpi:match("^[%w_]+$") then
+        options.mpi = mpi
+        io.stderr:write(line, "\n")
+    end
+end
+
+-- Whatever goes wrong, the launch goes on as it was typed.
+function filter.pre_submit(options, offset)
+    pcall(choose, options, offset)
+    return slurm.SUCCESS
+end
+
+if not HPCCHECK_FILTER_AS_MODULE then
+    slurm_cli_pre_submit = filter.pre_submit
+    function slurm_cli_setup_defaults() return slurm.SUCCESS end
+    function slurm_cli_post_submit() return slurm.SUCCESS end
+    -- Slurm takes a script's own result as a status.
+    return slurm.SUCCESS
+end
+return filter
