@@ -23,7 +23,7 @@ bool pmi_layout_is_lopsided(const struct facts *facts)
     const struct step *step = facts->step;
 
     /* Releases before 2019 have other code. Slurm's maps hide an arbitrary layout. */
-    return facts->program->mpi.intel.modern != TRI_NO && layout_fewest(&step->layout) == 1 &&
+    return facts->program->mpi.intel.modern == TRI_YES && layout_fewest(&step->layout) == 1 &&
            layout_most(&step->layout) >= 3 &&
            !text_starts(env_get(step->env, "SLURM_DISTRIBUTION"), "arbitrary");
 }
