@@ -72,13 +72,18 @@ configure_and_install() (
     make -j"$(nproc)" && make install
 )
 
+# copy_clone DIRECTORY: what git ignores is neither copied nor deleted, so builds stay warm.
+copy_clone() {
+    mkdir -p "$1"
+    rsync -rlpc --chmod=a+rX,go-w --delete --exclude=.git --exclude-from="$CLONE/.gitignore" \
+        "$CLONE/" "$1/"
+}
+
 # Builds a copy of the clone in $HPCCHECK_SOURCE, and installs it in $HPCCHECK_PREFIX.
 build() {
     umask 022
     say "building in $WORK"
-    mkdir -p "$HPCCHECK_SOURCE"
-    rsync -rlpc --chmod=a+rX,go-w --delete --exclude=.git --exclude-from="$CLONE/.gitignore" \
-        "$CLONE/" "$HPCCHECK_SOURCE/"
+    copy_clone "$HPCCHECK_SOURCE"
     quietly build configure_and_install
 }
 

@@ -49,6 +49,7 @@ SlurmctldLogFile=$LAB/slurmctld.log
 SlurmdSpoolDir=$LAB/%n/spool
 SlurmdPidFile=$LAB/%n/slurmd.pid
 SlurmdLogFile=$LAB/%n/slurmd.log
+TmpFS=$LAB/%n/tmp
 SlurmdParameters=config_overrides
 PlugStackConfig=$LAB/plugstack.conf
 ProctrackType=proctrack/pgid
@@ -106,6 +107,7 @@ cluster_start() {
     eventually 20 grep -qs 'Running as primary' "$LAB/slurmctld.log"
     for node in $(cluster_nodes); do
         mkdir -p "$LAB/$node/spool"
+        install -d -m 1777 "$LAB/$node/tmp"
         daemon "$node" unshare --mount --uts "$LAB_SOURCE/node" "$node"
     done
     eventually 30 cluster_is_idle || {

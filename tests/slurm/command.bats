@@ -1,0 +1,190 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154  # bats sets stderr
+# The hpccheck command. No Slurm is running.
+
+load helpers
+
+setup() {
+    MACHINES=$BATS_TEST_DIRNAME/../machines
+    install -d -o labuser -g labuser "$LAB/home/$BATS_TEST_NUMBER"
+    cd "$LAB/home/$BATS_TEST_NUMBER" || return
+    umask 022
+    write_slurm_conf MpiDefault=pmi2 >"$SLURM_CONF"
+    plugin_on
+}
+
+holds() {
+    jq -e "$1" <<<"$output"
+}
+
+@test "--help and --version, and each command's help" {
+    launch hpccheck --version
+    [[ $output == "hpccheck "[0-9]*"built for Slurm"* ]]
+    launch hpccheck --help
+    for command in check node explain config summary gather; do
+        [[ $output == *"  $command "* ]]
+        [[ $(as_user hpccheck "$command" --help) == "Usage: hpccheck $command"* ]]
+    done
+}
+
+@test "bad usage exits 64 and says what is wrong" {
+    local arguments expected
+    while IFS='|' read -r arguments expected; do
+        # shellcheck disable=SC2086  # several words
+        launch hpccheck $arguments </dev/null
+        [ "$status" = 64 ]
+        [ -z "$output" ]
+        says "$expected"
+    done <<'TABLE'
+|no command given
+chek|unknown command chek
+check|no command to check
+check --frob true|unknown option --frob
+check -n|-n needs a value
+check -n0 true|positive number
+check -n 99999999999 true|positive number
+check -N3 -n2 true|no such layout
+check --mpi=pmi3 true|not "pmi3"
+check -m zigzag true|block, cyclic
+check --mem=lots true|--mem takes a size
+check --hpccheck=loud true|"loud"
+check --sysroot=/nonexistent true|there is no /nonexistent
+node --sysroot=/etc/passwd|neither a directory nor a tar archive
+explain pmi|the IDs are pmi-mismatch
+summary --top=0|positive number
+TABLE
+}
+
+@test "check gives the verdict under MpiDefault, the variable or the flag" {
+    launch hpccheck check -n4 -- "$PROGRAMS/hello-mpich"
+    succeeded
+    [[ $output == *'--mpi=pmi2'*'verdict:  ok' ]]
+    launch hpccheck check -N2 -n4 -- "$PROGRAMS/hello-openmpi" 'a b'
+    [ "$status" = 78 ]
+    [[ $output == *'refused [pmi-mismatch]'*'(the site default)'* ]]
+    launch SLURM_MPI_TYPE=pmix hpccheck check --json -n4 -- "$PROGRAMS/hello-mpich" 'a b'
+    [ "$status" = 78 ]
+    holds '.schema == 1 and .verdict == "refused" and .checks["pmi-mismatch"] == "refused" and
+        (.findings[0].cure | test("^srun --mpi=pmi2 -n4 .*/hello-mpich .a b.$"))'
+    launch hpccheck check --json -n4 -- ./missing
+    holds '.verdict == "ok" and (.program.unknown | contains("missing"))'
+}
+
+@test "check works with no slurm.conf, and does not take itself for an MPI" {
+    rm "$SLURM_CONF"
+    launch hpccheck check -n2 "$PROGRAMS/hello-mpich"
+    [ "$status" = 78 ]
+    strip -o stripped "$HPCCHECK_PREFIX/bin/hpccheck"
+    launch hpccheck check --json -n2 ./stripped
+    holds '.program.runtime == null and .findings == []'
+}
+
+@test "colour only on a terminal" {
+    local command="hpccheck check --mpi=pmix $PROGRAMS/hello-mpich"
+    # shellcheck disable=SC2086  # several words
+    launch $command
+    [[ $output != *$'\033'* ]]
+    launch script -qec "$command" /dev/null </dev/null
+    [[ $output == *$'\033[1;31mrefused'* ]]
+    launch NO_COLOR=1 script -qec "$command" /dev/null </dev/null
+    [[ $output == *refused* && $output != *$'\033'* ]]
+}
+
+@test "node shows headroom, and exits 78 only where steps would be refused" {
+    launch hpccheck node "--sysroot=$MACHINES/mlx4-old-ofed"
+    succeeded
+    [[ $output == *'log_num_mtt=25'*'headroom:'*'4 GiB for all'* ]]
+    launch hpccheck node --json "--sysroot=$MACHINES/hfi1-two-units"
+    holds '.verdict == "ok" and (.node.adapters | map(.contexts) == [48, 48])'
+
+    cp -r "$MACHINES/mlx5" low
+    echo memlock_hard=65536 >>low/hpccheck-machine
+    launch hpccheck node --quiet --sysroot=low
+    [ "$status" = 78 ]
+    [[ ${lines[0]} == 'hpccheck: refused [memlock-hard]'* ]]
+    launch hpccheck node --quiet "--sysroot=$MACHINES/mlx5"
+    [[ $status = 0 && -z $output ]]
+    launch hpccheck node --probe --json
+    holds '.node.cores > 0 and .node.ram_bytes > 0 and (.probes.verbs | length > 0)'
+}
+
+@test "explain knows every finding" {
+    local id
+    for id in $(as_user hpccheck explain --json | jq -r '.findings[].id'); do
+        launch hpccheck explain "$id"
+        [[ $output == "$id: "*When*Cure*Evidence* ]]
+    done
+    [ "$id" = nested-launcher ]
+}
+
+@test "config shows what is in effect and which line set it" {
+    printf 'mode = warn\nmemlock_min = 1gb\nmode = audit\ntimeout = 1\n' >site.conf
+    mkdir "$LAB/plugstack.d"
+    plugin_on "config=$PWD/site.conf" timeout=500ms
+    mv "$LAB/plugstack.conf" "$LAB/plugstack.d/hpccheck.conf"
+    echo "include $LAB/plugstack.d/*.conf" >"$LAB/plugstack.conf"
+    launch hpccheck config --json
+    succeeded
+    holds '.plugin.matches and (.settings | map({(.key): [.value, (.source | sub(".*/"; ""))]}) | add |
+        .mode == ["audit", "site.conf:3"] and .memlock_min == ["1 GiB", "site.conf:2"] and
+        .timeout == ["500 ms", "hpccheck.conf:1"] and .log == ["syslog", "default"])'
+}
+
+@test "config names errors, and accepts the example with every line switched on" {
+    echo 'alow_override = no' >'bad one.conf'
+    launch hpccheck config 'bad one.conf'
+    [ "$status" = 78 ]
+    [[ $output == *'bad one.conf:1: unknown key "alow_override"; the nearest is allow_override'* ]]
+    sed -E 's/^#([a-z])/\1/' "$HPCCHECK_PREFIX/share/hpccheck/hpccheck.conf" >example.conf
+    launch hpccheck config example.conf
+    succeeded
+    sed -i s/optional/required/ "$LAB/plugstack.conf"
+    launch hpccheck config
+    [[ $status = 78 && $output == *'write "optional"'* ]]
+}
+
+@test "a gathered archive gives the same facts as its machine, packed or unpacked" {
+    local machine
+    for machine in "$MACHINES"/*/; do
+        rm -rf machine.tgz unpacked
+        launch hpccheck gather "--sysroot=$machine" machine.tgz
+        succeeded
+        mkdir unpacked
+        tar -xf machine.tgz -C unpacked
+        as_user hpccheck node --json "--sysroot=$machine" >original
+        as_user hpccheck node --json --sysroot=machine.tgz | diff original -
+        as_user hpccheck node --json --sysroot=unpacked | diff original -
+    done
+}
+
+@test "gather records this node, holds nothing of the user's, and overwrites nothing" {
+    launch SECRET=hunter2 TMPDIR="$PWD" hpccheck gather
+    succeeded
+    [ "$(ls)" = hpccheck-machine.tar.gz ]
+    [ "$(zcat hpccheck-machine.tar.gz | grep -acE 'hunter2|labuser|login')" = 0 ]
+    diff <(as_user hpccheck node --json | jq '.node | del(.shm_used_bytes)') \
+        <(as_user hpccheck node --json --sysroot=hpccheck-machine.tar.gz | jq '.node | del(.shm_used_bytes)')
+    launch hpccheck gather
+    [ "$status" = 73 ]
+    says 'File exists'
+    tar -tf hpccheck-machine.tar.gz ./hpccheck-machine
+}
+
+@test "summary says which file it cannot read, and still counts the others" {
+    echo '{"hpccheck":1,"user":"u","findings":[{"id":"shm-space","action":"warn"}]}' >log
+    launch hpccheck summary missing log
+    [ "$status" = 66 ]
+    says 'cannot read missing'
+    [[ $output == *'shm-space (1 warned)'* ]]
+}
+
+@test "bash completes commands, options, types and IDs" {
+    completions() {
+        as_user bash -c ". $HPCCHECK_PREFIX/share/bash-completion/completions/hpccheck"'
+            COMP_WORDS=(hpccheck "$@") COMP_CWORD=$#; _hpccheck hpccheck; echo "${COMPREPLY[*]}"' - "$@"
+    }
+    [ "$(completions ch)" = 'check choose-pmi' ]
+    [ "$(completions check --sys)" = --sysroot= ]
+    [ "$(completions check --mpi = pm)" = 'pmi2 pmix' ]
+    [ "$(completions explain memlock)" = 'memlock-soft memlock-hard' ]
+}
