@@ -61,7 +61,7 @@ make_root() (
 # make_seeds ROOT DIRECTORY
 make_seeds() (
     local root=$1 file count=0
-    mkdir -p "$2"/{elf,search,ldcache,srun} && cd "$2" || exit
+    mkdir -p "$2"/{elf,search,ldcache,srun,settings,record} && cd "$2" || exit
     cp "$root"/etc/*.cache ldcache/
     for file in "$root"/bin/{app,gasnet,static} "$root"/{lib,intel,ompi/lib}/libmpi.so.12; do
         cp "$file" "elf/$((++count))"
@@ -74,4 +74,7 @@ make_seeds() (
     printf '%s\0' 'OMPI_MCA_mca_base_param_files=/lib/input LD_LIBRARY_PATH=/ompi/lib /bin/app' \
         $'pml = cm\nbtl = ^ofi' >search/parameters
     printf '%s\0' '' srun -n2 -m cyclic --mp=pmix --task-prolog x a : --image=i b c >srun/line
+    printf 'config=/etc/site.conf\0\xef\xbb\xbf%s' $'Mode = "fix" # c\r\naction.shm-space=refuse
+        audit_users=a* 7\nwarn_programs=/bin/[ab]\nallow_override=\xc2\xa0no' >settings/file
+    printf '\xff\n\e"\0%0500d\xe2\x80\xa8' 0 >record/bytes
 )

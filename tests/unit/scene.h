@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_SCENE_H
 #define HPCCHECK_SCENE_H
 
-#include "checks/check.h"
+#include "inspect.h"
 #include "unit.h"
 
 struct scene {
@@ -22,6 +22,9 @@ void scene_add(struct scene *scene, const char *words);
 /* Brings the facts up to date with the scene's parts. */
 const struct facts *scene_facts(struct scene *scene);
 struct findings scene_check(struct scene *scene);
+
+/* As inspect() would decide, given the plugstack line's arguments and the job's words or NULL. */
+struct inspection *scene_inspect(struct scene *scene, const char *site, const char *job);
 
 struct verdict {
     const char *scene;

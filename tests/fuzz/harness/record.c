@@ -1,0 +1,33 @@
+/* A log record whose strings are any bytes. The text is the user's, and the rest all the others. */
+#include "log/record.h"
+#include "base/quote.h"
+#include "fuzz.h"
+#include "log/summary.h"
+
+void fuzz(struct arena *arena, const struct input *input)
+{
+    const char *other = text_slice(arena, input->rest.bytes, input->rest.size);
+    const struct settings settings = {.logs = true};
+    const struct step step = {.user = input->text,
+                              .account = other,
+                              .partition = other,
+                              .node_name = other,
+                              .mpi = other};
+    struct program program = {.name = other, .mpi = {.family = MPI_MPICH, .name = other}};
+    struct inspection inspection = {
+        .step = &step,
+        .policy = {&settings, .words.text = input->text, .mode = MODE_ENFORCE},
+        .programs = &(struct step_program){&program},
+        .program_count = 1,
+        .findings.arena = arena,
+    };
+
+    finding_add(&inspection.findings, ACTION_REFUSE, "%s", other);
+
+    const char *record = record_make(arena, &inspection, RECORD_STEP, 1, other);
+    struct summary *summary = summary_new(arena);
+    /* One printable line that syslog takes whole, and that reads back as one record. */
+    assert(text_is(record, quote_visible(arena, record)) && strlen(record) < 8000);
+    summary_add_line(summary, record, strlen(record));
+    assert(summary->records == 1 && summary->unreadable == 0 && summary->by[BY_FINDING].count == 1);
+}

@@ -1,0 +1,86 @@
+#include "base/quote.h"
+#include "log/record.h"
+#include "log/summary.h"
+#include "scene.h"
+
+static const char *record_of(struct scene *scene, const char *site, enum record_scope scope)
+{
+    return record_make(test_arena, scene_inspect(scene, site, NULL), scope, 42, NULL);
+}
+
+static struct summary *summary_of(const char *log)
+{
+    const struct strings lines = strings_split(test_arena, log, "\n");
+    struct summary *summary = summary_new(test_arena);
+
+    for (size_t i = 0; i < lines.count; i++)
+        summary_add_line(summary, lines.items[i], strlen(lines.items[i]));
+    summary_sort(summary);
+    return summary;
+}
+
+static const struct {
+    const char *scene;
+    const char *site;
+    enum record_scope scope;
+    /* NULL if there is no record. */
+    const char *says;
+} records[] = {
+    {"mpich", "", RECORD_STEP, "\"job\":7,\"step\":1,\"node\":\"n1\",\"user\":\"ada\",\"uid\":1000,"},
+    {"mpich", "", RECORD_STEP, "{\"id\":\"pmi-mismatch\",\"action\":\"refuse\""},
+    {"mpich", "mode=audit", RECORD_STEP, "\"action\":\"none\",\"withheld\":\"refuse\""},
+    {"mpich shm=1G used=1G", "", RECORD_NODE, "\"findings\":[{\"id\":\"shm-space\""},
+    {"", "mdoe=warn", RECORD_STEP, "\"error\":\"line: unknown key"},
+    {"mpich pmi2", "", RECORD_STEP},
+    {"mpich", "", RECORD_NODE},
+    {"mpich", "log=off", RECORD_STEP},
+    {"mpich", "exempt_users=ada", RECORD_STEP},
+};
+
+TEST_ROWS(only_a_finding_or_an_error_is_recorded, records)
+{
+    const char *record = record_of(scene_new(row->scene), row->site, row->scope);
+
+    if (row->says)
+        assert_has(record, row->says);
+    else
+        assert_text(record, NULL);
+}
+
+static const char *const awkward[] = {"\"", "\\", "\n", "\xff", "\xe2\x80\xa8", "\xc3\xa9", "{\"hpccheck\":1}"};
+
+TEST_ROWS(any_bytes_make_one_line_that_syslog_takes_whole, awkward)
+{
+    struct scene *scene = scene_new("mpich");
+    struct step *step = &scene->step;
+    const char *value = repeated(*row, 5000);
+
+    step->user = step->account = step->partition = step->node_name = step->mpi = value;
+    scene->program.path = scene->program.mpi.name = value;
+
+    struct inspection *inspection = scene_inspect(scene, "", NULL);
+    inspection->policy.words.text = value;
+    for (size_t i = 0; i < 100; i++)
+        finding_add(&inspection->findings, ACTION_REFUSE, "more")->id = CHECK_REGISTRATION_HEADROOM;
+
+    const char *record = record_make(test_arena, inspection, RECORD_STEP, UINT64_MAX, value);
+    ck_assert(text_is(record, quote_visible(test_arena, record)));
+    ck_assert_uint_lt(strlen(record), 8000);
+    ck_assert(summary_of(record)->records == 1 && summary_of(record)->unreadable == 0);
+}
+
+TEST(a_summary_counts_records_among_whatever_else_a_log_holds)
+{
+    const char *refused = record_of(scene_new("mpich"), "", RECORD_STEP);
+    const char *audited = record_of(scene_new("mpich shm=1G used=1G"), "mode=audit", RECORD_STEP);
+    const struct summary *summary = summary_of(
+        text_format(test_arena, "Dec 25 n1 hpccheck: %s\r\nkernel: x\n%.60s%s\n{\"hpccheck\":2,\"findings\":[]}\n%s%s",
+                    refused, refused, audited, repeated(" ", SUMMARY_MAX_LINE_BYTES), refused));
+
+    ck_assert(summary->records == 2 && summary->unreadable == 2 && summary->other_lines == 2);
+    ck_assert(summary->by[BY_FINDING].count == 2 && summary->by[BY_USER].items[0]->count == 2);
+
+    const struct tally *top = summary->by[BY_FINDING].items[0];
+    assert_text(top->key, "pmi-mismatch");
+    ck_assert(top->taken[ACTION_REFUSE - ACTION_WARN] == 1 && top->withheld[ACTION_REFUSE - ACTION_WARN] == 1);
+}

@@ -1,0 +1,159 @@
+/* Promises that must hold for any facts, tried on random scenes through the checks and policy. */
+#include <stddef.h>
+
+#include "message.h"
+#include "plan.h"
+#include "random.h"
+#include "scene.h"
+
+/* The one fact that is read from a file that a fix names. */
+static void reread_pmi_library(struct program *program)
+{
+    struct intel_mpi *intel = &program->mpi.intel;
+    const char *path = env_value(program->env, "I_MPI_PMI_LIBRARY");
+
+    if (!path)
+        intel->named = LIBRARY_UNSET;
+    for (enum pmi_library kind = LIBRARY_UNKNOWN; kind < LIBRARY_KINDS; kind++)
+        if (text_is(path, intel->on_node[kind]))
+            intel->named = kind;
+}
+
+static void apply_fixes(struct scene *scene, const struct inspection *inspection)
+{
+    struct memlock *memlock = &scene->step.memlock;
+
+    scene->program.env = inspection_fixed_env(test_arena, inspection, 0, scene->program.env);
+    reread_pmi_library(&scene->program);
+    for (size_t i = 0; i < inspection->findings.count; i++) {
+        const struct finding *finding = inspection->findings.items[i];
+        if (finding->action == ACTION_FIX && finding->raises_hard_memlock)
+            memlock->hard = UNLIMITED;
+        if (finding->action == ACTION_FIX && finding->raises_soft_memlock)
+            memlock->soft = memlock->hard;
+    }
+}
+
+static const struct finding *find(const struct inspection *inspection, enum check_id id)
+{
+    for (size_t i = 0; i < inspection->findings.count; i++)
+        if (inspection->findings.items[i]->id == id)
+            return inspection->findings.items[i];
+    return NULL;
+}
+
+static bool fix_settles_its_finding(uint64_t *state)
+{
+    const char *words = random_scene(state);
+    struct scene *scene = scene_new(words);
+    const struct inspection *before = scene_inspect(scene, "", NULL);
+
+    if (inspection_verdict(before) != ACTION_FIX)
+        return false;
+    apply_fixes(scene, before);
+
+    const struct strings once = scene->program.env;
+    const struct strings twice = inspection_fixed_env(test_arena, before, 0, once);
+    assert_text(strings_join(test_arena, twice, " "), strings_join(test_arena, once, " "));
+
+    const struct inspection *after = scene_inspect(scene, "", NULL);
+    for (size_t i = 0; i < before->findings.count; i++) {
+        const struct finding *fixed = before->findings.items[i];
+        const struct finding *left = fixed->action == ACTION_FIX ? find(after, fixed->id) : NULL;
+        if (left)
+            ck_abort_msg("%s: '%s' was fixed, but then: %s", words, fixed->title, left->title);
+    }
+    return true;
+}
+
+TEST(a_fix_is_idempotent_and_leaves_no_finding_of_its_id)
+{
+    random_trials(6000, 600, fix_settles_its_finding);
+}
+
+static const char *const unknowns[] = {
+    "unknown", "doubt", "gasnet-doubt", "untold", "layout-unknown", "limits-unknown", "ram=0 mem=0",
+    "adapters-unknown", "capacity-unknown", "interfaces-unknown", "dat-conf-unknown", "types-unknown",
+    "parameters-unknown", "psm2-age-unknown", "ucx-modules-unknown", "client-unknown", "age-unknown",
+    "names-unknown", "unsearched",
+};
+
+/* A spawner that cannot work is proof enough. Knowing the MPI only tells what could replace it. */
+static bool only_the_fix_was_lost(const struct inspection *before, const struct finding *refusal)
+{
+    const struct finding *known = find(before, refusal->id);
+
+    return refusal->id == CHECK_GASNET_SPAWNER && known && known->edit_count > 0;
+}
+
+static bool unknown_refuses_nothing_new(uint64_t *state)
+{
+    const char *words = random_scene(state);
+    struct scene *scene = scene_new(words);
+    const struct inspection *before = scene_inspect(scene, "", NULL);
+
+    if (before->refused)
+        return false;
+    /* One fact after another is lost, in an order of its own each time. */
+    for (size_t lost = 0; lost < 6; lost++) {
+        const char *unknown = unknowns[random_below(state, COUNT_OF(unknowns))];
+        words = text_format(test_arena, "%s %s", words, unknown);
+        scene_add(scene, unknown);
+
+        const struct findings after = scene_inspect(scene, "", NULL)->findings;
+        for (size_t i = 0; i < after.count; i++)
+            if (after.items[i]->action == ACTION_REFUSE && !only_the_fix_was_lost(before, after.items[i]))
+                ck_abort_msg("%s: %s", words, after.items[i]->title);
+    }
+    return true;
+}
+
+TEST(making_a_fact_unknown_never_creates_a_refusal)
+{
+    random_trials(6000, 2000, unknown_refuses_nothing_new);
+}
+
+static bool mild_mode_changes_nothing(uint64_t *state)
+{
+    static struct plan plan;
+    const char *words = random_scene(state);
+    const bool by_job = random_below(state, 2) == 0;
+    const char *mode = random_choice(state, "audit|warn");
+    const char *site = text_format(test_arena, "mode=%s action.%s=%s", by_job ? "enforce" : mode,
+                                   checks[random_below(state, CHECK_COUNT)].id, random_choice(state, "fix|refuse"));
+    const struct inspection *inspection = scene_inspect(scene_new(words), site, by_job ? mode : NULL);
+
+    memset(&plan, 0, offsetof(struct plan, pool) + plan.used);
+    ck_assert(plan_make(test_arena, inspection, 0, &plan));
+    ck_assert_msg(!plan.refuses && !plan.raises_soft_memlock && !plan.raises_hard_memlock &&
+                      plan.size[PLAN_EDITS] == 0 && plan.size[PLAN_REFUSAL] == 0, "%s: %s", site, words);
+    ck_assert_msg(text_is(mode, "warn") || plan.size[PLAN_MESSAGES] == 0, "%s: %s", site, words);
+    ck_assert((plan.size[PLAN_RECORD] > 0) == (inspection->findings.count > 0));
+    return inspection->findings.count > 0;
+}
+
+TEST(audit_and_warn_never_change_a_task)
+{
+    random_trials(3000, 1500, mild_mode_changes_nothing);
+}
+
+static bool findings_are_complete(uint64_t *state)
+{
+    const char *words = random_scene(state);
+    const struct inspection *inspection = scene_inspect(scene_new(words), "", "report");
+
+    for (size_t i = 0; i < inspection->findings.count; i++) {
+        const struct finding *finding = inspection->findings.items[i];
+        struct text text = {.arena = test_arena};
+        message_add(&text, &inspection->policy, inspection->step, finding);
+        ck_assert_msg(finding->found && finding->result && *message_cure(test_arena, finding) &&
+                          !holds(text.data, "(null)") && (!finding->doubt || finding->action == ACTION_WARN),
+                      "%s: %s", words, text.data);
+    }
+    return inspection->findings.count > 0;
+}
+
+TEST(every_finding_has_a_cause_a_result_and_a_cure_and_doubt_only_warns)
+{
+    random_trials(4000, 2000, findings_are_complete);
+}

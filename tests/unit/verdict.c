@@ -1,0 +1,74 @@
+/* What the checks, and then policy, make of a scene. */
+#include "scene.h"
+
+static const char *describe(const struct finding *finding)
+{
+    const char *const parts[] = {
+        finding->title,
+        finding->found,
+        finding->result,
+        finding->cure,
+        finding->doubt,
+        finding->about_node ? "[node]" : "[step]",
+        finding->quiet ? "[quiet]" : "[loud]",
+        finding->raises_soft_memlock ? "[soft]" : NULL,
+        finding->raises_hard_memlock ? "[hard]" : NULL,
+    };
+    struct text text = {.arena = test_arena};
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i])
+            text_addf(&text, "%s ", parts[i]);
+    for (size_t i = 0; i < finding->edit_count; i++) {
+        const struct edit *edit = &finding->edits[i];
+        if (edit->value)
+            text_addf(&text, "set %s=%s; ", edit->name, edit->value);
+        else
+            text_addf(&text, "unset %s; ", edit->name);
+    }
+    return text_string(&text);
+}
+
+void scene_expect(enum check_id id, const char *common, const struct verdict *verdict)
+{
+    const struct findings findings =
+        scene_check(scene_new(text_format(test_arena, "%s %s", common, verdict->scene)));
+    enum action action = ACTION_OFF;
+    const char *text = "";
+
+    for (size_t i = 0; i < findings.count; i++) {
+        if (findings.items[i]->id != id)
+            continue;
+        ck_assert_msg(action == ACTION_OFF, "%s: several findings", shown(verdict->scene));
+        action = findings.items[i]->proposed;
+        text = describe(findings.items[i]);
+    }
+    ck_assert_msg(action == verdict->action && holds(text, verdict->says ? verdict->says : ""),
+                  "%.200s: wanted action %d and '%s', got %d: %s", verdict->scene, verdict->action,
+                  shown(verdict->says), action, text);
+}
+
+struct inspection *scene_inspect(struct scene *scene, const char *site, const char *job)
+{
+    struct inspection *inspection = arena_alloc(test_arena, sizeof *inspection);
+    const struct settings *settings = settings_load(test_arena, words_of(site), "line");
+    const struct findings found = scene_check(scene);
+    struct words words = {0};
+
+    if (job)
+        assert_text(words_parse(test_arena, job, &words), NULL);
+    *inspection = (struct inspection){
+        .step = &scene->step,
+        .node = &scene->node,
+        .policy = policy_for(test_arena, settings, &words, &scene->step, words_of("/opt/bin/app")),
+        .programs = arena_alloc(test_arena, sizeof *inspection->programs),
+        .program_count = 1,
+        .program_of = arena_alloc(test_arena, scene->step.local_tasks),
+        .findings = found,
+    };
+    inspection->programs[0] = (struct step_program){&scene->program, scene->step.local_tasks};
+    for (size_t i = 0; i < found.count; i++)
+        policy_decide(test_arena, &inspection->policy, &scene->step, &scene->program, found.items[i]);
+    inspection->refused = inspection_verdict(inspection) == ACTION_REFUSE;
+    return inspection;
+}
