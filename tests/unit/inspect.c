@@ -49,7 +49,8 @@ TEST(a_refused_step_is_not_also_fixed)
     ck_assert_int_eq(inspection->findings.items[1]->action, ACTION_OFF);
     inspection = inspect_scene(scene_new("soft=8M"), "skip=pmi-mismatch");
     ck_assert(inspection_verdict(inspection) == ACTION_FIX && inspection->findings.count == 1);
-    ck_assert_uint_eq(inspect_scene(scene_new("soft=8M"), "exempt_programs=app")->findings.count, 0);
+    ck_assert_uint_eq(inspect_scene(scene_new("soft=8M"), "exempt_programs=app")->findings.count,
+                      0);
 }
 
 TEST(each_task_gets_only_the_edits_of_its_program)
@@ -59,8 +60,10 @@ TEST(each_task_gets_only_the_edits_of_its_program)
 
     make_programs();
     ck_assert(plan_make(test_arena, inspect_scene(scene, ""), 0, plan));
-    assert_text(strings_join(test_arena, plan_edits(test_arena, plan, 1), " "), "MPIR_CVAR_PMI_VERSION");
-    ck_assert(plan_edits(test_arena, plan, 0).count == 0 && plan_edits(test_arena, plan, 2).count == 0);
+    assert_text(strings_join(test_arena, plan_edits(test_arena, plan, 1), " "),
+                "MPIR_CVAR_PMI_VERSION");
+    ck_assert(plan_edits(test_arena, plan, 0).count == 0 &&
+              plan_edits(test_arena, plan, 2).count == 0);
     ck_assert_uint_eq(plan_edits(test_arena, plan, 3).count, 0);
 }
 
@@ -69,10 +72,12 @@ TEST(programs_past_the_limit_are_unknown)
     make_programs();
     shell("for i in {0..%d}; do ln -s serial p$i; done", MAX_PROGRAMS + 1);
 
-    const struct inspection *inspection = inspect_scene(multi_prog("", "* ./p%t\n", MAX_PROGRAMS + 2), "");
+    const struct inspection *inspection =
+        inspect_scene(multi_prog("", "* ./p%t\n", MAX_PROGRAMS + 2), "");
     const uint8_t *program_of = inspection->program_of;
     assert_text(inspection->programs[program_of[MAX_PROGRAMS - 1]].program->unknown, NULL);
-    assert_has(inspection->programs[program_of[MAX_PROGRAMS]].program->unknown, "limit of 64 programs");
+    assert_has(inspection->programs[program_of[MAX_PROGRAMS]].program->unknown,
+               "limit of 64 programs");
     ck_assert_uint_eq(program_of[MAX_PROGRAMS + 1], program_of[MAX_PROGRAMS]);
 }
 

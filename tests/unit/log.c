@@ -26,7 +26,8 @@ static const struct {
     /* NULL if there is no record. */
     const char *says;
 } records[] = {
-    {"mpich", "", RECORD_STEP, "\"job\":7,\"step\":1,\"node\":\"n1\",\"user\":\"ada\",\"uid\":1000,"},
+    {"mpich", "", RECORD_STEP,
+     "\"job\":7,\"step\":1,\"node\":\"n1\",\"user\":\"ada\",\"uid\":1000,"},
     {"mpich", "", RECORD_STEP, "{\"id\":\"pmi-mismatch\",\"action\":\"refuse\""},
     {"mpich", "mode=audit", RECORD_STEP, "\"action\":\"none\",\"withheld\":\"refuse\""},
     {"mpich shm=1G used=1G", "", RECORD_NODE, "\"findings\":[{\"id\":\"shm-space\""},
@@ -47,7 +48,8 @@ TEST_ROWS(only_a_finding_or_an_error_is_recorded, records)
         assert_text(record, NULL);
 }
 
-static const char *const awkward[] = {"\"", "\\", "\n", "\xff", "\xe2\x80\xa8", "\xc3\xa9", "{\"hpccheck\":1}"};
+static const char *const awkward[] = {
+    "\"", "\\", "\n", "\xff", "\xe2\x80\xa8", "\xc3\xa9", "{\"hpccheck\":1}"};
 
 TEST_ROWS(any_bytes_make_one_line_that_syslog_takes_whole, awkward)
 {
@@ -73,14 +75,16 @@ TEST(a_summary_counts_records_among_whatever_else_a_log_holds)
 {
     const char *refused = record_of(scene_new("mpich"), "", RECORD_STEP);
     const char *audited = record_of(scene_new("mpich shm=1G used=1G"), "mode=audit", RECORD_STEP);
-    const struct summary *summary = summary_of(
-        text_format(test_arena, "Dec 25 n1 hpccheck: %s\r\nkernel: x\n%.60s%s\n{\"hpccheck\":2,\"findings\":[]}\n%s%s",
-                    refused, refused, audited, repeated(" ", SUMMARY_MAX_LINE_BYTES), refused));
+    const struct summary *summary = summary_of(text_format(
+        test_arena,
+        "Dec 25 n1 hpccheck: %s\r\nkernel: x\n%.60s%s\n{\"hpccheck\":2,\"findings\":[]}\n%s%s",
+        refused, refused, audited, repeated(" ", SUMMARY_MAX_LINE_BYTES), refused));
 
     ck_assert(summary->records == 2 && summary->unreadable == 2 && summary->other_lines == 2);
     ck_assert(summary->by[BY_FINDING].count == 2 && summary->by[BY_USER].items[0]->count == 2);
 
     const struct tally *top = summary->by[BY_FINDING].items[0];
     assert_text(top->key, "pmi-mismatch");
-    ck_assert(top->taken[ACTION_REFUSE - ACTION_WARN] == 1 && top->withheld[ACTION_REFUSE - ACTION_WARN] == 1);
+    ck_assert(top->taken[ACTION_REFUSE - ACTION_WARN] == 1 &&
+              top->withheld[ACTION_REFUSE - ACTION_WARN] == 1);
 }

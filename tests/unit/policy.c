@@ -74,19 +74,21 @@ TEST_ROWS(policy_decides, decisions)
 
 TEST(a_refusal_says_what_to_do)
 {
-    assert_text(messages_of_refusal(test_arena, scene_inspect(scene_new(REFUSAL), "contact=desk", NULL)),
-                "hpccheck: refused [pmi-mismatch]: ./app needs --mpi=pmi2, but this step has "
-                "--mpi=pmix (the site default)\n"
-                "  found:   mpich (/libmpi.so), which speaks its own way\n"
-                "  result:  each of the 4 tasks would run alone as rank 0 of 1, and exit 0\n"
-                "  do this: srun --mpi=pmi2 -N2 ./app\n"
-                "  to launch as typed: --hpccheck=skip=pmi-mismatch\n"
-                "  contact: desk\n");
+    assert_text(
+        messages_of_refusal(test_arena, scene_inspect(scene_new(REFUSAL), "contact=desk", NULL)),
+        "hpccheck: refused [pmi-mismatch]: ./app needs --mpi=pmi2, but this step has "
+        "--mpi=pmix (the site default)\n"
+        "  found:   mpich (/libmpi.so), which speaks its own way\n"
+        "  result:  each of the 4 tasks would run alone as rank 0 of 1, and exit 0\n"
+        "  do this: srun --mpi=pmi2 -N2 ./app\n"
+        "  to launch as typed: --hpccheck=skip=pmi-mismatch\n"
+        "  contact: desk\n");
 }
 
 TEST(a_forbidden_way_out_is_not_offered_and_its_use_is_reported)
 {
-    const struct inspection *inspection = scene_inspect(scene_new(REFUSAL), "allow_override=no", "off");
+    const struct inspection *inspection =
+        scene_inspect(scene_new(REFUSAL), "allow_override=no", "off");
 
     ck_assert(!holds(messages_of_refusal(test_arena, inspection), "skip="));
     assert_has(messages_about_policy(test_arena, &inspection->policy), "allow_override=no");

@@ -51,6 +51,9 @@ static bool fix_settles_its_finding(uint64_t *state)
     if (inspection_verdict(before) != ACTION_FIX)
         return false;
     apply_fixes(scene, before);
+    /* Contexts that other processes hold are a second fault under the same ID, with no fix. */
+    for (size_t i = 0; i < scene->node.adapter_count; i++)
+        scene->node.adapters[i].free_contexts = scene->node.adapters[i].contexts;
 
     const struct strings once = scene->program.env;
     const struct strings twice = inspection_fixed_env(test_arena, before, 0, once);
@@ -72,10 +75,25 @@ TEST(a_fix_is_idempotent_and_leaves_no_finding_of_its_id)
 }
 
 static const char *const unknowns[] = {
-    "unknown", "doubt", "gasnet-doubt", "untold", "layout-unknown", "limits-unknown", "ram=0 mem=0",
-    "adapters-unknown", "capacity-unknown", "interfaces-unknown", "dat-conf-unknown", "types-unknown",
-    "parameters-unknown", "psm2-age-unknown", "ucx-modules-unknown", "client-unknown", "age-unknown",
-    "names-unknown", "unsearched",
+    "unknown",
+    "doubt",
+    "gasnet-doubt",
+    "untold",
+    "layout-unknown",
+    "limits-unknown",
+    "ram=0 mem=0",
+    "adapters-unknown",
+    "capacity-unknown",
+    "interfaces-unknown",
+    "dat-conf-unknown",
+    "types-unknown",
+    "parameters-unknown",
+    "psm2-age-unknown",
+    "ucx-modules-unknown",
+    "client-unknown",
+    "age-unknown",
+    "names-unknown",
+    "unsearched",
 };
 
 /* A spawner that cannot work is proof enough. Knowing the MPI only tells what could replace it. */
@@ -102,7 +120,8 @@ static bool unknown_refuses_nothing_new(uint64_t *state)
 
         const struct findings after = scene_inspect(scene, "", NULL)->findings;
         for (size_t i = 0; i < after.count; i++)
-            if (after.items[i]->action == ACTION_REFUSE && !only_the_fix_was_lost(before, after.items[i]))
+            if (after.items[i]->action == ACTION_REFUSE &&
+                !only_the_fix_was_lost(before, after.items[i]))
                 ck_abort_msg("%s: %s", words, after.items[i]->title);
     }
     return true;
@@ -120,13 +139,16 @@ static bool mild_mode_changes_nothing(uint64_t *state)
     const bool by_job = random_below(state, 2) == 0;
     const char *mode = random_choice(state, "audit|warn");
     const char *site = text_format(test_arena, "mode=%s action.%s=%s", by_job ? "enforce" : mode,
-                                   checks[random_below(state, CHECK_COUNT)].id, random_choice(state, "fix|refuse"));
-    const struct inspection *inspection = scene_inspect(scene_new(words), site, by_job ? mode : NULL);
+                                   checks[random_below(state, CHECK_COUNT)].id,
+                                   random_choice(state, "fix|refuse"));
+    const struct inspection *inspection =
+        scene_inspect(scene_new(words), site, by_job ? mode : NULL);
 
     memset(&plan, 0, offsetof(struct plan, pool) + plan.used);
     ck_assert(plan_make(test_arena, inspection, 0, &plan));
     ck_assert_msg(!plan.refuses && !plan.raises_soft_memlock && !plan.raises_hard_memlock &&
-                      plan.size[PLAN_EDITS] == 0 && plan.size[PLAN_REFUSAL] == 0, "%s: %s", site, words);
+                      plan.size[PLAN_EDITS] == 0 && plan.size[PLAN_REFUSAL] == 0,
+                  "%s: %s", site, words);
     ck_assert_msg(text_is(mode, "warn") || plan.size[PLAN_MESSAGES] == 0, "%s: %s", site, words);
     ck_assert((plan.size[PLAN_RECORD] > 0) == (inspection->findings.count > 0));
     return inspection->findings.count > 0;
@@ -147,7 +169,8 @@ static bool findings_are_complete(uint64_t *state)
         struct text text = {.arena = test_arena};
         message_add(&text, &inspection->policy, inspection->step, finding);
         ck_assert_msg(finding->found && finding->result && *message_cure(test_arena, finding) &&
-                          !holds(text.data, "(null)") && (!finding->doubt || finding->action == ACTION_WARN),
+                          !holds(text.data, "(null)") &&
+                          (!finding->doubt || finding->action == ACTION_WARN),
                       "%s: %s", words, text.data);
     }
     return inspection->findings.count > 0;

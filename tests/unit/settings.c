@@ -19,7 +19,8 @@ static const char *errors_of(const struct settings *settings)
 /* "@" stands for the working directory. */
 static struct settings *load(const char *line)
 {
-    line = strings_join(test_arena, strings_fields(test_arena, line, "@"), path_real(test_arena, "."));
+    line =
+        strings_join(test_arena, strings_fields(test_arena, line, "@"), path_real(test_arena, "."));
     return settings_load(test_arena, words_of(line), "line");
 }
 
@@ -153,7 +154,8 @@ TEST_ROWS(a_file_that_others_could_change_is_not_used, files)
 
 TEST(a_line_and_a_file_have_limits)
 {
-    const char *line = text_format(test_arena, "contact=%s", repeated("x", SETTINGS_MAX_LINE_BYTES - 8));
+    const char *line =
+        text_format(test_arena, "contact=%s", repeated("x", SETTINGS_MAX_LINE_BYTES - 8));
 
     assert_text(errors_of(parse(line)), "");
     assert_has(errors_of(parse(text_format(test_arena, "%sx", line))), "limit of 8192 bytes");
@@ -176,11 +178,14 @@ static const struct {
 
 TEST_ROWS(node_lists_match_as_slurm_expands_them, host_lists)
 {
-    const struct strings hosts = words_of(text_format(test_arena, "%s %s", row->hosts, row->others));
+    const struct strings hosts =
+        words_of(text_format(test_arena, "%s %s", row->hosts, row->others));
 
-    ck_assert(hostlist_is_valid(row->pattern) && hostlist_split(test_arena, row->pattern).count == 1);
+    ck_assert(hostlist_is_valid(row->pattern) &&
+              hostlist_split(test_arena, row->pattern).count == 1);
     for (size_t i = 0; i < hosts.count; i++)
-        ck_assert_msg(hostlist_matches(row->pattern, hosts.items[i]) == text_among(hosts.items[i], row->hosts),
+        ck_assert_msg(hostlist_matches(row->pattern, hosts.items[i]) ==
+                          text_among(hosts.items[i], row->hosts),
                       "%s", hosts.items[i]);
 }
 

@@ -68,7 +68,8 @@ struct inspection *scene_inspect(struct scene *scene, const char *site, const ch
     };
     inspection->programs[0] = (struct step_program){&scene->program, scene->step.local_tasks};
     for (size_t i = 0; i < found.count; i++)
-        policy_decide(test_arena, &inspection->policy, &scene->step, &scene->program, found.items[i]);
+        policy_decide(test_arena, &inspection->policy, &scene->step, &scene->program,
+                      found.items[i]);
     inspection->refused = inspection_verdict(inspection) == ACTION_REFUSE;
     return inspection;
 }
