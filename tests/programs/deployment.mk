@@ -1,0 +1,4 @@
+PROGRAMS += fake-pyxis.so
+
+fake-pyxis.so: fake-pyxis.c
+	$(CC) $(CFLAGS) -shared -fPIC -o $@ $<
