@@ -12,9 +12,13 @@ check_PROGRAMS =
 CLEANFILES =
 EXTRA_DIST = .clang-format scripts tests/fuzz tests/lab tests/machines tests/programs tests/slurm
 
+dist_doc_DATA = docs/install.md docs/troubleshooting.md
+EXTRA_DIST += conf/debian conf/hpccheck.spec tests/packages tests/releases
+
 include lib/files.am
 include plugin/files.am
 include cli/files.am
 include conf/files.am
+include man/files.am
 include cli/probe/files.am
 include tests/unit/files.am
