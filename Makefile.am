@@ -10,7 +10,7 @@ noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 check_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = .clang-format scripts tests/fuzz tests/lab tests/machines tests/programs tests/slurm
+EXTRA_DIST = .clang-format .clang-tidy tests/bench scripts tests/fuzz tests/lab tests/machines tests/programs tests/slurm
 
 dist_doc_DATA = docs/install.md docs/troubleshooting.md
 EXTRA_DIST += conf/debian conf/hpccheck.spec tests/packages tests/releases

@@ -132,9 +132,15 @@ const char *messages_of_refusal(struct arena *arena, const struct inspection *in
         struct finding finding = *findings->items[i];
         if (finding.action != ACTION_REFUSE || is_repeat(findings, i))
             continue;
-        /* If a later node gets to speak, the first had nothing to refuse. */
-        if (step->node_index > 0 && step->node_name && !finding.about_node)
-            finding.title = text_format(arena, "on %s, %s", step->node_name, finding.title);
+        /* The first node cannot know whether it is alone. If a later one speaks, the first had
+         * nothing to refuse. */
+        if (step->nodes > 1 && step->node_name && !finding.about_node) {
+            if (step->node_index > 0)
+                finding.title = text_format(arena, "on %s, %s", step->node_name, finding.title);
+            else
+                finding.found =
+                    text_format(arena, "%s, as seen on %s", finding.found, step->node_name);
+        }
         message_add(&text, &inspection->policy, step, &finding);
     }
     return text_string(&text);

@@ -88,7 +88,7 @@ requests() {
     await_batch job
     said 1 refused pmi-mismatch
     [ "$status" = 78 ]
-    never_says 'rank 0'
+    never_says $'\nrank 0'
     [ "$next_took" -lt 1500 ]
     [ $(($(requests) - before)) = 1 ]
     cluster_is_clean
@@ -128,7 +128,7 @@ requests() {
     batch job '-w n1,n2 -n2' '--mpi=pmi2 /dev/app'
     await_batch job
     said 1 refused pmi-mismatch
-    says 'n1'
+    says 'as seen on n1'
     failed
     [ "$took" -lt 5000 ]
     cluster_is_clean
