@@ -25,6 +25,7 @@ static const struct verdict hard[] = {
     {"mlx5 hard=8M UCX_TLS=rc UCX_IB_REG_METHODS=odp", WARNS, "may be enough"},
     {"mlx5 hard=64K OMPI_MCA_btl=tcp,self", WARNS, "registers nothing"},
     {"mlx5 hard=64K parameters-unknown", WARNS, "registers nothing"},
+    {"mlx5 hard=64K ucx-modules-unknown", WARNS, "registers nothing"},
     {"mlx5 hard=64K doubt", WARNS, "only a library"},
     {"mlx5 hard=64K raisable", FIXES, "[loud] [soft] [hard]"},
     {"mlx5 hard=64K raisable linked-only explicit", FIXES, "[quiet] [hard]"},

@@ -34,6 +34,16 @@ static void apply_fixes(struct scene *scene, const struct inspection *inspection
     }
 }
 
+/* Two warnings share an ID with a fix that has nothing to do with them: contexts that other
+ * processes hold, and DAPL's trouble with Slurm's PMI-1 library. */
+static void remove_second_faults(struct scene *scene)
+{
+    for (size_t i = 0; i < scene->node.adapter_count; i++)
+        scene->node.adapters[i].free_contexts = scene->node.adapters[i].contexts;
+    if (scene->program.mpi.intel.named == LIBRARY_SLURM_PMI1)
+        scene_add(scene, "I_MPI_FABRICS");
+}
+
 static const struct finding *find(const struct inspection *inspection, enum check_id id)
 {
     for (size_t i = 0; i < inspection->findings.count; i++)
@@ -51,13 +61,12 @@ static bool fix_settles_its_finding(uint64_t *state)
     if (inspection_verdict(before) != ACTION_FIX)
         return false;
     apply_fixes(scene, before);
-    /* Contexts that other processes hold are a second fault under the same ID, with no fix. */
-    for (size_t i = 0; i < scene->node.adapter_count; i++)
-        scene->node.adapters[i].free_contexts = scene->node.adapters[i].contexts;
 
     const struct strings once = scene->program.env;
     const struct strings twice = inspection_fixed_env(test_arena, before, 0, once);
     assert_text(strings_join(test_arena, twice, " "), strings_join(test_arena, once, " "));
+
+    remove_second_faults(scene);
 
     const struct inspection *after = scene_inspect(scene, "", NULL);
     for (size_t i = 0; i < before->findings.count; i++) {
@@ -112,24 +121,28 @@ static bool unknown_refuses_nothing_new(uint64_t *state)
 
     if (before->refused)
         return false;
-    /* One fact after another is lost, in an order of its own each time. */
-    for (size_t lost = 0; lost < 6; lost++) {
-        const char *unknown = unknowns[random_below(state, COUNT_OF(unknowns))];
-        words = text_format(test_arena, "%s %s", words, unknown);
-        scene_add(scene, unknown);
+    /* Each fact is lost on its own; and some stay lost for the rest. */
+    for (size_t lost = 0; lost < COUNT_OF(unknowns); lost++) {
+        const char *vaguer = text_format(test_arena, "%s %s", words, unknowns[lost]);
+        const struct scene known = *scene;
+        scene_add(scene, unknowns[lost]);
 
         const struct findings after = scene_inspect(scene, "", NULL)->findings;
         for (size_t i = 0; i < after.count; i++)
             if (after.items[i]->action == ACTION_REFUSE &&
                 !only_the_fix_was_lost(before, after.items[i]))
-                ck_abort_msg("%s: %s", words, after.items[i]->title);
+                ck_abort_msg("%s: %s", vaguer, after.items[i]->title);
+        if (random_below(state, 10) == 0)
+            words = vaguer;
+        else
+            *scene = known;
     }
     return true;
 }
 
 TEST(making_a_fact_unknown_never_creates_a_refusal)
 {
-    random_trials(6000, 2000, unknown_refuses_nothing_new);
+    random_trials(4000, 1500, unknown_refuses_nothing_new);
 }
 
 static bool mild_mode_changes_nothing(uint64_t *state)

@@ -216,6 +216,19 @@ static bool add_adapter(struct node *node, const char *word, const char *value)
     return false;
 }
 
+/* In a new array, since copies of the scene share the old one. */
+static void forget_capacity(struct node *node)
+{
+    const struct adapter *old = node->adapters;
+    node->adapters = NULL;
+    for (size_t i = 0; i < node->adapter_count; i++) {
+        node->adapters = arena_grow(test_arena, node->adapters, i, sizeof *old);
+        node->adapters[i] = old[i];
+        struct adapter *adapter = &node->adapters[i];
+        adapter->mtt.bytes = adapter->contexts = adapter->free_contexts = 0;
+    }
+}
+
 static void apply(struct scene *scene, const char *word, const char *value)
 {
     struct step *step = &scene->step;
@@ -232,10 +245,7 @@ static void apply(struct scene *scene, const char *word, const char *value)
     } else if (text_is(word, "layout-unknown")) {
         step->layout = (struct layout){0};
     } else if (text_is(word, "capacity-unknown")) {
-        for (size_t i = 0; i < scene->node.adapter_count; i++) {
-            struct adapter *adapter = &scene->node.adapters[i];
-            adapter->mtt.bytes = adapter->contexts = adapter->free_contexts = 0;
-        }
+        forget_capacity(&scene->node);
     } else if (text_is(word, "types")) {
         scene->cluster.types = strings_split(test_arena, value, ",");
     } else if (text_is(word, "overrides")) {
