@@ -197,11 +197,11 @@ const char *strings_join(struct arena *arena, struct strings list, const char *s
     return text_string(&text);
 }
 
-static char fold_name(char c)
+static int fold_name(char c)
 {
     if (c == '_')
         return '-';
-    return c >= 'A' && c <= 'Z' ? (char)(c | 0x20) : c;
+    return c >= 'A' && c <= 'Z' ? c | 0x20 : c;
 }
 
 bool text_is_name(const char *string, const char *name)

@@ -119,13 +119,13 @@ static const struct {
 static const struct {
     const char *word;
     enum adapter_kind kind;
-    const char *state;
+    bool active;
     bool infiniband;
 } adapters[] = {
-    {"mlx5", ADAPTER_MLX5, "ACTIVE", true},   {"mlx4", ADAPTER_MLX4, "ACTIVE", true},
-    {"mthca", ADAPTER_MTHCA, "ACTIVE", true}, {"hfi1", ADAPTER_HFI1, "ACTIVE", true},
-    {"roce", ADAPTER_MLX5, "ACTIVE", false},  {"efa", ADAPTER_UNEXAMINED, "ACTIVE", false},
-    {"down", ADAPTER_MLX5, "DOWN", false},
+    {"mlx5", ADAPTER_MLX5, true, true},   {"mlx4", ADAPTER_MLX4, true, true},
+    {"mthca", ADAPTER_MTHCA, true, true}, {"hfi1", ADAPTER_HFI1, true, true},
+    {"roce", ADAPTER_MLX5, true, false},  {"efa", ADAPTER_UNEXAMINED, true, false},
+    {"down", ADAPTER_MLX5, false, false},
 };
 
 static uint64_t size_of(const char *text)
@@ -187,9 +187,9 @@ static bool add_adapter(struct node *node, const char *word, const char *value)
         if (!text_is(word, adapters[i].word))
             continue;
         const uint32_t unit = (uint32_t)node->adapter_count++;
-        const bool active = text_is(adapters[i].state, "ACTIVE");
+        const bool active = adapters[i].active;
         struct port *port = arena_alloc(test_arena, sizeof *port);
-        *port = (struct port){"1", adapters[i].state, NULL, active};
+        *port = (struct port){"1", active ? "ACTIVE" : "DOWN", NULL, active};
         node->adapters = arena_grow(test_arena, node->adapters, unit, sizeof *node->adapters);
 
         struct adapter *adapter = &node->adapters[unit];
@@ -241,7 +241,7 @@ static void apply(struct scene *scene, const char *word, const char *value)
         step->layout = layout_parse(test_arena, value);
         step->nodes = step->layout.nodes;
         step->tasks = step->layout.tasks;
-        step->local_tasks = step->layout.tasks_on[0];
+        step->local_tasks = layout_most(&step->layout);
     } else if (text_is(word, "layout-unknown")) {
         step->layout = (struct layout){0};
     } else if (text_is(word, "capacity-unknown")) {

@@ -1,5 +1,5 @@
 /* An executable or library. */
-#include "fuzz.h"
+#include "../fuzz.h"
 #include "program/initialiser.h"
 #include "program/marks.h"
 

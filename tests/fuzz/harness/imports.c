@@ -1,6 +1,6 @@
 /* Python source. */
 #include "program/imports.h"
-#include "fuzz.h"
+#include "../fuzz.h"
 
 void fuzz(struct arena *arena, const struct input *input)
 {

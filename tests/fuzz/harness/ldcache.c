@@ -1,6 +1,6 @@
 /* ld.so.cache. */
 #include "program/ldcache.h"
-#include "fuzz.h"
+#include "../fuzz.h"
 
 void fuzz(struct arena *arena, const struct input *input)
 {

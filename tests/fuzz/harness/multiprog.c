@@ -1,6 +1,6 @@
 /* A --multi-prog file. */
 #include "program/multiprog.h"
-#include "fuzz.h"
+#include "../fuzz.h"
 
 void fuzz(struct arena *arena, const struct input *input)
 {

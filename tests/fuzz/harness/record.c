@@ -1,7 +1,7 @@
 /* A log record whose strings are any bytes. The text is the user's, and the rest all the others. */
 #include "log/record.h"
+#include "../fuzz.h"
 #include "base/quote.h"
-#include "fuzz.h"
 #include "log/summary.h"
 
 void fuzz(struct arena *arena, const struct input *input)

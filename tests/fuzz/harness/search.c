@@ -1,6 +1,6 @@
 /* From a command to its libraries and findings. The text is "VARIABLE=VALUE... COMMAND...", and
  * the rest becomes the file /lib/input, which may be used as a program, library or script. */
-#include "fuzz.h"
+#include "../fuzz.h"
 
 void fuzz(struct arena *arena, const struct input *input)
 {

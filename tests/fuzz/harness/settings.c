@@ -1,5 +1,5 @@
 /* The site's settings. The text is the plugstack line, and the rest is the file /etc/site.conf. */
-#include "fuzz.h"
+#include "../fuzz.h"
 #include "message.h"
 
 void fuzz(struct arena *arena, const struct input *input)

@@ -1,6 +1,6 @@
 /* A log, as `hpccheck summary` reads it. */
 #include "log/summary.h"
-#include "fuzz.h"
+#include "../fuzz.h"
 
 void fuzz(struct arena *arena, const struct input *input)
 {

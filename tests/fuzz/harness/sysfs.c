@@ -1,5 +1,5 @@
 /* A machine's attributes: "|" separates the values of the files below, then the job's variables. */
-#include "fuzz.h"
+#include "../fuzz.h"
 
 #define ADAPTER "/sys/class/infiniband/hfi1_0/"
 

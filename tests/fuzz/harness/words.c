@@ -1,5 +1,5 @@
 /* The value of --hpccheck. */
-#include "fuzz.h"
+#include "../fuzz.h"
 #include "policy.h"
 
 void fuzz(struct arena *arena, const struct input *input)
