@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/quote.h"
+#include "program/multiprog.h"
 #include "rehearsal.h"
 
 enum {
@@ -11,7 +12,9 @@ enum {
     CHDIR = 'D',
     WORDS = 'H',
     PARTITION = 'p',
-    ACCOUNT = 'A'
+    ACCOUNT = 'A',
+    INHERITED = 'I',
+    MULTI_PROG = 'M'
 };
 
 static const unsigned candidates[] = {PMI_BIT(PMI_PMI2), PMI_BIT(PMI_PMIX)};
@@ -45,6 +48,22 @@ static struct strings change_env(const struct invocation *invocation, struct str
     return env;
 }
 
+/* Puts one rank of each line on this node, so that every program has a say. */
+static void add_multi_prog(struct arena *arena, struct step *step)
+{
+    static const char *const words[] = {"srun", "--multi-prog"};
+    struct multiprog file;
+    uint32_t rank = 0;
+
+    if (step->argv.count < 2 || !multiprog_parse(arena, step->argv.items[1], &file))
+        return;
+    for (size_t i = 0; i < file.count; i++)
+        if (multiprog_first_rank(&file, &file.lines[i], step->tasks, &rank))
+            strings_add(arena, &step->ranks, text_format(arena, "%" PRIu32, rank));
+    step->local_tasks = (uint32_t)step->ranks.count;
+    step->line = srunline_of(arena, strings_of(arena, words, COUNT_OF(words)), (struct strings){0});
+}
+
 static const struct inspection *try_type(const struct trial *trial, const char *type)
 {
     const struct invocation *invocation = trial->invocation;
@@ -53,6 +72,8 @@ static const struct inspection *try_type(const struct trial *trial, const char *
     *step = rehearsal_step(invocation->arena, trial->settings, trial->layout, type,
                            invocation->operands);
     step->env = change_env(invocation, step->env);
+    if (invocation->options[MULTI_PROG])
+        add_multi_prog(invocation->arena, step);
     step->partition =
         invocation->options[PARTITION] ? invocation->options[PARTITION] : step->partition;
     step->account = invocation->options[ACCOUNT] ? invocation->options[ACCOUNT] : step->account;
@@ -92,6 +113,14 @@ static const char *choose(const struct trial *trial, const struct cluster *clust
     return chosen;
 }
 
+static const struct program *first_parallel(const struct inspection *inspection)
+{
+    for (size_t i = 0; i < inspection->program_count; i++)
+        if (program_is_parallel(inspection->programs[i].program))
+            return inspection->programs[i].program;
+    return inspection->programs[0].program;
+}
+
 static int run(const struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
@@ -108,12 +137,13 @@ static int run(const struct invocation *invocation)
     /* srun is waiting, and the user's file system may never answer. */
     alarm(installation.settings->timeout_ms / 1000 + 1);
     if (!cluster->configured || !cluster->types_known || installation.settings->mode == MODE_OFF ||
+        (options[INHERITED] && !text_is(options[INHERITED], cluster->mpi_default)) ||
         rehearsal_words(arena, options[WORDS], &trial.words) ||
         (options[CHDIR] && chdir(options[CHDIR]) != 0))
         return EX_OK;
 
     const struct inspection *usual = try_type(&trial, cluster->mpi_default);
-    const struct program *program = usual->programs[0].program;
+    const struct program *program = first_parallel(usual);
     const char *runtime = program_runtime(arena, program);
     /* Choosing a type is a fix, so it needs a mode that fixes. */
     const char *type =
@@ -135,6 +165,8 @@ static const struct option long_options[] = {
     {"hpccheck", required_argument, NULL, WORDS},
     {"partition", required_argument, NULL, PARTITION},
     {"account", required_argument, NULL, ACCOUNT},
+    {"inherited", required_argument, NULL, INHERITED},
+    {"multi-prog", no_argument, NULL, MULTI_PROG},
     {"env", required_argument, NULL, OPTION_ENV},
     {"help", no_argument, NULL, OPTION_HELP},
     {0},
@@ -152,6 +184,8 @@ const struct subcommand choose_pmi_command = {
     "  -n, --ntasks=N         tasks (default: 2)\n"
     "  -D, --chdir=DIR        the tasks' directory\n"
     "  --env=NAME=VALUE       a variable that the tasks get; --env=-i drops all earlier ones\n"
+    "  --inherited=TYPE       an enclosing step's type: unless it is the default, it stays\n"
+    "  --multi-prog           COMMAND is the name and then the text of such a file\n"
     "  -p, --partition=NAME   for the site's rules; likewise -A, --account=NAME\n"
     "  --hpccheck=WORD,...    as for srun\n",
 };

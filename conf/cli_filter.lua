@@ -13,7 +13,15 @@
 local HPCCHECK = "@bindir@/hpccheck"
 
 -- With any of these the task may run another file, or get other libraries, than we would see.
-local REASONS_TO_STAND_BACK = { "container", "container-id", "task-prolog", "multi-prog" }
+local REASONS_TO_STAND_BACK = { "container", "container-id", "task-prolog" }
+
+-- With any of these, one node may get several tasks though --ntasks reads 1.
+local TASK_MULTIPLIERS = {
+    "ntasks-per-node", "ntasks-per-socket", "ntasks-per-core", "ntasks-per-gpu",
+}
+
+-- The kernel takes 128 KiB as a shell's command. Only the first words can name the program.
+local MAX_COMMAND_BYTES = 120000
 
 local filter = {}
 
@@ -21,10 +29,22 @@ local function quoted(word)
     return "'" .. word:gsub("'", "'\\''") .. "'"
 end
 
+local function shell_command(words)
+    local kept, bytes = {}, 0
+    for i, word in ipairs(words) do
+        bytes = bytes + #quoted(word) + 1
+        if bytes > MAX_COMMAND_BYTES then
+            break
+        end
+        kept[i] = quoted(word)
+    end
+    return "exec " .. table.concat(kept, " ") .. " </dev/null 2>/dev/null"
+end
+
 -- An option's value if it was given. Releases differ in what they return if it was not.
 local function given(options, name)
     local known, value = pcall(function() return options[name] end)
-    if known and value and value ~= "" and value ~= "unset" then
+    if known and value and value ~= "" and value ~= "unset" and value ~= "-2" then
         return tostring(value)
     end
 end
@@ -80,12 +100,44 @@ local function exported_environment(options)
     return words
 end
 
--- Several, unless it is certainly one: a type that fits several fits one too.
-local function task_count(options)
-    local tasks = given(options, "ntasks")
-    local alone = not given(options, "ntasks-per-node") and not os.getenv("SLURM_JOB_ID")
-        and (given(options, "nodes") or "1") == "1"
-    return (tasks == "1" and alone) and "1" or "2"
+-- Slurm shows neither where a value came from nor whether more components follow; srun's own
+-- command line does. Returns its options as one string, with a space on each side of each word.
+local function typed_options(options)
+    local file = assert(io.open("/proc/self/cmdline"))
+    local words = {}
+    local line, start = file:read("*a"), 1
+    file:close()
+    -- No pattern matches a NUL in every release of Lua.
+    while start <= #line do
+        local stop = line:find("\0", start, true) or #line + 1
+        table.insert(words, line:sub(start, stop - 1))
+        start = stop + 1
+    end
+    local last = #words - #options.argv + (given(options, "multi-prog") and 1 or 0)
+    for i, word in ipairs(words) do
+        if word == ":" then
+            last = i
+        end
+    end
+    return " " .. table.concat(words, " ", 2, last) .. " "
+end
+
+-- Two, unless it is certainly one: a type that fits several fits one too.
+local function task_count(options, typed)
+    local tasks = tonumber(given(options, "ntasks") or "1")
+    if tasks > 1 then
+        return given(options, "multi-prog") and tasks or 2
+    elseif typed:find(" %-n ?1 ") or typed:find(" %-%-ntasks[ =]1 ") then
+        return 1
+    end
+    for _, name in ipairs(TASK_MULTIPLIERS) do
+        if given(options, name) then
+            return 2
+        end
+    end
+    local nodes = given(options, "nodes") or "1"
+    local one_node = (nodes == "1" or nodes == "1-0") and not given(options, "nodelist")
+    return one_node and 1 or 2
 end
 
 local function question(options)
@@ -100,7 +152,24 @@ local function question(options)
         end
     end
 
-    local words = { HPCCHECK, "choose-pmi", "--ntasks=" .. task_count(options) }
+    local typed = typed_options(options)
+    -- srun rejects a heterogeneous step whose type was set but not typed.
+    if typed:find(" : ", 1, true) or (given(options, "het-group") or "0") ~= "0" then
+        return nil
+    end
+    local words = { HPCCHECK, "choose-pmi", "--ntasks=" .. task_count(options, typed) }
+    local mpi = given(options, "mpi") or os.getenv("SLURM_MPI_TYPE")
+    if mpi then
+        -- A step hands its type down to the sruns in it, which is nobody's choice if it is the
+        -- default. Any other type is.
+        if typed:find(" %-%-mp") or mpi == "none" or not os.getenv("SLURM_STEP_ID") then
+            return nil
+        end
+        table.insert(words, "--inherited=" .. mpi)
+    end
+    if given(options, "multi-prog") then
+        table.insert(words, "--multi-prog")
+    end
     for _, name in ipairs({ "chdir", "partition", "account" }) do
         if given(options, name) then
             table.insert(words, "--" .. name .. "=" .. given(options, name))
@@ -118,16 +187,11 @@ local function question(options)
     for _, word in ipairs(argv) do
         table.insert(words, word)
     end
-    for i, word in ipairs(words) do
-        words[i] = quoted(word)
-    end
-    return "exec " .. table.concat(words, " ") .. " </dev/null 2>/dev/null"
+    return shell_command(words)
 end
 
 local function choose(options, offset)
-    -- srun takes a type only in the first component of a heterogeneous step.
-    if options.type ~= "srun" or (offset or 0) > 0 or given(options, "mpi")
-        or os.getenv("SLURM_MPI_TYPE") then
+    if options.type ~= "srun" or (offset or 0) > 0 then
         return
     end
     local command = question(options)

@@ -1,0 +1,119 @@
+#!/usr/bin/env bats
+# pmi-library, on real Intel MPI. matrix.bats has each setting under each type.
+# shellcheck disable=SC2154  # bats and use_build set them
+
+load helpers
+load pmi
+
+setup_file() {
+    # With three CPUs a node, Slurm lays four tasks on two nodes out as 3+1.
+    export LAB_NODES=3 LAB_CPUS=3
+    cluster_start
+}
+
+setup() {
+    fresh_start
+    use_build impi
+}
+
+teardown() {
+    local library
+    for library in "${hidden[@]}"; do
+        on_node n1 umount "$library"
+    done
+}
+
+on_node() {
+    nsenter --mount --target "$(cat "$LAB/$1/slurmd.pid")" "${@:2}"
+}
+
+# hide LIBRARY...: n1 no longer has them.
+hide() {
+    local name
+    for name; do
+        hidden+=("$(realpath "$(gcc "-print-file-name=$name")")")
+        on_node n1 mount --bind /dev/null "${hidden[-1]}"
+    done
+}
+
+# is_mended TASKS [NAME=VALUE...] COMMAND...: it aborts without the plugin, and runs with it.
+is_mended() {
+    launch_without_plugin "${build_env[@]}" "${@:2}" && failed &&
+        launch "${build_env[@]}" "${@:2}" && was_fixed pmi-library && is_one_world_of "$1"
+}
+
+@test "openpmix/openpmix 513: I_MPI_PMI_LIBRARY names libpmix, and the step is pmi2" {
+    is_mended 2 I_MPI_PMI_LIBRARY=libpmix.so srun --mpi=pmi2 -N2 -n2 "$hello"
+    says 'I_MPI_PMI_LIBRARY=libpmix.so, which is a PMIx library' libpmi2.so
+}
+
+@test "a lone task beside three needs another library" {
+    is_mended 4 srun --mpi=pmi2 -N2 -n4 "$hello"
+    says 'one node has 1 task and another 3'
+    is_mended 6 srun --mpi=pmi2 -N3 -n6 "$hello"
+    is_mended 4 I_MPI_PMI_LIBRARY=libpmi.so srun --mpi=pmi2 -N2 -n4 "$hello"
+    need_pmix
+    is_mended 5 I_MPI_PMI_LIBRARY=libpmi.so srun --mpi=pmix -N3 -n5 "$hello"
+}
+
+@test "2+1+1, 3+3+2, an arbitrary 3+1 and 3+1 under pmix need nothing" {
+    runs_quietly 4 "${build_env[@]}" srun --mpi=pmi2 -N3 -n4 "$hello"
+    runs_quietly 8 "${build_env[@]}" srun --mpi=pmi2 -N3 -n8 "$hello"
+    runs_quietly 4 "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi.so srun -n4 -m arbitrary -w n1,n1,n1,n2 "$hello"
+    need_pmix
+    runs_quietly 4 "${build_env[@]}" srun --mpi=pmix -N2 -n4 "$hello"
+}
+
+@test "3+1 with no type has no fix, and is sent to pmi2" {
+    launch_without_plugin "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi.so srun -N2 -n4 "$hello"
+    failed
+    says 'unable to allocate shared memory'
+    launch "${build_env[@]}" srun -N2 -n4 "$hello"
+    was_refused pmi-library
+    [[ $(cure) == 'srun --mpi=pmi2 '* ]]
+    paste_cure "${build_env[@]}"
+    is_one_world_of 4
+}
+
+@test "separate tasks that the user asked for stay separate" {
+    launch "${build_env[@]}" srun --mpi=none -N1 -n2 "$hello"
+    is_singletons 2
+    was_warned pmi-mismatch
+    never_says 'hpccheck: fixed'
+    launch "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi2.so srun --mpi=none -N1 -n2 "$hello"
+    was_fixed pmi-library
+    is_singletons 2
+}
+
+@test "stackhpc/ansible-role-openhpc 43: the node lacks Slurm's PMI client" {
+    hide libpmi.so.0 libpmi2.so.0
+    launch_without_plugin "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi.so srun -w n1 -n2 "$hello"
+    is_singletons 2
+    launch "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi.so srun -w n1 -n2 "$hello"
+    was_refused pmi-library
+    says "n1 lacks Slurm's libpmi.so.0, which the admins can install"
+    paste_cure "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi.so
+    is_one_world_of 2
+}
+
+@test "flux-framework/flux-core 630: a shell gets no I_MPI_PMI_LIBRARY" {
+    launch "${build_env[@]}" srun -N1 -n2 bash -c "echo \${I_MPI_PMI_LIBRARY-unset}; $hello"
+    is_singletons 2
+    is_silent
+    [ "$(grep -c '^unset$' <<<"$output")" = 2 ]
+}
+
+@test "a fix that a wrapper would undo is not claimed" {
+    launch "${build_env[@]}" srun --mpi=pmi2 -N1 -n2 env I_MPI_PMI_LIBRARY=libpmix.so "$hello"
+    failed
+    says '[pmi-library]'
+    never_says 'hpccheck: fixed'
+}
+
+@test "a task prolog may set the library, so it is only a warning" {
+    printf '#!/bin/sh\necho export I_MPI_PMI_LIBRARY=libpmi.so\n' >prolog
+    chmod +x prolog
+    launch "${build_env[@]}" srun --task-prolog="$PWD/prolog" -N1 -n2 "$hello"
+    was_warned pmi-library
+    is_one_world_of 2
+}

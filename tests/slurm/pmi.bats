@@ -1,0 +1,194 @@
+#!/usr/bin/env bats
+# pmi-mismatch, its cures, pmi-environment and nested-launcher.
+# shellcheck disable=SC2154  # bats and use_build set them
+
+load helpers
+load pmi
+
+setup_file() {
+    cluster_start
+}
+
+@test "open-mpi/ompi 13523: Open MPI 5 under a bare srun would be four rank 0s" {
+    use_build openmpi-5
+    need_pmix
+    launch_without_plugin srun -N1 -n4 "$hello"
+    is_singletons 4
+    is_refused_for pmix srun -N1 -n4 "$hello"
+    says 'Open MPI 5' 'each of the 4 tasks would run alone' '--mpi=none (the site default)'
+    paste_cure
+    is_one_world_of 4
+}
+
+@test "StanfordLegion/gasnet 20: MVAPICH2 (a stand-in) under pmix is sent to pmi2" {
+    need_pmix
+    launch_without_plugin srun --mpi=pmix -N1 -n2 "$NEEDS_PMI2"
+    run ! is_one_world_of 2
+    is_refused_for pmi2 srun --mpi=pmix -N1 -n2 "$NEEDS_PMI2"
+    says MVAPICH2 libpmi2
+    paste_cure
+    is_one_world_of 2
+}
+
+@test "open-mpi/ompi 11034: one task in a larger allocation is no mismatch" {
+    use_build 'mpich-4.2'
+    runs_quietly 1 salloc -Q -N2 -n16 srun -N1 -n1 "$hello"
+}
+
+@test "open-mpi/ompi 11034: the step's tasks count, not the job's" {
+    launch salloc -Q -N2 -n16 srun -N1 -n1 "$NEEDS_PMI2"
+    is_silent
+    is_refused_for pmi2 salloc -Q -N2 -n16 srun -N1 -n2 "$NEEDS_PMI2"
+    says 'each of the 2 tasks'
+}
+
+@test "flatironinstitute/disBatch 31: a task farm turns PMI off, by flag or by variable" {
+    use_build 'mpich-4.2'
+    launch srun --mpi=none -N1 -n2 "$hello"
+    is_singletons 2
+    was_warned pmi-mismatch
+    launch SLURM_MPI_TYPE=none srun -N1 -n2 "$hello"
+    is_singletons 2
+    was_warned pmi-mismatch
+}
+
+@test "flatironinstitute/disBatch 31: asked-for none is never refused, and a farm's shell is silent" {
+    launch srun --mpi=none -N1 -n2 "$NEEDS_PMI2"
+    was_warned pmi-mismatch
+    says 'you asked for --mpi=none'
+    launch SLURM_MPI_TYPE=none srun -N1 -n2 "$NEEDS_PMI2"
+    was_warned pmi-mismatch
+    launch srun --mpi=none -N1 -n2 sh -c true
+    succeeded
+    is_silent
+}
+
+@test "a cure gives the program the same arguments, however awkward" {
+    # shellcheck disable=SC2016  # they must stay unexpanded
+    local line arguments=('two words' '' "it's" '$HOME' '`id`' '*' '--mpi=pmix' $'a\nb' $'\e[1m' "\\" é '!x' '~' '#')
+    is_refused_for pmi2 srun -N1 -n2 -J 'my job' "$NEEDS_PMI2" "${arguments[@]}"
+    line=$(cure)
+    bash -c "srun() { printf '%s\0' \"\$@\"; }; $line" >seen
+    printf '%s\0' --mpi=pmi2 -N1 -n2 -J 'my job' "$NEEDS_PMI2" "${arguments[@]}" | cmp - seen
+    paste_cure
+    is_one_world_of 2
+}
+
+@test "a cure replaces the typed type, however it was spelled" {
+    local spelling
+    need_pmix
+    for spelling in --mpi=pmix '--mpi pmix' '--mp=pmix' '--mpi=none --mpi=pmix'; do
+        # shellcheck disable=SC2086  # one or two words
+        is_refused_for pmi2 srun -N1 $spelling -n2 "$NEEDS_PMI2"
+        [ "$(cure)" = "srun --mpi=pmi2 -N1 -n2 $NEEDS_PMI2" ]
+    done
+    is_refused_for pmi2 SLURM_MPI_TYPE=pmix srun -N1 -n2 "$NEEDS_PMI2"
+    says '(from SLURM_MPI_TYPE)'
+    paste_cure SLURM_MPI_TYPE=pmix
+    is_one_world_of 2
+}
+
+@test "-n1 : -n1 counts as two tasks" {
+    launch srun -n1 : -n1 "$PROGRAMS/hello-openmpi"
+    said 1 refused pmi-mismatch
+    failed
+    never_says 'hpccheck: fixed'
+    need_pmix
+    paste_cure
+    is_one_world_of 2
+    cluster_is_clean
+}
+
+@test "a lone task of Open MPI 4 is made to start" {
+    use_build openmpi-4
+    launch_without_plugin srun -n1 "$hello"
+    failed
+    launch srun -n1 "$hello"
+    was_fixed pmi-environment
+    says SLURM_STEP_ID
+    is_one_world_of 1
+}
+
+@test "each name of the PMI version breaks the builds that read it, and only those are fixed" {
+    local build setting row
+    need_conda 'MPICH and MVAPICH'
+    # After each setting, the builds that it breaks.
+    for row in 'MPIR_CVAR_PMI_VERSION=2 4.2|5.0|mva' 'MPIR_CVAR_PMI_VERSION=x 4.2|5.0|mva' \
+        'MPICH_PMI_VERSION=2 4.2|5.0|mva' 'MPIR_PARAM_PMI_VERSION=2 4.2|5.0' \
+        'MVP_PMI_VERSION=2 mva' 'MPIR_CVAR_PMI_VERSION=1 no-build'; do
+        setting=${row% *}
+        for build in mpich-4.1 mpich-4.2 mpich-5.0 mvapich; do
+            use_build "conda $build"
+            if [[ $build =~ ${row#* } ]]; then
+                launch_without_plugin "$setting" srun --mpi=pmi2 -N1 -n2 "$hello"
+                failed
+                launch "$setting" srun --mpi=pmi2 -N1 -n2 "$hello"
+                was_fixed pmi-environment
+                says "$setting"
+                is_one_world_of 2
+            else
+                runs_quietly 2 "$setting" srun --mpi=pmi2 -N1 -n2 "$hello"
+            fi
+        done
+    done
+    runs_quietly 2 MPIR_CVAR_PMI_VERSION=1 MPICH_PMI_VERSION=2 srun --mpi=pmi2 -N1 -n2 "$hello"
+}
+
+@test "srun -n2 mpirun runs the job twice, and is warned of" {
+    launch srun -N1 -n2 mpirun.mpich -launcher fork -hosts localhost -n 1 echo job
+    [ "$output" = $'job\njob' ]
+    was_warned nested-launcher
+    says 'srun starts 2 copies of mpirun.mpich'
+    launch srun -N1 -n1 mpirun.mpich -launcher fork -hosts localhost -n 1 echo job
+    [ "$output" = job ]
+    is_silent
+}
+
+@test "open-mpi/ompi 8424: mpirun's daemons are left alone, with the same environment" {
+    local mpi before
+    for mpi in openmpi mpich; do
+        launch_without_plugin salloc -Q -N2 -n2 "mpirun.$mpi" -n 1 env
+        succeeded
+        before=$(cut -d= -f1 <<<"$output" | sort)
+        launch salloc -Q -N2 -n2 "mpirun.$mpi" -n 1 env
+        is_silent
+        [ "$(cut -d= -f1 <<<"$output" | sort)" = "$before" ]
+    done
+    runs_quietly 2 salloc -Q -N2 -n2 mpirun.openmpi "$PROGRAMS/hello-openmpi"
+}
+
+# The rest start clusters of their own.
+
+@test "under MpiDefault=pmix only MPICH 5's mpirun needs a fix" {
+    local build
+    use_build mpich-5
+    need_pmix
+    restart_with MpiDefault=pmix
+    launch_without_plugin salloc -Q -N2 -n2 "$root/bin/mpirun" "$hello"
+    failed
+    says 'Auto-detection of PMI version failed'
+    launch salloc -Q -N2 -n2 "$root/bin/mpirun" "$hello"
+    was_fixed pmi-environment
+    is_one_world_of 2
+    for build in mpich-4.3 mvapich openmpi-5 impi; do
+        use_build "$build"
+        runs_quietly 2 "${build_env[@]}" salloc -Q -N2 -n2 "$root/bin/mpiexec" "$hello"
+    done
+}
+
+@test "a cure names only a type that the cluster has" {
+    local versioned
+    versioned=$(versioned_pmix)
+    cp -rs "$(slurm_plugins)" "$LAB/plugins"
+    rm -f "$LAB"/plugins/mpi_pmix.so
+    if [ -n "$versioned" ]; then
+        restart_with "PluginDir=$LAB/plugins"
+        is_refused_for "$versioned" srun -N1 -n2 "$PROGRAMS/hello-openmpi"
+        paste_cure
+        is_one_world_of 2
+    fi
+    rm -f "$LAB"/plugins/mpi_pmix*
+    restart_with "PluginDir=$LAB/plugins"
+    is_refused_for pmix srun -N1 -n2 "$PROGRAMS/hello-openmpi"
+    [[ $(cure) == "ask the admins to install Slurm's pmix plugin"* ]]
+}
