@@ -154,7 +154,7 @@ local function question(options)
 
     local typed = typed_options(options)
     -- srun rejects a heterogeneous step whose type was set but not typed.
-    if typed:find(" : ", 1, true) or (given(options, "het-group") or "0") ~= "0" then
+    if typed:find(" : ", 1, true) or typed:find(" %-%-het") or typed:find(" %-%-pack") then
         return nil
     end
     local words = { HPCCHECK, "choose-pmi", "--ntasks=" .. task_count(options, typed) }

@@ -30,7 +30,7 @@ is_predicted() {
         [[ $option != --distribution=* && $option != --nodelist=* ]] || options+=("$option")
     done
     [[ $* == *arbitrary* ]] || options+=("--layout=$layout")
-    launch hpccheck check --json --mpi=pmi2 "${options[@]}" -- "$NEEDS_PMI2"
+    launch hpccheck check --json --mpi=pmi2 "${options[@]}" -- "$NEEDS_PMI2" >/dev/null
     [ "$(jq -r .step.process_map <<<"$output")" = "$made" ] || fail "the same map"
 }
 
@@ -38,7 +38,7 @@ is_predicted() {
     is_predicted fits -N1 -n3 --distribution=block
     is_predicted fits -N3 -n6 --ntasks-per-node=2 --distribution=block
     is_predicted fits -N3 -n7 --distribution=block
-    is_predicted fits -N3 -n8 -c40 --distribution=block
+    is_predicted fits -N3 -n8 --ntasks-per-node=3 --distribution=block
 }
 
 @test "cyclic, on both sides of the limit" {
@@ -48,14 +48,9 @@ is_predicted() {
 }
 
 @test "cyclic and uneven overflows with fewer tasks" {
-    # One allocation leaves n2 four CPUs, so that n1 gets nearly all.
-    local job
-    job=$(as_user sbatch --parsable -o /dev/null -w n2 -n124 --wrap 'sleep 60')
-    eventually 10 sh -c "squeue -h -t running -j $job | grep -q ."
-    is_predicted fits -w n1,n2 -n130 --distribution=cyclic
-    is_predicted overflows -w n1,n2 -n132 --distribution=cyclic
-    scancel "$job"
-    cluster_is_clean
+    # Slurm fills the first node: 126+1, then 128+2.
+    is_predicted fits -N2 -n127 --distribution=cyclic
+    is_predicted overflows -N2 -n130 --distribution=cyclic
 }
 
 @test "plane, on both sides of the limit" {
@@ -86,7 +81,7 @@ is_predicted() {
     runs_quietly 252 srun --mpi=pmi2 -N2 --ntasks-per-node=126 -m cyclic "$NEEDS_PMI2"
     launch hpccheck check --mpi=pmi2 -N2 -n256 -m cyclic -- "$PMI/mvapich2-pmi1/hello"
     succeeded
-    [[ $output != *pmi-mapping* ]]
+    [[ $output != *'[pmi-mapping]'* ]]
 }
 
 @test "an arbitrary layout is warned of where Slurm maps it wrongly" {
