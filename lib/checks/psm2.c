@@ -110,6 +110,7 @@ struct psm2_budget psm2_budget(const struct facts *facts, uint32_t endpoints, bo
 {
     struct psm2_budget budget = {
         .tasks = facts->local_tasks,
+        .where = "this node",
         .endpoints = endpoints,
         .ranks_per_context = 1,
         .unshared_because = why_unshared(facts, multi_endpoint),
@@ -137,9 +138,8 @@ const char *psm2_budget_text(const struct findings *out, const struct psm2_budge
 {
     struct text text = {.arena = out->arena};
 
-    text_addf(&text,
-              "%" PRIu32 " task%s on this node x %" PRIu32 " endpoint%s x %" PRIu32 " rail%s",
-              budget->tasks, text_plural(budget->tasks), budget->endpoints,
+    text_addf(&text, "%" PRIu32 " task%s on %s x %" PRIu32 " endpoint%s x %" PRIu32 " rail%s",
+              budget->tasks, text_plural(budget->tasks), budget->where, budget->endpoints,
               text_plural(budget->endpoints), budget->rails, text_plural(budget->rails));
     if (!budget->unshared_because)
         text_addf(&text, ", %" PRIu32 " to a context,", budget->ranks_per_context);

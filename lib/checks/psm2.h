@@ -20,6 +20,8 @@ struct psm2_budget {
     /* False if no hardware context is used, or the adapters do not say how many they have. */
     bool applies;
     uint32_t tasks;
+    /* "this node", unless the count is another's. */
+    const char *where;
     uint32_t endpoints;
     uint32_t rails;
     uint64_t contexts;

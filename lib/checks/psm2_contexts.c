@@ -15,6 +15,21 @@ static struct psm2_budget budget_of(const struct facts *facts)
     return psm2_budget(facts, users, psm2_is_yes(setting) || by_libfabric || users > 1);
 }
 
+/* Ranks must agree on their BTLs, so every node decides by the fullest one. */
+static struct psm2_budget budget_with_btl(const struct facts *facts)
+{
+    const uint32_t most = layout_most(&facts->step->layout);
+    struct facts fullest = *facts;
+
+    if (facts->local_tasks == facts->step->local_tasks && most > facts->local_tasks)
+        fullest.local_tasks = most;
+
+    struct psm2_budget budget = psm2_budget(&fullest, count_users(facts) + 1, true);
+    if (fullest.local_tasks != facts->local_tasks)
+        budget.where = "the fullest node";
+    return budget;
+}
+
 /* One of the user's own settings, without which the step would fit; or NULL. */
 static const char *costly_setting(const struct facts *facts, const struct findings *out)
 {
@@ -101,7 +116,7 @@ void check_psm2_contexts(const struct facts *facts, struct findings *out)
     const char *setting = env_value(facts->program->env, "PSM2_MULTI_EP");
     const uint32_t users = count_users(facts);
     const struct psm2_budget budget = budget_of(facts);
-    const struct psm2_budget with_btl = psm2_budget(facts, users + 1, true);
+    const struct psm2_budget with_btl = budget_with_btl(facts);
     /* psm2-multi-ep has said it, if it is what would turn multi-endpoint on. */
     const bool said =
         users > 1 && !psm2_is_yes(setting) && (setting || !transport->psm2_through_ofi);
@@ -116,7 +131,7 @@ void check_psm2_contexts(const struct facts *facts, struct findings *out)
         finding->found =
             say(out, "Open MPI's ofi BTL takes an endpoint of its own: %s", finding->found);
         finding_edit(out, finding, "OMPI_MCA_btl", btl_without_ofi(facts, out));
-        /* The cause is the same on every node, so one message is enough. */
+        /* Every node makes the same change, so one message is enough. */
         finding->about_node = false;
     } else if (budget.needed > budget.free_contexts) {
         report_busy(facts, out, &budget);

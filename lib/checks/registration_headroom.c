@@ -63,7 +63,7 @@ static bool check_table(const struct facts *facts, struct findings *out)
     finding->found = say(
         out,
         "its MTT maps %" PRIu64 " segments x %" PRIu64 " pages x %s = %s for all processes; "
-        "%" PRIu32 " task%s on this node have %s each, and need at least %s",
+        "%" PRIu32 " task%s on this node would have %s each, and need at least %s",
         mtt->segments, number_power_of_two(mtt->log_per_segment),
         size_text(arena, facts->node->page_size), size_text(arena, mtt->bytes), tasks,
         text_plural(tasks), size_text(arena, table / tasks), size_text(arena, facts->memlock_min));

@@ -5,7 +5,9 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "program/bounds.h"
+#include "program/loader.h"
 #include "program/marks.h"
+#include "program/transport.h"
 
 /* program->parameters is searched from the front, so what takes precedence goes in first. */
 static void add_all(struct arena *arena, struct strings *parameters, struct strings more)
@@ -109,8 +111,34 @@ void parameters_add_openmpi(struct arena *arena, struct program *program,
                                  env_value(*parameters, "OMPI_MCA_mca_base_param_file_prefix");
 }
 
+/* Open MPI and Intel MPI load UCX only at run time. Returns its prefix, or NULL. */
+static const char *find_unlinked_ucx(struct arena *arena, struct program *program)
+{
+    const struct object *caller = program->mpi_object;
+
+    if (program->mpi.family == MPI_OPEN_MPI) {
+        if (!transport_openmpi_allows(arena, program, "pml", "ucx"))
+            return NULL;
+        /* The component may have a search path of its own. */
+        const struct object *component = loader_peek(
+            program->loader, caller,
+            path_from(arena, path_directory(arena, caller->path), "openmpi/mca_pml_ucx.so"));
+        caller = component ? component : caller;
+    }
+
+    const struct object *library = loader_peek(program->loader, caller, "libucp.so.0");
+    const char *beside = library ? path_directory(arena, library->path) : NULL;
+    if (beside && file_is_directory(path_from(arena, beside, "ucx")))
+        program->ucx_has_verbs =
+            tri_from(file_exists(path_from(arena, beside, "ucx/libuct_ib.so.0")));
+    return beside ? path_directory(arena, beside) : NULL;
+}
+
 void parameters_add_ucx(struct arena *arena, struct program *program, const char *prefix)
 {
+    if (!prefix)
+        prefix = find_unlinked_ucx(arena, program);
+
     const char *etc = prefix ? path_from(arena, prefix, "etc") : NULL;
     const char *const directories[] = {
         ".", env_value(program->env, "UCX_CONFIG_DIR"), env_value(program->env, "HOME"),

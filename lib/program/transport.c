@@ -125,6 +125,8 @@ static void use_ucx(struct choice *choice, enum reliance use)
     if (program->ucx_has_verbs == TRI_NO || !ucx_allows_verbs(arena, tls) ||
         (devices && !transport_ucx_lists_port(arena, devices, choice->node)))
         return;
+    if (program->ucx_has_verbs == TRI_UNKNOWN)
+        use = at_most(use, USE_MAYBE);
     if (use >= USE_DEFAULT && !list_allows(arena, tls, text_starts(tls, "^") ? "tcp" : "all tcp"))
         use_verbs(choice, USE_FORCED, "UCX", "UCX_TLS", tls);
     else if (use >= USE_DEFAULT && names_only_ports(arena, devices))
@@ -226,8 +228,11 @@ static void choose_openmpi(struct choice *choice)
         choice->transport.ofi_btl = transport_openmpi_allows(arena, program, "btl", "ofi") &&
                                     list_allows(arena, providers_of(program), "psm2");
     } else {
+        const bool only_ofi =
+            text_is(pml, "cm") && text_is(openmpi_parameter(arena, program, "mtl"), "ofi");
+        const enum reliance use = only_ofi ? USE_FORCED : USE_DEFAULT;
         if (cm && transport_openmpi_allows(arena, program, "mtl", "ofi") && (!meant_tcp || !ob1))
-            use_ofi(choice, ob1 ? USE_MAYBE : at_most(USE_DEFAULT, bound), USE_MAYBE);
+            use_ofi(choice, ob1 ? USE_MAYBE : at_most(use, bound), USE_MAYBE);
         if (ob1)
             choose_openmpi_btl(choice, bound);
     }
@@ -316,6 +321,15 @@ static void choose_intel(struct choice *choice)
         choice->transport.psm2 = USE_DEFAULT;
     } else if (!fabric) {
         use_verbs(choice, USE_MAYBE, "Intel MPI", NULL, NULL);
+    }
+    /* The two generations read the same settings differently. */
+    if (modern == TRI_UNKNOWN) {
+        struct transport *transport = &choice->transport;
+        transport->verbs = at_most(transport->verbs, USE_MAYBE);
+        transport->ucx = at_most(transport->ucx, USE_MAYBE);
+        transport->ofi = at_most(transport->ofi, USE_MAYBE);
+        transport->psm2 = hfi1 ? USE_MAYBE : USE_NO;
+        transport->forced_by = NULL;
     }
 }
 
