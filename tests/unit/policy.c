@@ -78,7 +78,7 @@ TEST(a_refusal_says_what_to_do)
         messages_of_refusal(test_arena, scene_inspect(scene_new(REFUSAL), "contact=desk", NULL)),
         "hpccheck: refused [pmi-mismatch]: ./app needs --mpi=pmi2, but this step has "
         "--mpi=pmix (the site default)\n"
-        "  found:   mpich (/libmpi.so), which speaks its own way\n"
+        "  found:   mpich (/libmpi.so), which speaks its own way, as seen on n1\n"
         "  result:  each of the 4 tasks would run alone as rank 0 of 1, and exit 0\n"
         "  do this: srun --mpi=pmi2 -N2 ./app\n"
         "  to launch as typed: --hpccheck=skip=pmi-mismatch\n"
