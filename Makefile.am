@@ -12,7 +12,8 @@ check_PROGRAMS =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy tests/bench scripts tests/fuzz tests/lab tests/machines tests/programs tests/slurm
 
-dist_doc_DATA = docs/install.md docs/troubleshooting.md
+dist_doc_DATA = README.md docs/architecture.md docs/formats.md docs/install.md docs/limits.md \
+	docs/performance.md docs/testing.md docs/troubleshooting.md docs/users.md
 EXTRA_DIST += conf/debian conf/hpccheck.spec tests/packages tests/releases
 
 include lib/files.am

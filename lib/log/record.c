@@ -8,7 +8,7 @@
 
 /* These keep a record within the 8 KiB that rsyslog takes by default. */
 enum {
-    MAX_STRING_BYTES = 400,
+    MAX_STRING_BYTES = 320,
     MAX_FINDINGS = 24,
 };
 

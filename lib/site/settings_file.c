@@ -135,7 +135,7 @@ static void read_file(struct arena *arena, struct settings *settings, const char
         settings_error(arena, settings, path,
                        "the config file is not trusted, since it is writable by others than its "
                        "owner (chmod go-w)");
-    } else if (directory_is_open(arena, path)) {
+    } else if (directory_is_open(arena, path) || directory_is_open(arena, path_real(arena, path))) {
         settings_error(arena, settings, path,
                        "the config file is not trusted, since its directory is writable by all");
     } else {

@@ -28,14 +28,25 @@ CASES = [
 def launch(plugstack: str, options: list[str], program: Path) -> float:
     """Returns srun's wall time in milliseconds."""
     (LAB / "plugstack.conf").write_text(plugstack)
-    env = {"PATH": "/usr/bin:/bin", "SLURM_CONF": os.environ["SLURM_CONF"], "HOME": str(LAB / "home")}
+    env = {
+        "PATH": "/usr/bin:/bin",
+        "SLURM_CONF": os.environ["SLURM_CONF"],
+        "HOME": str(LAB / "home"),
+    }
     env["BENCH_PROGRAM"] = str(program)
     # Lets the last job finish, at a random phase of Slurm's own polling.
     time.sleep(random.uniform(0.02, 0.04))
     start = time.perf_counter()
     done = subprocess.run(
-        ["srun", *options, program], env=env, user=USER, group=USER, extra_groups=[],
-        stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=True,
+        ["srun", *options, program],
+        env=env,
+        user=USER,
+        group=USER,
+        extra_groups=[],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        timeout=60,
+        check=True,
     )
     elapsed = (time.perf_counter() - start) * 1000
     if b"hpccheck" in done.stderr:
@@ -60,7 +71,9 @@ def compare_launches(options: list[str], program: Path, rounds: int) -> str:
         prolog = [("prolog", "", [f"--task-prolog={PROLOG}"])] if number % 5 == 0 else []
         for name, plugstack, more in random.sample(variants, 2) + prolog:
             times[name].append(launch(plugstack, options + more, program))
-    without, with_plugin, prolog = (statistics.median(times[n]) for n in ("without", "with", "prolog"))
+    without, with_plugin, prolog = (
+        statistics.median(times[n]) for n in ("without", "with", "prolog")
+    )
     low, high = ratio_interval(times["with"], times["without"])
     return (
         f"{without:.1f} | {with_plugin:.1f} | {with_plugin / without:.3f} ({low:.3f}-{high:.3f}) | "
@@ -68,7 +81,9 @@ def compare_launches(options: list[str], program: Path, rounds: int) -> str:
     )
 
 
-def time_hooks(plugin: str, options: list[str], program: Path, rounds: int) -> tuple[float, dict[str, float]]:
+def time_hooks(
+    plugin: str, options: list[str], program: Path, rounds: int
+) -> tuple[float, dict[str, float]]:
     """The median time in all hooks in milliseconds, and each process's memory in KiB."""
     stack = f"optional {PROGRAMS}/stopwatch.so start\n{plugin}optional {PROGRAMS}/stopwatch-again.so {LAPS}\n"
     totals = []
@@ -86,14 +101,18 @@ def time_hooks(plugin: str, options: list[str], program: Path, rounds: int) -> t
 
 def main() -> None:
     rounds = int(sys.argv[1])
-    print("| Launch | Without, ms | With, ms | Ratio (95%) | TaskProlog adds, ms | In our hooks, ms | Memory, KiB |")
+    print(
+        "| Launch | Without, ms | With, ms | Ratio (95%) | TaskProlog adds, ms | In our hooks, ms | Memory, KiB |"
+    )
     print("|---|---|---|---|---|---|---|")
     for name, options, program in CASES:
         if not program.exists():
             print(f"| {name} | skipped: it needs micromamba |")
             continue
         launch(PLUGIN, options, program)
-        walls = compare_launches(options, program, rounds if program.name == "true" else rounds // 3)
+        walls = compare_launches(
+            options, program, rounds if program.name == "true" else rounds // 3
+        )
         hooks, memory = time_hooks(PLUGIN, options, program, max(rounds // 10, 5))
         _, baseline = time_hooks("", options, program, 5)
         added = max(memory[process] - baseline[process] for process in memory)

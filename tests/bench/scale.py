@@ -24,7 +24,9 @@ def measure(arguments: list[str], env: dict[str, str]) -> tuple[float, int]:
         times.append((time.perf_counter() - start) * 1000)
     if b"runtime:  MPICH" not in output:
         raise SystemExit(f"the program was not identified: {output!r}")
-    peak = subprocess.run(["/usr/bin/time", "-f%M", *command], env=env, capture_output=True, check=True)
+    peak = subprocess.run(
+        ["/usr/bin/time", "-f%M", *command], env=env, capture_output=True, check=True
+    )
     return statistics.median(times), int(peak.stderr)
 
 
@@ -37,7 +39,9 @@ def libraries(scratch: Path, count: int) -> Case:
     subprocess.run(["cc", "-shared", "-o", scratch / "empty.so", "-xc", "/dev/null"], check=True)
     for number in range(count):
         shutil.copy(scratch / "empty.so", scratch / f"lib{number}.so")
-    link_hello(scratch / "app", f"-L{scratch}", f"-Wl,-rpath,{scratch}", *(f"-l{n}" for n in range(count)))
+    link_hello(
+        scratch / "app", f"-L{scratch}", f"-Wl,-rpath,{scratch}", *(f"-l{n}" for n in range(count))
+    )
     return [str(scratch / "app")], {}
 
 
@@ -70,7 +74,9 @@ def nodes(_: Path, count: int) -> Case:
 
 def main() -> None:
     base_time, base_memory = measure([str(HELLO)], {})
-    print(f"The whole command on a plain MPICH program takes {base_time:.1f} ms and {base_memory} KiB.\n")
+    print(
+        f"The whole command on a plain MPICH program takes {base_time:.1f} ms and {base_memory} KiB.\n"
+    )
     print("| Input | Sizes | Added time, ms | Added memory, KiB |\n|---|---|---|---|")
     for name, make, usual in [
         ("libraries", libraries, 100),

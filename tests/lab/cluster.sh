@@ -80,7 +80,8 @@ eventually() {
 }
 
 cluster_is_idle() {
-    [ "$(sinfo -h -p main -o '%D %T' 2>/dev/null)" = "${LAB_NODES:-2} idle" ]
+    # "planned" is idle too: the backfill scheduler leaves it after a heterogeneous job.
+    [ "$(sinfo -h -N -p main -o %T 2>/dev/null | grep -cxE 'idle|planned')" = "${LAB_NODES:-2}" ]
 }
 
 # daemon NAME COMMAND...: starts it in the background, and remembers it for cluster_stop.
