@@ -14,7 +14,9 @@ struct board *board_map(void)
     void *page = mmap(NULL, sizeof(struct board), PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-    return page == MAP_FAILED ? NULL : page;
+    if (page == MAP_FAILED)
+        return NULL;
+    return page;
 }
 
 /* A bare futex, since a mutex or condition can be left locked by a task that is killed. */

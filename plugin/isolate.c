@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -83,7 +84,7 @@ static _Noreturn void run_child(struct child *child)
     let_faults_end_us(child->timeout_ms);
     if (arena && arena_try(arena, do_work, child))
         answer = child->succeeded ? ISOLATION_DONE : ISOLATION_FAILED;
-    _exit(write(ANSWER_FD, &answer, 1) != 1);
+    _exit(write(ANSWER_FD, &answer, 1) == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 /* Shares the caller's memory while the caller sleeps, so the double fork copies it only once. */

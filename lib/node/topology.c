@@ -18,7 +18,7 @@ struct hwloc {
 static bool load_hwloc(struct hwloc *hwloc)
 {
     /* Every 2.x release has this soname. */
-    void *library = dlopen("libhwloc.so.15", RTLD_NOW | RTLD_LOCAL);
+    void *library = library_open("libhwloc.so.15");
 
     if (!library)
         return false;

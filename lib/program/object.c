@@ -97,7 +97,7 @@ static uint32_t hash_name(const char *name)
     uint32_t hash = 5381;
 
     /* Longer names than any that we look for need not be told apart. */
-    for (size_t i = 0; name[i] && i < MAX_STRING_BYTES; i++)
+    for (size_t i = 0; i < MAX_STRING_BYTES && name[i]; i++)
         hash = hash * 33 + (unsigned char)name[i];
     return hash;
 }

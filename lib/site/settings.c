@@ -228,7 +228,7 @@ static size_t edit_distance(const char *typed, const char *key)
 
     for (size_t j = 0; j <= length; j++)
         row[j] = j;
-    for (size_t i = 0; typed[i] && i < MAX_KEY_BYTES; i++) {
+    for (size_t i = 0; i < MAX_KEY_BYTES && typed[i]; i++) {
         size_t diagonal = row[0]++;
         for (size_t j = 1; j <= length; j++) {
             const size_t replaced = diagonal + ((typed[i] | 0x20) != (key[j - 1] | 0x20));

@@ -127,7 +127,9 @@ struct srunline srunline_decode(struct arena *arena, const char *encoded, struct
     }
 
     const bool cut = text_is(encoded, cut_mark);
-    struct srunline line = srunline_of(arena, words, cut ? (struct strings){0} : argv);
+    if (cut)
+        argv.count = 0;
+    struct srunline line = srunline_of(arena, words, argv);
     line.cut = cut;
     return line;
 }

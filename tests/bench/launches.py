@@ -85,7 +85,8 @@ def time_hooks(
     plugin: str, options: list[str], program: Path, rounds: int
 ) -> tuple[float, dict[str, float]]:
     """The median time in all hooks in milliseconds, and each process's memory in KiB."""
-    stack = f"optional {PROGRAMS}/stopwatch.so start\n{plugin}optional {PROGRAMS}/stopwatch-again.so {LAPS}\n"
+    stack = f"optional {PROGRAMS}/stopwatch.so start\n{plugin}"
+    stack += f"optional {PROGRAMS}/stopwatch-again.so {LAPS}\n"
     totals = []
     memory = defaultdict(list)
     for _ in range(rounds):
@@ -102,7 +103,8 @@ def time_hooks(
 def main() -> None:
     rounds = int(sys.argv[1])
     print(
-        "| Launch | Without, ms | With, ms | Ratio (95%) | TaskProlog adds, ms | In our hooks, ms | Memory, KiB |"
+        "| Launch | Without, ms | With, ms | Ratio (95%) | TaskProlog adds, ms "
+        "| In our hooks, ms | Memory, KiB |"
     )
     print("|---|---|---|---|---|---|---|")
     for name, options, program in CASES:

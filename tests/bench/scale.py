@@ -74,9 +74,7 @@ def nodes(_: Path, count: int) -> Case:
 
 def main() -> None:
     base_time, base_memory = measure([str(HELLO)], {})
-    print(
-        f"The whole command on a plain MPICH program takes {base_time:.1f} ms and {base_memory} KiB.\n"
-    )
+    print(f"On a plain MPICH program it takes {base_time:.1f} ms and {base_memory} KiB.\n")
     print("| Input | Sizes | Added time, ms | Added memory, KiB |\n|---|---|---|---|")
     for name, make, usual in [
         ("libraries", libraries, 100),

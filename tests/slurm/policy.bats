@@ -85,7 +85,7 @@ is_refused() {
     site 'exempt_nodes = gpu*, n[2-4,7]'
     runs_silently -w n2
     is_refused -w n1
-    site 'exempt_users = alice, labuser'
+    site 'exempt_users = root, labuser'
     runs_silently
     site 'exempt_users = 42420'
     runs_silently
