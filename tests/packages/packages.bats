@@ -55,7 +55,7 @@ mismatch_is_refused_and_cured() {
 @test "make distcheck passes" {
     unpack
     ./configure
-    make -j"$(nproc)" distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
+    make -s -j"$(nproc)" distcheck VERBOSE=1 DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
 }
 
 @test "--with-slurm and --without-psm2 take effect, and make install stays below the prefix" {
