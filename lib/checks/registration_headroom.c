@@ -124,7 +124,9 @@ static uint64_t gasnet_promise(const struct facts *facts, struct findings *out, 
         }
         if (*rest == '\0' && denominator > 0 && fraction / denominator <= 1) {
             out->wants |= WANT_TOPOLOGY;
-            return (uint64_t)((double)(facts->node->ram / 2) * (fraction / denominator)) * 2;
+            /* In halves, since the largest uint64_t rounds to a double that does not fit. */
+            return number_times((uint64_t)((double)facts->node->ram / 2 * (fraction / denominator)),
+                                2);
         }
     }
     return size_parse(value, &bytes) ? bytes : 0;

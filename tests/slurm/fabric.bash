@@ -39,12 +39,11 @@ plugin_ignores_memlock() {
     plugin_on skip=memlock-soft,memlock-hard,registration-headroom "$@"
 }
 
-# set_attribute PATH VALUE [NODE...]: a file below the nodes' /sys.
+# set_attribute PATH VALUE: a file below every node's /sys.
 set_attribute() {
-    local path=$1 value=$2 node
-    shift 2
-    for node in ${*:-$(cluster_nodes)}; do
-        echo "$value" >"$LAB/$node/root/sys/$path"
+    local node
+    for node in $(cluster_nodes); do
+        echo "$2" >"$LAB/$node/root/sys/$1"
     done
 }
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154  # the helpers set runtime
 # fabric-absent. Where a real library exists, each verdict is set against what it really does.
 
 load helpers

@@ -12,6 +12,7 @@ setup_file() {
 check_on() {
     launch hpccheck check "--sysroot=$1" --mpi=pmi2 -N2 -n2 "${@:2}" -- "$STAND_INS/mpich-ucx"
     # The messages, without the report round them.
+    # shellcheck disable=SC2034  # the assertions read it
     stderr=$(grep -A4 '^hpccheck: [a-z]* \[' <<<"$output" || true)
 }
 

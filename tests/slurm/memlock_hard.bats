@@ -16,7 +16,7 @@ setup() {
 }
 
 @test "slurmd started with 64 KiB: refused, naming LimitMEMLOCK (clustervision/trinityX 188)" {
-    lab $KIB_64
+    lab "$KIB_64"
     node_machine mlx5 n1 n2
     launch "${TWO_NODES[@]}" --ntasks-per-node=3 "$STAND_INS/mpich-ucx"
     was_refused memlock-hard
@@ -26,7 +26,7 @@ setup() {
 }
 
 @test "64 KiB is refused on InfiniBand and Omni-Path, and only doubtful on Ethernet" {
-    lab $KIB_64
+    lab "$KIB_64"
     verdicts memlock-hard <<'TABLE'
 refused hfi1-one-unit openmpi4
 refused mlx4-upstream mvapich2
@@ -39,7 +39,7 @@ TABLE
 }
 
 @test "an adapter with no active port, and a job that falls back (ArjunaCluster/ArjunaUsers 216)" {
-    lab $KIB_64
+    lab "$KIB_64"
     node_machine dead-port n1 n2
     launch "${TWO_NODES[@]}" "$PROGRAMS/hello-mpich"
     is_one_world_of 2
@@ -47,7 +47,7 @@ TABLE
 }
 
 @test "64 KiB and an adapter in sight, but a shared-memory run (openucx/ucx 8746)" {
-    lab $KIB_64
+    lab "$KIB_64"
     node_machine mlx5 n1 n2
     launch "${ONE_NODE[@]}" "$PROGRAMS/hello-mpich"
     is_one_world_of 2
@@ -55,7 +55,7 @@ TABLE
 }
 
 @test "a serial program on several nodes registers nothing" {
-    lab $KIB_64
+    lab "$KIB_64"
     node_machine mlx5 n1 n2
     launch srun -N2 true
     succeeded
@@ -63,7 +63,7 @@ TABLE
 }
 
 @test "a job that chose TCP or shared memory is left alone" {
-    lab $KIB_64
+    lab "$KIB_64"
     verdicts memlock-hard <<'TABLE'
 silent mlx5          openmpi4   OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader,tcp
 silent mlx5          openmpi4   OMPI_MCA_pml=^ucx OMPI_MCA_btl=^openib
@@ -82,7 +82,7 @@ TABLE
 }
 
 @test "Open MPI's parameter files choose the transport, and the environment overrides them" {
-    lab $KIB_64
+    lab "$KIB_64"
     mkdir -p "$PWD/.openmpi" site
     printf '# TCP only\npml = ob1\nbtl = "self,tcp"  # and nothing else\n' |
         tee .openmpi/mca-params.conf site/openmpi-mca-params.conf >listed.conf
@@ -95,7 +95,7 @@ TABLE
 }
 
 @test "the site file of Debian's real Open MPI keeps it off UCX" {
-    lab $KIB_64
+    lab "$KIB_64"
     needs_pmix
     grep -qx 'pml = ^ucx' /etc/openmpi/openmpi-mca-params.conf || skip "this Open MPI allows UCX"
     node_machine mlx5 n1 n2
@@ -107,7 +107,7 @@ TABLE
 }
 
 @test "8 MiB is refused only where the job forces verbs without on-demand paging" {
-    lab $MIB_8
+    lab "$MIB_8"
     verdicts memlock-hard <<'TABLE'
 warning mlx5          mpich-ucx
 warning hfi1-one-unit openmpi4
@@ -122,7 +122,7 @@ TABLE
 }
 
 @test "the site's floor decides what is low" {
-    lab $MIB_8
+    lab "$MIB_8"
     node_machine mlx5 n1 n2
     plugin_on memlock_min=8M
     launch UCX_TLS=rc "${TWO_NODES[@]}" --mem=8M "$STAND_INS/mpich-ucx"
@@ -131,7 +131,7 @@ TABLE
 }
 
 @test "one node with a low limit is named, and the step ends" {
-    LAB_MEMLOCK_n2=$KIB_64:$KIB_64 lab $MIB_8
+    LAB_MEMLOCK_n2=$KIB_64:$KIB_64 lab "$MIB_8"
     node_machine mlx5 n1 n2
     plugin_on memlock_min=1M skip=registration-headroom
     launch "${TWO_NODES[@]}" "$STAND_INS/mpich-ucx" sleep 30

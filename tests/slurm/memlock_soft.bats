@@ -9,7 +9,7 @@ LOW=(prlimit "--memlock=$KIB_64:")
 
 # lab SLURMD'S-SOFT-LIMIT [SLURM.CONF LINE...]
 lab() {
-    LAB_MEMLOCK=$1:$MIB_8 cluster_start "${@:2}"
+    LAB_MEMLOCK=$1:"$MIB_8" cluster_start "${@:2}"
     fresh_start
     plugin_on memlock_min=1M skip=registration-headroom
     node_machine mlx5 n1 n2
@@ -30,29 +30,29 @@ is_raised_from_64k() {
 }
 
 @test "64 KiB from the submit host is raised to the hard limit (ai4d-iasc/trixie 81)" {
-    lab $MIB_8
+    lab "$MIB_8"
     is_raised_from_64k 'the submit host'
 }
 
 @test "slurmd's own low soft limit is raised under PropagateResourceLimits=NONE" {
-    lab $KIB_64 PropagateResourceLimits=NONE
+    lab "$KIB_64" PropagateResourceLimits=NONE
     is_raised_from_64k slurmd
 }
 
 @test "slurmd's own low soft limit is raised under PropagateResourceLimitsExcept=MEMLOCK" {
-    lab $KIB_64 PropagateResourceLimitsExcept=MEMLOCK
+    lab "$KIB_64" PropagateResourceLimitsExcept=MEMLOCK
     is_raised_from_64k slurmd
 }
 
 @test "a site that propagates no low limit hears nothing" {
-    lab $MIB_8 PropagateResourceLimitsExcept=MEMLOCK
+    lab "$MIB_8" PropagateResourceLimitsExcept=MEMLOCK
     launch "${LOW[@]}" "${TWO_NODES[@]}" "$STAND_INS/mpich-ucx" "${SOFT_LIMIT[@]}"
     all_printed 8192
     is_silent
 }
 
 @test "an explicit --propagate keeps its limit, with one warning" {
-    lab $MIB_8
+    lab "$MIB_8"
     for option in --propagate=MEMLOCK --propagate; do
         launch "${LOW[@]}" "${TWO_NODES[@]}" "$option" "$STAND_INS/mpich-ucx" "${SOFT_LIMIT[@]}"
         all_printed 64
@@ -62,21 +62,21 @@ is_raised_from_64k() {
 }
 
 @test "--propagate of another limit is no reason to keep a low one" {
-    lab $KIB_64
+    lab "$KIB_64"
     launch "${LOW[@]}" "${TWO_NODES[@]}" --propagate=STACK "$STAND_INS/mpich-ucx" "${SOFT_LIMIT[@]}"
     all_printed 8192
     was_fixed memlock-soft
 }
 
 @test "a limit is raised in the steps of an allocation too" {
-    lab $MIB_8
+    lab "$MIB_8"
     launch "${LOW[@]}" salloc -Q -N2 "${TWO_NODES[@]}" "$STAND_INS/mpich-ucx" "${SOFT_LIMIT[@]}"
     all_printed 8192
     was_fixed memlock-soft
 }
 
 @test "nothing changes on a node with no adapter or a dead port" {
-    lab $MIB_8
+    lab "$MIB_8"
     for machine in no-adapter dead-port; do
         node_machine $machine n1 n2
         launch "${LOW[@]}" "${TWO_NODES[@]}" "$STAND_INS/mpich-ucx" "${SOFT_LIMIT[@]}"
@@ -86,24 +86,24 @@ is_raised_from_64k() {
 }
 
 @test "only the node with an active port is changed" {
-    lab $MIB_8
+    lab "$MIB_8"
     node_machine no-adapter n2
     launch "${LOW[@]}" "${TWO_NODES[@]}" --label "$STAND_INS/mpich-ucx" "${SOFT_LIMIT[@]}"
     [ "$(sort <<<"$output")" = $'0: 8192\n1: 64' ]
 }
 
 @test "a serial program or a shell is raised in silence" {
-    lab $MIB_8
+    lab "$MIB_8"
     launch "${LOW[@]}" srun -N2 "${SOFT_LIMIT[@]}"
     all_printed 8192
     is_silent
     launch "${LOW[@]}" srun -N2 prlimit --memlock --output=SOFT --noheadings --raw
-    all_printed $MIB_8
+    all_printed "$MIB_8"
     is_silent
 }
 
 @test "mpirun's daemons are raised in silence, and the ranks inherit it" {
-    lab $MIB_8
+    lab "$MIB_8"
     for mpirun in 'mpirun.openmpi --bind-to none' 'mpirun.mpich -launcher slurm'; do
         # shellcheck disable=SC2086  # the command and its options
         launch_without_plugin "${LOW[@]}" salloc -Q -N2 -n2 $mpirun -n 2 "${SOFT_LIMIT[@]}"

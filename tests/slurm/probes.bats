@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154  # the helpers set stderr
 # The live probes, in the real libpsm2 and libibverbs. tests/guest has an adapter that opens.
 
 load helpers

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154  # the helpers set stderr and runtime
 # Settings that fight each other or do nothing. MVAPICH2 and Intel MPI 2017 are stand-ins.
 
 load helpers
