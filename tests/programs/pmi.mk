@@ -34,7 +34,9 @@ pmi/python-hello: $(PMI_SOURCE)/hello.py
 # MPICH itself is linked in; what it needs has no static libraries in Debian.
 PMI_MPICH_NEEDS = $(shell objdump -p $$($(CC) -print-file-name=libmpich.so) | \
 	awk '$$1 == "NEEDED" && $$2 !~ /^ld-/ { print "-l:" $$2 }')
-PMI_STATIC = mpicc.mpich $(CFLAGS) -c -o $@.o $< && $(CC) -o $@ $@.o -l:libmpich.a $(PMI_MPICH_NEEDS)
+PMI_STATIC = mpicc.mpich $(CFLAGS) -c -o $@.o $< && \
+	$(CC) -o $@ $@.o -Wl,--strip-debug -L/usr/lib/$$($(CC) -print-multiarch)/mpich/lib \
+	-l:libmpich.a $(PMI_MPICH_NEEDS)
 pmi/static: hello.c
 	$(PMI_STATIC)
 pmi/static-never: $(PMI_SOURCE)/never_starts.c
