@@ -32,12 +32,12 @@ static const char tail[] = ".SH SEE ALSO\n"
 static void put_line(const char *text)
 {
     if (*text == '.' || *text == '\'')
-        fputs("\\&", stdout);
+        (void)fputs("\\&", stdout);
     for (; *text; text++) {
         if (*text == '\\')
-            fputs("\\e", stdout);
+            (void)fputs("\\e", stdout);
         else if (*text == '-')
-            fputs("\\-", stdout);
+            (void)fputs("\\-", stdout);
         else
             putchar(*text);
     }
@@ -52,9 +52,9 @@ static void put_field(const char *label, const char *text)
 
 int main(void)
 {
-    fputs(head, stdout);
+    (void)fputs(head, stdout);
     for (const struct check *check = checks; check < checks + CHECK_COUNT; check++) {
-        fputs(".SS ", stdout);
+        (void)fputs(".SS ", stdout);
         put_line(check->id);
         put_line(check->summary);
         put_field("When", check->when);
@@ -62,6 +62,6 @@ int main(void)
         put_field("Cure", check->cure);
         put_field("Evidence", check->evidence);
     }
-    fputs(tail, stdout);
+    (void)fputs(tail, stdout);
     return fflush(stdout) != 0 || ferror(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

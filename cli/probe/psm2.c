@@ -31,7 +31,7 @@ struct psm2 {
 
 static bool load(struct psm2 *psm2)
 {
-    void *library = dlopen("libpsm2.so.2", RTLD_NOW);
+    void *library = library_open("libpsm2.so.2");
 
     if (!library) {
         printf("libpsm2 cannot be loaded: %s\n", dlerror());

@@ -43,7 +43,7 @@ struct region {
 
 static bool load(struct verbs *verbs)
 {
-    void *library = dlopen("libibverbs.so.1", RTLD_NOW);
+    void *library = library_open("libibverbs.so.1");
 
     if (!library) {
         printf("libibverbs cannot be loaded: %s\n", dlerror());

@@ -64,7 +64,7 @@ struct layout layout_of_hosts(struct arena *arena, struct strings hosts,
     for (size_t task = 0; task < hosts.count; task++) {
         const uint32_t *known = index_get(first_task, hosts.items[task]);
         node_of[task] = known ? *known : layout.nodes;
-        if (known) {
+        if (known && layout.tasks_on) {
             layout.tasks_on[*known]++;
             layout.tasks++;
         } else if (add_nodes(arena, &layout, 1, 1)) {

@@ -65,10 +65,19 @@ need_packages() {
     quietly apt apt_install "${missing[@]}"
 }
 
+# configure_once OPTION...: again only if the options or the build's own files have changed.
+configure_once() {
+    local options=("$@" ${CI:+--enable-werror}) wanted
+    wanted="${options[*]} $(find . -name '*.am' -o -name configure.ac | sort | xargs cat | cksum)"
+    [ "$(cat configured.log 2>/dev/null)" != "$wanted" ] || return 0
+    # An object does not notice a change of flags.
+    find . \( -name '*.o' -o -name '*.lo' \) -delete
+    autoreconf -fi && ./configure "${options[@]}" && echo "$wanted" >configured.log
+}
+
 configure_and_install() (
     cd "$HPCCHECK_SOURCE" || exit
-    [ -f configure ] || autoreconf -fi || exit
-    [ -f Makefile ] || ./configure "--prefix=$HPCCHECK_PREFIX" ${CI:+--enable-werror} || exit
+    configure_once "--prefix=$HPCCHECK_PREFIX" || exit
     make -j"$(nproc)" && make install
 )
 
