@@ -67,8 +67,7 @@ const char *rehearsal_words(struct arena *arena, const char *option, struct word
 struct inspection *rehearsal_inspect(struct arena *arena, const struct settings *settings,
                                      const struct words *words, const struct step *step)
 {
-    const struct request request = {settings, words, step, getenv("SLURM_CONF"),
-                                    SLURM_PLUGIN_DIRECTORY};
+    const struct request request = {settings, words, step, getenv("SLURM_CONF")};
 
     return inspect(arena, &request);
 }

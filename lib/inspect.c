@@ -50,9 +50,13 @@ static void meet_wants(struct inspector *inspector, unsigned wants, struct progr
     struct arena *arena = inspector->arena;
     struct node *node = inspector->inspection->node;
 
-    if ((wants & (WANT_CLUSTER | WANT_PMI_LIBRARIES)) && !inspector->cluster)
-        inspector->cluster = cluster_read(arena, inspector->request->slurm_conf,
-                                          inspector->request->plugin_directory);
+    if ((wants & (WANT_CLUSTER | WANT_PMI_LIBRARIES)) && !inspector->cluster) {
+        const struct request *request = inspector->request;
+        const char *found =
+            request->find_plugin_directory ? request->find_plugin_directory(arena) : NULL;
+        inspector->cluster =
+            cluster_read(arena, request->slurm_conf, found ? found : SLURM_PLUGIN_DIRECTORY);
+    }
     if (wants & WANT_PMI_LIBRARIES)
         program_find_pmi_libraries(arena, program,
                                    cluster_library_directories(arena, inspector->cluster));

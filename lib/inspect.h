@@ -8,9 +8,10 @@ struct request {
     const struct settings *settings;
     const struct words *words;
     const struct step *step;
-    /* For cluster_read(). */
+    /* For cluster_read(). Finding Slurm's plugins takes time, so it is done only if need be; NULL
+     * stands for where they were when hpccheck was built. */
     const char *slurm_conf;
-    const char *plugin_directory;
+    const char *(*find_plugin_directory)(struct arena *arena);
 };
 
 /* A step has one program, or one for each different command of a --multi-prog file. */

@@ -39,7 +39,7 @@ static const char *slurm_plugin_directory(struct arena *arena)
 
     if (!dladdr(__extension__(void *) spank_context, &library) ||
         !text_ends(library.dli_fname, ".so"))
-        return SLURM_PLUGIN_DIRECTORY;
+        return NULL;
     return path_directory(arena, library.dli_fname);
 }
 
@@ -53,7 +53,7 @@ static bool inspect_and_plan(struct arena *arena, void *context)
     const struct task *task = context;
     const struct launch *launch = task->launch;
     const struct request request = {launch->settings, &launch->words, &task->step,
-                                    getenv("SLURM_CONF"), slurm_plugin_directory(arena)};
+                                    getenv("SLURM_CONF"), slurm_plugin_directory};
     const struct inspection *inspection = inspect(arena, &request);
     const struct policy *policy = &inspection->policy;
 
