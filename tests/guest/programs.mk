@@ -1,0 +1,15 @@
+# The guest's programs. Read after tests/programs/Makefile.
+
+VPATH += $(SOURCE)../guest
+
+guest-register: register.c
+	$(CC) $(CFLAGS) -o $@ $< -libverbs
+
+guest-stubborn: stubborn.c
+	mpicc.openmpi $(CFLAGS) -o $@ $<
+
+guest-threads: threads.c
+	$(CC) $(CFLAGS) -fopenmp -o $@ $<
+
+.PHONY: guest
+guest: guest-register guest-stubborn guest-threads hello-openmpi
