@@ -69,6 +69,21 @@ static struct span part(struct span whole, uint64_t offset, uint64_t size, size_
     return (struct span){whole.bytes + offset, size};
 }
 
+/* patchelf leaves tables that run on into the next segment, which follows it in the file too. */
+static uint64_t size_with_sequels(const struct object_image *image, size_t index)
+{
+    const elf_segment *first = &image->segments[index];
+    uint64_t size = first->p_filesz;
+
+    for (size_t i = index + 1; i < image->segment_count; i++) {
+        const elf_segment *next = &image->segments[i];
+        if (next->p_type == PT_LOAD && next->p_vaddr == first->p_vaddr + size &&
+            next->p_offset == first->p_offset + size)
+            size += next->p_filesz;
+    }
+    return size;
+}
+
 /* From a virtual address to the end of its segment. */
 static struct span at_address(const struct object_image *image, uint64_t address, size_t alignment)
 {
@@ -76,7 +91,8 @@ static struct span at_address(const struct object_image *image, uint64_t address
         const elf_segment *segment = &image->segments[i];
         const uint64_t into = address - segment->p_vaddr;
         if (segment->p_type == PT_LOAD && address >= segment->p_vaddr && into < segment->p_filesz)
-            return part(image->file, segment->p_offset + into, segment->p_filesz - into, alignment);
+            return part(image->file, segment->p_offset + into, size_with_sequels(image, i) - into,
+                        alignment);
     }
     return (struct span){0};
 }

@@ -1,3 +1,5 @@
+#include <link.h>
+
 #include "fixtures.h"
 
 static struct object *parse(const char *path)
@@ -60,5 +62,30 @@ TEST(a_file_cut_anywhere_is_rejected)
         struct object object = {0};
         const struct span start = {memcpy(arena_alloc(test_arena, cut), bytes, cut), cut};
         ck_assert_int_ne(object_parse(test_arena, start, &object), OBJECT_OK);
+    }
+}
+
+/* patchelf leaves such files. Here the first segment is split at each place in turn. */
+TEST(a_table_may_run_on_into_the_next_segment)
+{
+    size_t size = 0;
+
+    fixtures_make("CODE='int need(void); int offer(void) { return need(); }' lib x.so");
+    char *bytes = fixtures_read("x.so", &size);
+    const ElfW(Ehdr) *header = (const void *)bytes;
+    ElfW(Phdr) *first = (void *)(bytes + header->e_phoff);
+    ElfW(Phdr) *spare = first + header->e_phnum - 1;
+    const ElfW(Phdr) whole = *first;
+
+    ck_assert(whole.p_type == PT_LOAD && spare->p_type != PT_LOAD && spare->p_type != PT_DYNAMIC);
+    for (size_t split = 8; split < whole.p_filesz && split < 4096; split += 8) {
+        struct object object = {0};
+        *spare = whole;
+        first->p_filesz = split;
+        spare->p_offset += split;
+        spare->p_vaddr += split;
+        spare->p_filesz -= split;
+        ck_assert_int_eq(object_parse(test_arena, (struct span){bytes, size}, &object), OBJECT_OK);
+        ck_assert(object_import(&object, "need") && object_exports(&object, "offer"));
     }
 }
