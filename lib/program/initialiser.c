@@ -59,13 +59,23 @@ static bool is_binding(const struct object *object)
     return false;
 }
 
+static bool needs(const struct object *object, const struct object *library)
+{
+    for (size_t i = 0; i < object->dependency_count; i++)
+        if (object->dependencies[i] == library)
+            return true;
+    return false;
+}
+
 /* False for a serial stub that takes the call, such as MUMPS's libmpiseq. */
 static bool leads_to(const struct object *callee, const struct object *library)
 {
-    if (!callee || callee == library || initialiser_import(callee))
+    if (!callee || callee == library || initialiser_import(callee) || needs(callee, library))
         return true;
+    /* Open MPI 6's Fortran 2008 binding reaches its core through libmpi. */
     for (size_t i = 0; i < callee->dependency_count; i++)
-        if (callee->dependencies[i] == library)
+        if (initialiser_exported(callee->dependencies[i]) &&
+            needs(callee->dependencies[i], library))
             return true;
     return false;
 }
@@ -77,17 +87,9 @@ static void find_in_static(const struct object *executable, struct mpi *mpi)
         mpi->doubt = "it is static and stripped, which hides whether it calls MPI_Init";
         return;
     }
-    for (size_t i = 0; i < COUNT_OF(c_names); i++) {
-        if (object_calls(executable, c_names[i])) {
-            mpi->initialised = true;
-            mpi->doubt = NULL;
-            return;
-        }
-        if (object_holds(executable, c_names[i])) {
-            mpi->initialised = true;
-            mpi->doubt = "it holds MPI_Init, but no call of it was found";
-        }
-    }
+    /* Holding one proves nothing: a library may have all its routines in one object file. */
+    for (size_t i = 0; i < COUNT_OF(c_names) && !mpi->initialised; i++)
+        mpi->initialised = object_calls(executable, c_names[i]);
 }
 
 void initialiser_find(struct arena *arena, struct closure closure, const struct object *library,

@@ -1,6 +1,8 @@
 #include "step/layout.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/index.h"
 #include "base/number.h"
@@ -54,25 +56,33 @@ struct layout layout_even(struct arena *arena, uint32_t tasks, uint32_t nodes)
     return layout;
 }
 
+static int compare_hosts(const void *left, const void *right)
+{
+    return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
 struct layout layout_of_hosts(struct arena *arena, struct strings hosts,
                               struct distribution *distribution)
 {
+    const struct strings sorted = strings_of(arena, hosts.items, hosts.count);
     uint32_t *node_of = arena_array(arena, hosts.count, sizeof *node_of);
-    struct index *first_task = index_new(arena);
+    uint32_t *numbers = arena_array(arena, hosts.count, sizeof *numbers);
+    struct index *number_of = index_new(arena);
     struct layout layout = {0};
 
-    for (size_t task = 0; task < hosts.count; task++) {
-        const uint32_t *known = index_get(first_task, hosts.items[task]);
-        node_of[task] = known ? *known : layout.nodes;
-        if (known && layout.tasks_on) {
-            layout.tasks_on[*known]++;
-            layout.tasks++;
-        } else if (add_nodes(arena, &layout, 1, 1)) {
-            index_put(first_task, hosts.items[task], &node_of[task]);
-        } else {
+    /* Slurm numbers the nodes in the cluster's order, whichever task comes first. */
+    if (sorted.count > 0)
+        qsort((void *)sorted.items, sorted.count, sizeof *sorted.items, compare_hosts);
+    for (size_t start = 0, end = 0; start < sorted.count; start = end) {
+        while (end < sorted.count && text_is(sorted.items[end], sorted.items[start]))
+            end++;
+        numbers[start] = layout.nodes;
+        index_put(number_of, sorted.items[start], &numbers[start]);
+        if (!add_nodes(arena, &layout, end - start, 1))
             return (struct layout){0};
-        }
     }
+    for (size_t task = 0; task < hosts.count; task++)
+        node_of[task] = *(const uint32_t *)index_get(number_of, hosts.items[task]);
     *distribution = (struct distribution){DISTRIBUTION_ARBITRARY, .node_of = node_of};
     return layout;
 }

@@ -154,7 +154,7 @@ setup_file() {
         is_silent
         [ "$(cut -d= -f1 <<<"$output" | sort)" = "$before" ]
     done
-    runs_quietly 2 salloc -Q -N2 -n2 mpirun.openmpi "$PROGRAMS/hello-openmpi"
+    runs_quietly 2 salloc -Q -N1 -n2 mpirun.openmpi "$PROGRAMS/hello-openmpi"
 }
 
 # The rest start clusters of their own.

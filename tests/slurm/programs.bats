@@ -113,7 +113,7 @@ needs() {
     local program before
     install -m 711 "$NEEDS_PMI2" unreadable
     install -m 644 "$NEEDS_PMI2" not-executable
-    install -m 755 "$NEEDS_PMI2" no-library
+    install -m 755 "$PMI/profiled-openmpi" no-library
     head -c 2000 "$PROGRAMS/hello-openmpi" >truncated
     head -c 20 "$PROGRAMS/hello-openmpi" >header-only
     cp "$PROGRAMS/hello-openmpi" foreign
