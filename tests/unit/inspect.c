@@ -24,7 +24,7 @@ static struct inspection *inspect_scene(struct scene *scene, const char *site)
     settings->sysroot = path_real(test_arena, "machine");
     scene_facts(scene);
     return inspect(test_arena, &(struct request){settings, &(struct words){0}, &scene->step,
-                                                 "slurm.conf", "none"});
+                                                 .slurm_conf = "slurm.conf"});
 }
 
 static struct scene *multi_prog(const char *words, const char *file, uint32_t tasks)
