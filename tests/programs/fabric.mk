@@ -51,7 +51,14 @@ library_nccl := $(call fabric_exports,ncclCommInitRank)
 .PRECIOUS: fabric/lib/lib%.so
 fabric/lib/lib%.so: fabric_library.c own_endpoint.h fabric.mk
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) -shared -fPIC -o $@ $< $(library_$*)
+	$(CC) $(CFLAGS) -shared -fPIC -o $@ $< '-Wl,-rpath,$$ORIGIN' $(library_$*)
+
+# The UCX that the stand-ins would load. Not every distribution's has the verbs module.
+PROGRAMS += fabric/lib/libucp.so.0
+fabric/lib/libucp.so.0: fabric_library.c
+	@mkdir -p $(@D)/ucx
+	touch $(@D)/ucx/libuct_ib.so.0
+	$(CC) $(CFLAGS) -shared -fPIC -o $@ $<
 
 fabric/nccl: FABRIC_START := -DSTART=ncclCommInitRank
 $(FABRIC_RUNTIMES:%=fabric/%): fabric/%: fabric_program.c fabric/lib/lib%.so

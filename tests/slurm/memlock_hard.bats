@@ -81,6 +81,16 @@ silent mlx5          intel-2017 I_MPI_FABRICS=shm:tcp
 TABLE
 }
 
+@test "a UCX built without verbs registers nothing" {
+    lab "$KIB_64"
+    mkdir ucx
+    cp "$STAND_INS/lib/libucp.so.0" .
+    verdicts memlock-hard <<TABLE
+silent mlx5 mpich-ucx LD_LIBRARY_PATH=$PWD
+silent mlx5 openmpi4  LD_LIBRARY_PATH=$PWD OMPI_MCA_pml=ucx
+TABLE
+}
+
 @test "Open MPI's parameter files choose the transport, and the environment overrides them" {
     lab "$KIB_64"
     mkdir -p "$PWD/.openmpi" site

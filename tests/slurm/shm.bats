@@ -14,11 +14,17 @@ leave_behind() {
     succeeded
 }
 
+needs_shared_windows() {
+    launch_without_plugin "${ONE_NODE[@]}" -K "$PROGRAMS/shared-window" 1
+    never_says 'not in the same shared memory domain' || skip "this MPICH makes no shared windows"
+}
+
 teardown() {
     launch_without_plugin srun -N2 find /dev/shm -mindepth 1 -delete
 }
 
 @test "a shared window larger than /dev/shm ends with one explanation" {
+    needs_shared_windows
     launch_without_plugin "${ONE_NODE[@]}" -K "$PROGRAMS/shared-window" 48
     failed
     [[ $output = *allocated* && $output != *filled* ]]
@@ -33,6 +39,7 @@ teardown() {
 }
 
 @test "a window that fits draws nothing" {
+    needs_shared_windows
     launch "${ONE_NODE[@]}" "$PROGRAMS/shared-window" 8
     succeeded
     [[ $output = *filled* ]]
