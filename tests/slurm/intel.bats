@@ -103,6 +103,15 @@ is_mended() {
     [ "$(grep -c '^unset$' <<<"$output")" = 2 ]
 }
 
+@test "Intel's own benchmarks, which patchelf has rearranged, are recognised" {
+    launch "${build_env[@]}" srun -N1 -n2 "$root/bin/IMB-MPI1" PingPong -msglog 0:0 -iter 1
+    was_fixed pmi-library
+    succeeded
+    [[ $output == *'#processes = 2'* ]]
+    launch hpccheck check --json -- "$root/bin/IMB-MT"
+    [ "$(jq -r .verdict <<<"$output")" = fixed ]
+}
+
 @test "a fix that a wrapper would undo is not claimed" {
     launch "${build_env[@]}" srun --mpi=pmi2 -N1 -n2 env I_MPI_PMI_LIBRARY=libpmix.so "$hello"
     failed
