@@ -51,7 +51,9 @@ enter_root() {
     mount -t devpts -o newinstance,ptmxmode=666 devpts "$root/dev/pts"
     mkdir -p "$root$place"
     mount --bind -o ro "$tree" "$root$place"
-    cp -L --remove-destination /etc/resolv.conf /etc/hosts "$root/etc/"
+    # In place: a new file would undo the mount over it in a lab that is running in this root.
+    cat /etc/hosts >"$root/etc/hosts"
+    cat /etc/resolv.conf >"$root/etc/resolv.conf"
     # Not chroot, which a job would leave as soon as Slurm gave it a mount namespace.
     cd "$root" || exit
     pivot_root . mnt
