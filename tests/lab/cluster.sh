@@ -121,10 +121,16 @@ is_gone() {
     ! kill -0 "$1" 2>/dev/null
 }
 
+no_step_runs() {
+    ! pgrep -x slurmstepd >/dev/null
+}
+
 cluster_stop() {
     local pid
     [ -f "$LAB/daemons" ] || return 0
     timeout 10 scancel --quiet --user labuser 2>/dev/null || true
+    # A slurmstepd that loses its controller retries for minutes, into the next cluster's tests.
+    eventually 5 no_step_runs || true
     while read -r pid; do
         kill -KILL "$pid" 2>/dev/null || true
         eventually 10 is_gone "$pid"
