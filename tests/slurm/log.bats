@@ -32,6 +32,7 @@ logged() {
 }
 
 @test "a later node logs only what it alone found" {
+    compgen -G '/usr/lib/*/ucx/libuct_ib.so*' >/dev/null || skip 'this UCX has no verbs transport'
     node_machine mlx5 n1 n2
     plugin_on mode=warn memlock_min=1M action.registration-headroom=off
     launch UCX_TLS=all srun -N2 --hpccheck=dry-run "$PROGRAMS/hello-mpich"
