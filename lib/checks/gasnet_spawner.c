@@ -119,6 +119,11 @@ static struct finding *replace_spawner(const struct facts *facts, struct finding
     } else {
         finding->cure = "in an allocation, start it with its gasnetrun script instead of srun";
     }
+    /* Knowing more might have given a fix, and knowing less must not give a refusal. */
+    if (variable && working == SPAWNER_KINDS &&
+        ((gasnet->spawners[SPAWNER_PMI] && !gasnet->client.fits) ||
+         (gasnet->spawners[SPAWNER_MPI] && !facts->program->mpi.client.fits)))
+        finding_doubt(finding, "we cannot tell which of its spawners would work");
     return finding;
 }
 

@@ -189,10 +189,10 @@ const struct check checks[CHECK_COUNT] = {
             "fabric-absent",
             check_fabric_absent,
             .summary = "The job demands a fabric or device that this node lacks.",
-            .when =
-                "Nothing that I_MPI_FABRICS, FI_PROVIDER, UCX_NET_DEVICES, NCCL_SOCKET_IFNAME or "
-                "NCCL_IB_HCA names is present and up, by that library's own matching rules. Also: "
-                "Cray MPICH has GPU support on without its transport library.",
+            .when = "Nothing that I_MPI_FABRICS, I_MPI_OFI_PROVIDER, FI_PROVIDER, UCX_TLS, "
+                    "UCX_NET_DEVICES, NCCL_SOCKET_IFNAME or NCCL_IB_HCA names is present and up, "
+                    "by that library's own matching rules. Also: Cray MPICH has GPU support on "
+                    "without its transport library.",
             .action =
                 "Refuses, naming the node, if there is provably no fallback. Otherwise warns, as "
                 "it always does for NCCL and Cray.",

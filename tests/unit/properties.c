@@ -105,14 +105,6 @@ static const char *const unknowns[] = {
     "unsearched",
 };
 
-/* A spawner that cannot work is proof enough. Knowing the MPI only tells what could replace it. */
-static bool only_the_fix_was_lost(const struct inspection *before, const struct finding *refusal)
-{
-    const struct finding *known = find(before, refusal->id);
-
-    return refusal->id == CHECK_GASNET_SPAWNER && known && known->edit_count > 0;
-}
-
 static bool unknown_refuses_nothing_new(uint64_t *state)
 {
     const char *words = random_scene(state);
@@ -129,8 +121,7 @@ static bool unknown_refuses_nothing_new(uint64_t *state)
 
         const struct findings after = scene_inspect(scene, "", NULL)->findings;
         for (size_t i = 0; i < after.count; i++)
-            if (after.items[i]->action == ACTION_REFUSE &&
-                !only_the_fix_was_lost(before, after.items[i]))
+            if (after.items[i]->action == ACTION_REFUSE)
                 ck_abort_msg("%s: %s", vaguer, after.items[i]->title);
         if (random_below(state, 10) == 0)
             words = vaguer;
