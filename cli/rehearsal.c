@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "log/record.h"
 #include "message.h"
 
 struct memlock rehearsal_memlock(const struct node *node)
@@ -85,13 +86,7 @@ void rehearsal_add_findings(struct json json, const struct inspection *inspectio
 
     for (size_t i = 0; i < inspection->findings.count; i++) {
         const struct finding *finding = inspection->findings.items[i];
-        const struct json entry = json_add_object(list, NULL);
-        json_add_string(entry, "id", checks[finding->id].id);
-        json_add_string(entry, "action",
-                        finding->action == ACTION_OFF ? "none" : action_names[finding->action]);
-        json_add_string(entry, "withheld",
-                        finding->proposed > finding->action ? action_names[finding->proposed]
-                                                            : NULL);
+        const struct json entry = record_add_finding(list, finding);
         json_add_string(entry, "title", finding->title);
         json_add_string(entry, "found", finding->found);
         json_add_string(entry, "result", finding->result);

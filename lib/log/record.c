@@ -17,6 +17,18 @@ static bool belongs(const struct finding *finding, enum record_scope scope)
     return scope == RECORD_STEP || finding->about_node;
 }
 
+struct json record_add_finding(struct json list, const struct finding *finding)
+{
+    const struct json entry = json_add_object(list, NULL);
+
+    json_add_string(entry, "id", checks[finding->id].id);
+    json_add_string(entry, "action",
+                    finding->action == ACTION_OFF ? "none" : action_names[finding->action]);
+    json_add_string(entry, "withheld",
+                    finding->proposed > finding->action ? action_names[finding->proposed] : NULL);
+    return entry;
+}
+
 static void add_findings(struct json record, const struct findings *findings,
                          enum record_scope scope)
 {
@@ -26,13 +38,7 @@ static void add_findings(struct json record, const struct findings *findings,
         const struct finding *finding = findings->items[i];
         if (!belongs(finding, scope))
             continue;
-        const struct json entry = json_add_object(list, NULL);
-        json_add_string(entry, "id", checks[finding->id].id);
-        json_add_string(entry, "action",
-                        finding->action == ACTION_OFF ? "none" : action_names[finding->action]);
-        json_add_string(entry, "withheld",
-                        finding->proposed > finding->action ? action_names[finding->proposed]
-                                                            : NULL);
+        record_add_finding(list, finding);
         added++;
     }
 }
