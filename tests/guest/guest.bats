@@ -212,11 +212,22 @@ hangs_without_plugin() {
     says '[registration-headroom]' log_num_mtt
 }
 
-@test "one node's refusal ends a rank that ignores every signal, and leaves no cgroup" {
-    local step="${TWO_NODES[*]} '$PROGRAMS/guest-stubborn'"
+@test "one node's low hard limit hangs the whole step without the plugin" {
     node_memlock $((64 * KIB)) n2
     hangs_without_plugin "$PROGRAMS/guest-stubborn"
     prints 'ignoring signals'
+}
+
+@test "one node's refusal ends a rank that ignores every signal, and leaves no cgroup" {
+    local step="${TWO_NODES[*]} '$PROGRAMS/guest-stubborn' >stubborn.out" slurmd
+    slurmd=$(<"$LAB/n2/slurmd.pid")
+    node_memlock $((64 * KIB)) n2
+    # n2 is held back, or its signal could reach n1's rank before that has begun to ignore it.
+    kill -STOP "$slurmd"
+    {
+        eventually 50 grep -qs 'ignoring signals' stubborn.out || true
+        kill -CONT "$slurmd"
+    } 3>&- 4>&- &
 
     # The allocation outlives the step, so its end cannot be what cleans up.
     launch "${ON_VERBS[@]}" salloc -Q -N2 sh -c \
@@ -224,9 +235,9 @@ hangs_without_plugin() {
     succeeded
     said 1 refused memlock-hard
     says 'n2 lets a task lock only 64 KiB'
-    [ "${lines[0]}" = 'ignoring signals' ]
-    [[ ${lines[1]} == 'step '[1-9]* ]]
-    [ "${lines[*]:2}" = '0 0' ]
+    [ "$(<stubborn.out)" = 'ignoring signals' ]
+    [[ ${lines[0]} == 'step '[1-9]* ]]
+    [ "${lines[*]:1}" = '0 0' ]
     cluster_is_clean
     eventually 15 no_job_cgroup_is_left
 }
