@@ -175,12 +175,13 @@ bool refuse_await_turn(const struct step *step)
     return step->node_index == 0 || !await_signal(turn_delay_ms(step->node_index, step->nodes));
 }
 
-void refuse_end_step(const struct step *step)
+void refuse_end_step(const struct step *step, int64_t started_us)
 {
     struct ending ending = {step, getpid()};
+    /* From the launch, not from now: a slow inspection must not run into the next node's turn. */
+    const int64_t unsettled_ms = SETTLE_MS - (clock_us() - started_us) / 1000;
 
-    /* A later node has waited long enough for its turn. */
-    if (!await_signal(step->node_index == 0 ? SETTLE_MS : FLUSH_MS))
+    if (!await_signal(unsettled_ms > FLUSH_MS ? unsettled_ms : FLUSH_MS))
         isolate(end_step, &ending, REQUESTS_TIMEOUT_MS);
 }
 

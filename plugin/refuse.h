@@ -14,8 +14,9 @@
  * and so has explained it. */
 bool refuse_await_turn(const struct step *step);
 
-/* For that task, once it has explained: ends the step's tasks on every node. */
-void refuse_end_step(const struct step *step);
+/* For that task, once it has explained: ends the step's tasks on every node.
+ * `started_us` is when the task began, in clock_us()'s terms. */
+void refuse_end_step(const struct step *step, int64_t started_us);
 
 /* For the node's other tasks. If they left now, --kill-on-bad-exit could lose the message. */
 void refuse_await_end(void);

@@ -212,7 +212,7 @@ static _Noreturn void refuse(const struct task *task)
         output_print(plan_part(plan, PLAN_REFUSAL));
         output_record(task->launch->settings, task->launch->board,
                       plan_part(plan, PLAN_ANNOUNCERS_RECORD));
-        refuse_end_step(&task->step);
+        refuse_end_step(&task->step, task->started_us);
     }
     _exit(EX_CONFIG);
 }
