@@ -121,43 +121,69 @@ static void flush_tuple(struct map *map)
     map->nodes = 0;
 }
 
-static void add_run(struct map *map, uint32_t node, uint32_t tasks)
+static void add_run(struct map *map, uint32_t node, uint32_t nodes, uint32_t tasks)
 {
+    if (nodes == 0 || tasks == 0)
+        return;
     if (map->nodes == 0 || node != map->first + map->nodes || tasks != map->each) {
         flush_tuple(map);
         map->first = node;
         map->each = tasks;
     }
-    map->nodes++;
+    map->nodes += nodes;
+}
+
+/* Neighbours with as many tasks each. They are dealt to together, so that the work grows with the
+ * map's length and not with the number of tasks. */
+struct group {
+    uint32_t first;
+    uint32_t nodes;
+    uint32_t tasks;
+};
+
+static uint32_t find_groups(const struct layout *layout, struct group *groups)
+{
+    uint32_t count = 0;
+
+    for (uint32_t node = 0; node < layout->nodes; node++) {
+        if (count == 0 || groups[count - 1].tasks != layout->tasks_on[node])
+            groups[count++] = (struct group){node, 0, layout->tasks_on[node]};
+        groups[count - 1].nodes++;
+    }
+    return count;
 }
 
 /* Each round gives every node up to `size` more ranks. A cyclic map has a tuple for every round,
  * even once a single node is left; a plane map joins that node's rounds. */
 static void add_rounds(struct map *map, const struct layout *layout, uint32_t size, bool join)
 {
-    uint32_t *open = arena_array(map->text.arena, layout->nodes, sizeof *open);
-    uint32_t open_count = layout->nodes;
+    struct group *open = arena_array(map->text.arena, layout->nodes, sizeof *open);
+    uint32_t open_count = find_groups(layout, open);
     uint32_t previous = 0;
     uint32_t pending = 0;
 
-    for (uint32_t i = 0; i < layout->nodes; i++)
-        open[i] = i;
     for (uint64_t dealt = 0; open_count > 0; dealt += size) {
         uint32_t kept = 0;
         for (uint32_t i = 0; i < open_count; i++) {
-            const uint32_t node = open[i];
-            if (pending > 0 && !(join && node == previous)) {
-                add_run(map, previous, pending);
+            const struct group group = open[i];
+            const uint32_t tasks = (uint32_t)number_min(size, group.tasks - dealt);
+            if (!(join && group.first == previous)) {
+                add_run(map, previous, 1, pending);
                 pending = 0;
             }
-            previous = node;
-            pending += (uint32_t)number_min(size, layout->tasks_on[node] - dealt);
-            if (layout->tasks_on[node] > dealt + size)
-                open[kept++] = node;
+            pending += tasks;
+            previous = group.first + group.nodes - 1;
+            if (group.nodes > 1) {
+                add_run(map, group.first, 1, pending);
+                add_run(map, group.first + 1, group.nodes - 2, tasks);
+                pending = tasks;
+            }
+            if (group.tasks > dealt + size)
+                open[kept++] = group;
         }
         open_count = kept;
     }
-    add_run(map, previous, pending);
+    add_run(map, previous, 1, pending);
 }
 
 static void add_arbitrary(struct map *map, const struct layout *layout, const uint32_t *node_of)
@@ -165,7 +191,7 @@ static void add_arbitrary(struct map *map, const struct layout *layout, const ui
     for (uint32_t start = 0, end = 0; start < layout->tasks; start = end) {
         while (end < layout->tasks && node_of[end] == node_of[start])
             end++;
-        add_run(map, node_of[start], end - start);
+        add_run(map, node_of[start], 1, end - start);
     }
 }
 
