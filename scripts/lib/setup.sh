@@ -12,6 +12,7 @@ PATH=$PATH:/usr/sbin:/sbin
 
 BUILD_PACKAGES=(autoconf automake libtool pkg-config make gcc libc6-dev rsync libslurm-dev
     libelf-dev libhwloc-dev libibverbs-dev libjson-c-dev check)
+# shellcheck disable=SC2034  # for the scripts that source this one
 LAB_PACKAGES=(slurmd slurmctld slurm-client slurm-wlm-basic-plugins libpmi0-dev libpmi2-0-dev
     libpmix-dev openmpi-bin libopenmpi-dev mpich libmpich-dev iproute2 socat procps hostname)
 [ "$(uname -m)" != x86_64 ] || BUILD_PACKAGES+=(libpsm2-dev)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2154  # bats sets stderr
+# shellcheck disable=SC2016,SC2154  # a script for bash to expand; bats sets stderr
 # The hpccheck command. No Slurm is running.
 
 load helpers

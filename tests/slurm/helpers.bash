@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2154  # bats sets status, output and stderr
+# shellcheck disable=SC2119,SC2154  # plugin_on needs no setting; bats sets status and stderr
 # What every Slurm test file loads. Each file starts a cluster of its own in setup_file.
 
 bats_require_minimum_version 1.5.0

@@ -97,8 +97,8 @@ logged() {
             }
             printf "%s", substr($0, 1, 100) }'
     }
-    million | /usr/bin/time -f %M -o peak "$HPCCHECK_PREFIX/bin/hpccheck" summary --json >summary
+    million | /usr/bin/time -f %M -o peak "$HPCCHECK_PREFIX/bin/hpccheck" summary --json >counts
     jq -e '.records == 1000000 and .other_lines == 100000 and .unreadable == 1 and
-        (.by_user | length == 100 and all(.count == 10000))' summary
+        (.by_user | length == 100 and all(.count == 10000))' counts
     [ "$(cat peak)" -lt 10000 ]
 }
