@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I build-aux
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/lib $(SLURM_CPPFLAGS) $(ELF_CFLAGS) $(JSON_CFLAGS) \
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/lib $(SLURM_CPPFLAGS) $(JSON_CFLAGS) \
 	$(HWLOC_CFLAGS) -DPROBE_PATH='"$(pkglibexecdir)/hpccheck-probe"' \
 	-DPLUGIN_PATH='"$(spankdir)/spank_hpccheck.so"'
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(HARDENING_CFLAGS)

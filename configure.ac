@@ -61,7 +61,6 @@ AS_IF([test "$slurm_prefix" = /usr], [slurm_etc=/etc/slurm], [slurm_etc=$slurm_p
 AC_DEFINE_UNQUOTED([SLURM_CONF_DIRECTORY], ["$slurm_etc"], [Where slurm.conf usually is])
 
 dnl Libraries. hwloc, libibverbs and libpsm2 are loaded when needed, so only their headers count.
-PKG_CHECK_MODULES([ELF], [libelf])
 PKG_CHECK_MODULES([JSON], [json-c >= 0.13])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
 AC_CHECK_HEADER([infiniband/verbs.h], [],

@@ -71,7 +71,7 @@ void command_print(const struct invocation *invocation, const char *text)
 
 struct json command_json(const struct invocation *invocation)
 {
-    const struct json json = json_start(invocation->arena, SIZE_MAX);
+    const struct json json = json_start(invocation->arena);
 
     json_add_number(json, "schema", JSON_SCHEMA);
     json_add_string(json, "command", invocation->subcommand->name);
@@ -80,5 +80,5 @@ struct json command_json(const struct invocation *invocation)
 
 void command_print_json(struct json json)
 {
-    puts(json_text(json, true));
+    puts(json_text(json));
 }

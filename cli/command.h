@@ -5,7 +5,7 @@
 #include <getopt.h>
 #include <sysexits.h>
 
-#include "base/json.h"
+#include "json.h"
 #include "site/settings.h"
 
 /* The value of the first field, "schema", in all JSON output. */

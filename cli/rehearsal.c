@@ -86,7 +86,10 @@ void rehearsal_add_findings(struct json json, const struct inspection *inspectio
 
     for (size_t i = 0; i < inspection->findings.count; i++) {
         const struct finding *finding = inspection->findings.items[i];
-        const struct json entry = record_add_finding(list, finding);
+        const struct json entry = json_add_object(list, NULL);
+        json_add_string(entry, "id", checks[finding->id].id);
+        json_add_string(entry, "action", record_action(finding));
+        json_add_string(entry, "withheld", record_withheld(finding));
         json_add_string(entry, "title", finding->title);
         json_add_string(entry, "found", finding->found);
         json_add_string(entry, "result", finding->result);

@@ -11,7 +11,7 @@ Packager:       Hpccheck maintainers <maintainers@users.noreply.a-seed-a717
 Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  gcc make pkgconfig
-BuildRequires:  elfutils-libelf-devel hwloc-devel json-c-devel rdma-core-devel
+BuildRequires:  hwloc-devel json-c-devel rdma-core-devel
 BuildRequires:  slurm-devel >= %{slurm_release}, slurm-devel < %{slurm_release}.9999
 %ifarch x86_64
 BuildRequires:  libpsm2-devel

@@ -67,6 +67,21 @@ const char *quote_visible(struct arena *arena, const char *string)
     return quote_brief(arena, string, SIZE_MAX);
 }
 
+const char *quote_json(struct arena *arena, const char *string, size_t limit)
+{
+    struct text text = {.arena = arena};
+
+    text_add(&text, "\"");
+    /* In printable UTF-8, JSON needs only these two escaped. */
+    for (const char *at = quote_brief(arena, string, limit); *at; at++) {
+        if (*at == '"' || *at == '\\')
+            text_add(&text, "\\");
+        text_add_bytes(&text, at, 1);
+    }
+    text_add(&text, "\"");
+    return text_string(&text);
+}
+
 const char *quote_word(struct arena *arena, const char *string)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"

@@ -1,9 +1,11 @@
+/* Written without json-c, which srun and slurmstepd would have to load for every step. */
 #include "log/record.h"
 
+#include <inttypes.h>
 #include <time.h>
 
 #include "base/file.h"
-#include "base/json.h"
+#include "base/quote.h"
 #include "site/settings.h"
 
 /* These keep a record within the 8 KiB that rsyslog takes by default. */
@@ -17,33 +19,54 @@ static bool belongs(const struct finding *finding, enum record_scope scope)
     return scope == RECORD_STEP || finding->about_node;
 }
 
-struct json record_add_finding(struct json list, const struct finding *finding)
+const char *record_action(const struct finding *finding)
 {
-    const struct json entry = json_add_object(list, NULL);
-
-    json_add_string(entry, "id", checks[finding->id].id);
-    json_add_string(entry, "action",
-                    finding->action == ACTION_OFF ? "none" : action_names[finding->action]);
-    json_add_string(entry, "withheld",
-                    finding->proposed > finding->action ? action_names[finding->proposed] : NULL);
-    return entry;
+    return finding->action == ACTION_OFF ? "none" : action_names[finding->action];
 }
 
-static void add_findings(struct json record, const struct findings *findings,
+const char *record_withheld(const struct finding *finding)
+{
+    return finding->proposed > finding->action ? action_names[finding->proposed] : NULL;
+}
+
+static const char *json_string(struct arena *arena, const char *value)
+{
+    return value ? quote_json(arena, value, MAX_STRING_BYTES) : "null";
+}
+
+static void add_string(struct text *record, const char *key, const char *value)
+{
+    text_addf(record, ",\"%s\":%s", key, json_string(record->arena, value));
+}
+
+static void add_number(struct text *record, const char *key, uint64_t value)
+{
+    text_addf(record, ",\"%s\":%" PRIu64, key, value);
+}
+
+static void add_bool(struct text *record, const char *key, bool value)
+{
+    text_addf(record, ",\"%s\":%s", key, value ? "true" : "false");
+}
+
+static void add_findings(struct text *record, const struct findings *findings,
                          enum record_scope scope)
 {
-    const struct json list = json_add_array(record, "findings");
-
+    text_add(record, ",\"findings\":[");
     for (size_t i = 0, added = 0; i < findings->count && added < MAX_FINDINGS; i++) {
         const struct finding *finding = findings->items[i];
         if (!belongs(finding, scope))
             continue;
-        record_add_finding(list, finding);
-        added++;
+        text_addf(record, "%s{\"id\":%s", added++ > 0 ? "," : "",
+                  json_string(record->arena, checks[finding->id].id));
+        add_string(record, "action", record_action(finding));
+        add_string(record, "withheld", record_withheld(finding));
+        text_add(record, "}");
     }
+    text_add(record, "]");
 }
 
-static void add_program(struct json record, const struct inspection *inspection,
+static void add_program(struct text *record, const struct inspection *inspection,
                         const struct finding *first)
 {
     const struct strings argv = inspection->step->argv;
@@ -56,27 +79,27 @@ static void add_program(struct json record, const struct inspection *inspection,
         name = program->name;
     /* "./a.out" means nothing in a log. */
     if (program && program->path)
-        name = program->path[0] == '/' ? program->path : path_real(record.arena, program->path);
-    json_add_string(record, "program", name);
-    json_add_string(record, "runtime", program ? program_runtime(record.arena, program) : NULL);
+        name = program->path[0] == '/' ? program->path : path_real(record->arena, program->path);
+    add_string(record, "program", name);
+    add_string(record, "runtime", program ? program_runtime(record->arena, program) : NULL);
 }
 
-static void add_step(struct json record, const struct step *step)
+static void add_step(struct text *record, const struct step *step)
 {
     const time_t now = time(NULL);
 
     /* Not a calendar date: that would read the time zone's file. */
-    json_add_number(record, "time", now > 0 ? (uint64_t)now : 0);
-    json_add_number(record, "job", step->job);
-    json_add_number(record, "step", step->id);
-    json_add_string(record, "node", step->node_name);
-    json_add_string(record, "user", step->user);
-    json_add_number(record, "uid", step->uid);
-    json_add_string(record, "account", step->account);
-    json_add_string(record, "partition", step->partition);
-    json_add_string(record, "mpi", step->mpi);
-    json_add_number(record, "tasks", step->tasks);
-    json_add_number(record, "nodes", step->nodes);
+    add_number(record, "time", now > 0 ? (uint64_t)now : 0);
+    add_number(record, "job", step->job);
+    add_number(record, "step", step->id);
+    add_string(record, "node", step->node_name);
+    add_string(record, "user", step->user);
+    add_number(record, "uid", step->uid);
+    add_string(record, "account", step->account);
+    add_string(record, "partition", step->partition);
+    add_string(record, "mpi", step->mpi);
+    add_number(record, "tasks", step->tasks);
+    add_number(record, "nodes", step->nodes);
 }
 
 const char *record_make(struct arena *arena, const struct inspection *inspection,
@@ -93,17 +116,18 @@ const char *record_make(struct arena *arena, const struct inspection *inspection
     if ((!first && !error) || policy->mode == MODE_OFF || !policy->settings->logs)
         return NULL;
 
-    const struct json record = json_start(arena, MAX_STRING_BYTES);
-    json_add_number(record, "hpccheck", RECORD_FORMAT);
-    json_add_string(record, "scope", scope == RECORD_STEP ? "step" : "node");
-    add_step(record, inspection->step);
-    add_program(record, inspection, first);
-    json_add_string(record, "mode", mode_names[policy->mode]);
-    json_add_bool(record, "dry_run", policy->words.dry_run);
-    json_add_string(record, "overrides", policy->words.text);
-    json_add_bool(record, "overrides_ignored", policy->words_ignored);
-    add_findings(record, &inspection->findings, scope);
-    json_add_string(record, "error", error);
-    json_add_number(record, "elapsed_us", elapsed_us);
-    return json_text(record, false);
+    struct text record = {.arena = arena};
+    text_addf(&record, "{\"hpccheck\":%d", RECORD_FORMAT);
+    add_string(&record, "scope", scope == RECORD_STEP ? "step" : "node");
+    add_step(&record, inspection->step);
+    add_program(&record, inspection, first);
+    add_string(&record, "mode", mode_names[policy->mode]);
+    add_bool(&record, "dry_run", policy->words.dry_run);
+    add_string(&record, "overrides", policy->words.text);
+    add_bool(&record, "overrides_ignored", policy->words_ignored);
+    add_findings(&record, &inspection->findings, scope);
+    add_string(&record, "error", error);
+    add_number(&record, "elapsed_us", elapsed_us);
+    text_add(&record, "}");
+    return text_string(&record);
 }

@@ -2,7 +2,6 @@
 #ifndef HPCCHECK_RECORD_H
 #define HPCCHECK_RECORD_H
 
-#include "base/json.h"
 #include "inspect.h"
 
 /* The value of each record's first field, "hpccheck". */
@@ -21,7 +20,8 @@ enum record_scope {
 const char *record_make(struct arena *arena, const struct inspection *inspection,
                         enum record_scope scope, uint64_t elapsed_us, const char *error);
 
-/* Adds the finding's ID, and what was done and withheld. Returns the new object. */
-struct json record_add_finding(struct json list, const struct finding *finding);
+/* A finding's "action" and "withheld" fields. The second is NULL if nothing was withheld. */
+const char *record_action(const struct finding *finding);
+const char *record_withheld(const struct finding *finding);
 
 #endif

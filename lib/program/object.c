@@ -1,27 +1,13 @@
 #include "program/object.h"
 
-#include <libelf.h>
-#include <link.h>
 #include <string.h>
 
 #include "program/bounds.h"
 #include "program/code.h"
+#include "program/image.h"
 
-/* Only objects of our own class and byte order are read, so tables are used where they lie. */
-#if __ELF_NATIVE_CLASS == 64
-#define NATIVE(function) elf64_##function
-#else
-#define NATIVE(function) elf32_##function
-#endif
-typedef ElfW(Ehdr) elf_header;
-typedef ElfW(Phdr) elf_segment;
-typedef ElfW(Shdr) elf_section;
 typedef ElfW(Dyn) elf_dynamic;
 typedef ElfW(Sym) elf_symbol;
-typedef ElfW(Addr) elf_address;
-
-/* The header of whatever this code is linked into; the linker defines it. */
-extern const elf_header own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 
 enum {
     MAX_STRING_BYTES = 64
@@ -43,70 +29,11 @@ struct gnu_hash {
     uint32_t bloom_count;
 };
 
-struct object_image {
-    Elf *elf;
-    struct span file;
-    const elf_segment *segments;
-    size_t segment_count;
+struct object_tables {
+    struct image image;
     struct symbol_table dynamic;
     struct gnu_hash hash;
 };
-
-static void release_image(void *data)
-{
-    elf_end(((struct object_image *)data)->elf);
-}
-
-static bool fits(struct span whole, uint64_t offset, uint64_t size)
-{
-    return offset <= whole.size && size <= whole.size - offset;
-}
-
-static struct span part(struct span whole, uint64_t offset, uint64_t size, size_t alignment)
-{
-    if (!whole.bytes || !fits(whole, offset, size) || offset % alignment != 0)
-        return (struct span){0};
-    return (struct span){whole.bytes + offset, size};
-}
-
-/* patchelf leaves tables that run on into the next segment, which follows it in the file too. */
-static uint64_t size_with_sequels(const struct object_image *image, size_t index)
-{
-    const elf_segment *first = &image->segments[index];
-    uint64_t size = first->p_filesz;
-
-    for (size_t i = index + 1; i < image->segment_count; i++) {
-        const elf_segment *next = &image->segments[i];
-        if (next->p_type == PT_LOAD && next->p_vaddr == first->p_vaddr + size &&
-            next->p_offset == first->p_offset + size)
-            size += next->p_filesz;
-    }
-    return size;
-}
-
-/* From a virtual address to the end of its segment. */
-static struct span at_address(const struct object_image *image, uint64_t address, size_t alignment)
-{
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const elf_segment *segment = &image->segments[i];
-        const uint64_t into = address - segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && address >= segment->p_vaddr && into < segment->p_filesz)
-            return part(image->file, segment->p_offset + into, size_with_sequels(image, i) - into,
-                        alignment);
-    }
-    return (struct span){0};
-}
-
-/* A string table is usable if it ends in a NUL: then every offset in it starts a string. */
-static struct span string_table(struct span table)
-{
-    return table.size > 0 && table.bytes[table.size - 1] == '\0' ? table : (struct span){0};
-}
-
-static const char *string_at(struct span table, uint64_t offset)
-{
-    return offset < table.size ? table.bytes + offset : NULL;
-}
 
 static uint32_t hash_name(const char *name)
 {
@@ -140,59 +67,31 @@ static bool read_gnu_hash(struct span table, struct gnu_hash *hash)
     return true;
 }
 
-static const elf_section *find_section(const struct object_image *image, const char *name)
-{
-    size_t names = 0;
-
-    if (elf_getshdrstrndx(image->elf, &names) != 0)
-        return NULL;
-    const elf_section *table = NATIVE(getshdr)(elf_getscn(image->elf, names));
-    if (!table)
-        return NULL;
-    const struct span strings =
-        string_table(part(image->file, table->sh_offset, table->sh_size, 1));
-    for (Elf_Scn *scn = elf_nextscn(image->elf, NULL); scn; scn = elf_nextscn(image->elf, scn)) {
-        const elf_section *section = NATIVE(getshdr)(scn);
-        if (section && section->sh_type != SHT_NOBITS &&
-            text_is(string_at(strings, section->sh_name), name))
-            return section;
-    }
-    return NULL;
-}
-
-static struct span section_bytes(const struct object_image *image, const char *name,
-                                 size_t alignment)
-{
-    const elf_section *section = find_section(image, name);
-
-    return section ? part(image->file, section->sh_offset, section->sh_size, alignment)
-                   : (struct span){0};
-}
-
 /* Imports come before the hashed symbols, except in an executable, where one whose address is
  * taken is hashed too, and in an object that exports nothing. */
 static size_t import_range(const struct object *object)
 {
-    const struct object_image *image = object->image;
-    size_t range = image->hash.buckets ? image->hash.first_symbol : image->dynamic.count;
+    const struct object_tables *tables = object->tables;
+    size_t range = tables->hash.buckets ? tables->hash.first_symbol : tables->dynamic.count;
 
-    if (image->hash.buckets && (object->interpreter || image->hash.bucket_count == 1)) {
-        const size_t all = section_bytes(image, ".dynsym", 1).size / sizeof(elf_symbol);
+    if (tables->hash.buckets && (object->interpreter || tables->hash.bucket_count == 1)) {
+        const size_t all =
+            image_section_bytes(&tables->image, ".dynsym", 1).size / sizeof(elf_symbol);
         range = all > range ? all : range;
     }
-    return range < image->dynamic.count ? range : image->dynamic.count;
+    return range < tables->dynamic.count ? range : tables->dynamic.count;
 }
 
 static enum object_status read_imports(struct arena *arena, struct object *object)
 {
-    const struct symbol_table *table = &object->image->dynamic;
+    const struct symbol_table *table = &object->tables->dynamic;
     const size_t range = import_range(object);
 
     if (range > MAX_SYMBOLS)
         return OBJECT_TOO_MANY_SYMBOLS;
     for (size_t i = 1; i < range; i++) {
         const elf_symbol *symbol = &table->symbols[i];
-        const char *name = string_at(table->names, symbol->st_name);
+        const char *name = string_table_at(table->names, symbol->st_name);
         if (symbol->st_shndx != SHN_UNDEF || !name)
             continue;
         object->imports =
@@ -222,30 +121,31 @@ static bool dynamic_value(struct dynamic_section section, int64_t tag, uint64_t 
     return false;
 }
 
-static bool find_dynamic_symbols(struct object_image *image, struct dynamic_section section)
+static bool find_dynamic_symbols(struct object_tables *tables, struct dynamic_section section)
 {
     uint64_t address = 0;
     uint64_t size = 0;
 
     if (!dynamic_value(section, DT_STRTAB, &address) || !dynamic_value(section, DT_STRSZ, &size))
         return false;
-    image->dynamic.names = string_table(part(at_address(image, address, 1), 0, size, 1));
-    if (!image->dynamic.names.bytes || !dynamic_value(section, DT_SYMTAB, &address))
+    tables->dynamic.names =
+        string_table(span_part(image_at(&tables->image, address, 1), 0, size, 1));
+    if (!tables->dynamic.names.bytes || !dynamic_value(section, DT_SYMTAB, &address))
         return false;
 
-    const struct span symbols = at_address(image, address, sizeof(elf_address));
-    image->dynamic.symbols = (const void *)symbols.bytes;
-    image->dynamic.count = symbols.size / sizeof(elf_symbol);
+    const struct span symbols = image_at(&tables->image, address, sizeof(elf_address));
+    tables->dynamic.symbols = (const void *)symbols.bytes;
+    tables->dynamic.count = symbols.size / sizeof(elf_symbol);
     if (dynamic_value(section, DT_GNU_HASH, &address))
-        return read_gnu_hash(at_address(image, address, sizeof(elf_address)), &image->hash);
+        return read_gnu_hash(image_at(&tables->image, address, sizeof(elf_address)), &tables->hash);
     if (!dynamic_value(section, DT_HASH, &address))
         return false;
 
-    const struct span hash = at_address(image, address, sizeof(uint32_t));
+    const struct span hash = image_at(&tables->image, address, sizeof(uint32_t));
     const uint32_t *words = (const void *)hash.bytes;
-    if (hash.size < 2 * sizeof *words || words[1] > image->dynamic.count)
+    if (hash.size < 2 * sizeof *words || words[1] > tables->dynamic.count)
         return false;
-    image->dynamic.count = words[1];
+    tables->dynamic.count = words[1];
     return true;
 }
 
@@ -256,13 +156,13 @@ static enum object_status read_dynamic(struct arena *arena, struct object *objec
     while (section.count < raw.size / sizeof *section.entries &&
            section.entries[section.count].d_tag != DT_NULL)
         section.count++;
-    if (!find_dynamic_symbols(object->image, section))
+    if (!find_dynamic_symbols(object->tables, section))
         return OBJECT_DAMAGED;
 
     for (size_t i = 0; i < section.count; i++) {
         const int64_t tag = section.entries[i].d_tag;
         const uint64_t value = section.entries[i].d_un.d_val;
-        const char *string = string_at(object->image->dynamic.names, value);
+        const char *string = string_table_at(object->tables->dynamic.names, value);
         if (tag == DT_NEEDED && !string)
             return OBJECT_DAMAGED;
         if (tag == DT_NEEDED)
@@ -283,22 +183,21 @@ static enum object_status read_dynamic(struct arena *arena, struct object *objec
 
 static enum object_status read_segments(struct arena *arena, struct object *object)
 {
-    const struct object_image *image = object->image;
+    const struct image *image = &object->tables->image;
     struct span dynamic = {0};
 
     for (size_t i = 0; i < image->segment_count; i++) {
         const elf_segment *segment = &image->segments[i];
         if (segment->p_filesz == 0)
             continue;
-        if (!fits(image->file, segment->p_offset, segment->p_filesz))
-            return OBJECT_DAMAGED;
         if (segment->p_type == PT_INTERP) {
             object->interpreter =
-                string_table(part(image->file, segment->p_offset, segment->p_filesz, 1)).bytes;
+                string_table(span_part(image->file, segment->p_offset, segment->p_filesz, 1)).bytes;
             if (!object->interpreter)
                 return OBJECT_DAMAGED;
         } else if (segment->p_type == PT_DYNAMIC) {
-            dynamic = part(image->file, segment->p_offset, segment->p_filesz, sizeof(elf_address));
+            dynamic =
+                span_part(image->file, segment->p_offset, segment->p_filesz, sizeof(elf_address));
             if (!dynamic.bytes)
                 return OBJECT_DAMAGED;
         }
@@ -306,44 +205,12 @@ static enum object_status read_segments(struct arena *arena, struct object *obje
     return dynamic.bytes ? read_dynamic(arena, object, dynamic) : OBJECT_OK;
 }
 
-/* libelf would quietly take a cut-off section table for an empty one. */
-static bool tables_are_whole(struct span file, const elf_header *header)
-{
-    const uint64_t segments = (uint64_t)header->e_phnum * sizeof(elf_segment);
-    const uint64_t sections = (uint64_t)header->e_shnum * sizeof(elf_section);
-
-    return header->e_phnum > 0 && header->e_phnum != PN_XNUM &&
-           header->e_phentsize == sizeof(elf_segment) &&
-           (header->e_shnum > 0 || header->e_shoff == 0) &&
-           part(file, header->e_phoff, segments, sizeof(elf_address)).bytes &&
-           part(file, header->e_shoff, sections, sizeof(elf_address)).bytes;
-}
-
 enum object_status object_parse(struct arena *arena, struct span bytes, struct object *object)
 {
-    const elf_header *header = (const void *)bytes.bytes;
+    object->tables = arena_alloc(arena, sizeof *object->tables);
 
-    if (bytes.size < SELFMAG || memcmp(bytes.bytes, ELFMAG, SELFMAG) != 0)
-        return OBJECT_NOT_ELF;
-    if (bytes.size < sizeof *header)
-        return OBJECT_DAMAGED;
-    if (header->e_ident[EI_CLASS] != own_header.e_ident[EI_CLASS] ||
-        header->e_ident[EI_DATA] != own_header.e_ident[EI_DATA] ||
-        header->e_machine != own_header.e_machine)
-        return OBJECT_FOREIGN;
-    if ((header->e_type != ET_EXEC && header->e_type != ET_DYN) || !tables_are_whole(bytes, header))
-        return OBJECT_DAMAGED;
-
-    struct object_image *image = arena_guard(arena, sizeof *image, release_image);
-    object->image = image;
-    image->file = bytes;
-    elf_version(EV_CURRENT);
-    /* libelf writes to an image only to convert or update it, and we do neither. */
-    image->elf = elf_memory((char *)bytes.bytes, bytes.size);
-    image->segments = image->elf ? NATIVE(getphdr)(image->elf) : NULL;
-    if (!image->segments || elf_getphdrnum(image->elf, &image->segment_count) != 0)
-        return OBJECT_DAMAGED;
-    return read_segments(arena, object);
+    const enum object_status status = image_open(bytes, &object->tables->image);
+    return status == OBJECT_OK ? read_segments(arena, object) : status;
 }
 
 const struct import *object_import(const struct object *object, const char *name)
@@ -359,7 +226,7 @@ const struct import *object_import(const struct object *object, const char *name
 static bool defines(const struct symbol_table *table, size_t index, const char *name)
 {
     return index < table->count && table->symbols[index].st_shndx != SHN_UNDEF &&
-           text_is(string_at(table->names, table->symbols[index].st_name), name);
+           text_is(string_table_at(table->names, table->symbols[index].st_name), name);
 }
 
 static const elf_symbol *search_table(const struct symbol_table *table, const char *name)
@@ -370,12 +237,12 @@ static const elf_symbol *search_table(const struct symbol_table *table, const ch
     return NULL;
 }
 
-static const elf_symbol *find_export(const struct object_image *image, const char *name)
+static const elf_symbol *find_export(const struct object_tables *tables, const char *name)
 {
-    const struct gnu_hash *table = &image->hash;
+    const struct gnu_hash *table = &tables->hash;
 
     if (!table->buckets)
-        return search_table(&image->dynamic, name);
+        return search_table(&tables->dynamic, name);
 
     const uint32_t hash = hash_name(name);
     const elf_address filter = table->bloom[hash / __ELF_NATIVE_CLASS % table->bloom_count];
@@ -386,59 +253,59 @@ static const elf_symbol *find_export(const struct object_image *image, const cha
         return NULL;
     for (size_t i = first; i - table->first_symbol < table->chain_count && i < MAX_SYMBOLS; i++) {
         const uint32_t entry = table->chains[i - table->first_symbol];
-        if ((entry | 1) == (hash | 1) && defines(&image->dynamic, i, name))
-            return &image->dynamic.symbols[i];
+        if ((entry | 1) == (hash | 1) && defines(&tables->dynamic, i, name))
+            return &tables->dynamic.symbols[i];
         if (entry & 1)
             break;
     }
     return NULL;
 }
 
-static const elf_symbol *find_held(const struct object_image *image, const char *name)
+static const elf_symbol *find_held(const struct object_tables *tables, const char *name)
 {
-    const elf_symbol *exported = find_export(image, name);
+    const elf_symbol *exported = find_export(tables, name);
 
     if (exported)
         return exported;
-    const struct span symbols = section_bytes(image, ".symtab", sizeof(elf_address));
+    const struct span symbols = image_section_bytes(&tables->image, ".symtab", sizeof(elf_address));
     const struct symbol_table table = {
         .symbols = (const void *)symbols.bytes,
         .count = symbols.size / sizeof(elf_symbol),
-        .names = string_table(section_bytes(image, ".strtab", 1)),
+        .names = string_table(image_section_bytes(&tables->image, ".strtab", 1)),
     };
     return search_table(&table, name);
 }
 
 bool object_exports(const struct object *object, const char *name)
 {
-    return find_export(object->image, name) != NULL;
+    return find_export(object->tables, name) != NULL;
 }
 
 bool object_holds(const struct object *object, const char *name)
 {
-    return find_held(object->image, name) != NULL;
+    return find_held(object->tables, name) != NULL;
 }
 
 bool object_is_stripped(const struct object *object)
 {
-    return !find_section(object->image, ".symtab");
+    return !image_section(&object->tables->image, ".symtab");
 }
 
 bool object_calls(const struct object *object, const char *name)
 {
-    const elf_symbol *symbol = find_held(object->image, name);
-    const elf_section *code = find_section(object->image, ".text");
+    const elf_symbol *symbol = find_held(object->tables, name);
+    const elf_section *code = image_section(&object->tables->image, ".text");
 
     return symbol && code &&
-           code_calls(part(object->image->file, code->sh_offset, code->sh_size, 1), code->sh_addr,
-                      symbol->st_value);
+           code_calls(span_part(object->tables->image.file, code->sh_offset, code->sh_size, 1),
+                      code->sh_addr, symbol->st_value);
 }
 
 struct span object_data(const struct object *object, const char *name)
 {
-    const elf_symbol *symbol = find_export(object->image, name);
+    const elf_symbol *symbol = find_export(object->tables, name);
 
-    return symbol ? at_address(object->image, symbol->st_value, 1) : (struct span){0};
+    return symbol ? image_at(&object->tables->image, symbol->st_value, 1) : (struct span){0};
 }
 
 const char *object_string(struct arena *arena, const struct object *object, const char *name)
@@ -454,5 +321,5 @@ const char *object_string(struct arena *arena, const struct object *object, cons
 
 struct span object_section(const struct object *object, const char *name)
 {
-    return section_bytes(object->image, name, 1);
+    return image_section_bytes(&object->tables->image, name, 1);
 }

@@ -27,7 +27,7 @@ struct object {
     bool no_default_directories;
     struct import *imports;
     size_t import_count;
-    struct object_image *image;
+    struct object_tables *tables;
 
     /* Filled in by the loader. */
     bool preloaded;

@@ -11,7 +11,7 @@ export PROGRAMS=$WORK/programs
 PATH=$PATH:/usr/sbin:/sbin
 
 BUILD_PACKAGES=(autoconf automake libtool pkg-config make gcc libc6-dev rsync libslurm-dev
-    libelf-dev libhwloc-dev libibverbs-dev libjson-c-dev check)
+    libhwloc-dev libibverbs-dev libjson-c-dev check)
 # shellcheck disable=SC2034  # for the scripts that source this one
 LAB_PACKAGES=(slurmd slurmctld slurm-client slurm-wlm-basic-plugins libpmi0-dev libpmi2-0-dev
     libpmix-dev openmpi-bin libopenmpi-dev mpich libmpich-dev iproute2 socat procps hostname)

@@ -127,7 +127,7 @@ mismatch_is_refused_and_cured() {
     local line
     rm -f "$ROOTS/$ROOT"/etc/slurm/plugstack.conf.d/*
     in_root "$ROOT" dpkg --purge hpccheck
-    install_in_root gcc make libc6-dev pkg-config libslurm-dev libelf-dev libhwloc-dev \
+    install_in_root gcc make libc6-dev pkg-config libslurm-dev libhwloc-dev \
         libibverbs-dev libjson-c-dev
     mkdir "$ROOTS/$ROOT/opt/build"
     tar -xf "$OUTPUT"/hpccheck-*.tar.gz --strip-components=1 -C "$ROOTS/$ROOT/opt/build"

@@ -96,6 +96,12 @@ made_no_lookup() {
     run -1 grep -vxE 'slurm_spank_[a-z_]+|plugin_(name|type|version)|spank_plugin_version' <<<"$output"
 }
 
+@test "srun and slurmstepd load no library for the plugin beyond the C library's" {
+    run readelf --dynamic "$PLUGIN"
+    [[ $output == *NEEDED*libc.so* ]]
+    run -1 grep -vE 'lib(c|dl)\.so|ld-linux' < <(grep NEEDED <<<"$output")
+}
+
 @test "neither the plugin nor the programs need a fabric library" {
     local file
     for file in "$PLUGIN" "$HPCCHECK_PREFIX"/{bin/hpccheck,libexec/hpccheck/hpccheck-probe}; do

@@ -1,4 +1,4 @@
-#include "base/json.h"
+#include "json.h"
 
 #include "base/quote.h"
 
@@ -26,12 +26,12 @@ static struct json attach(struct json parent, const char *key, struct json_objec
     return parent;
 }
 
-struct json json_start(struct arena *arena, size_t string_limit)
+struct json json_start(struct arena *arena)
 {
     struct json_object **root = arena_guard(arena, sizeof(struct json_object *), release_json);
 
     *root = checked(arena, json_object_new_object());
-    return (struct json){arena, *root, string_limit};
+    return (struct json){arena, *root};
 }
 
 struct json json_add_object(struct json parent, const char *key)
@@ -46,7 +46,7 @@ struct json json_add_array(struct json parent, const char *key)
 
 void json_add_string(struct json parent, const char *key, const char *value)
 {
-    const char *safe = value ? quote_brief(parent.arena, value, parent.string_limit) : NULL;
+    const char *safe = value ? quote_visible(parent.arena, value) : NULL;
 
     attach(parent, key, safe ? checked(parent.arena, json_object_new_string(safe)) : NULL);
 }
@@ -80,12 +80,11 @@ void json_add_bool(struct json parent, const char *key, bool value)
     attach(parent, key, checked(parent.arena, json_object_new_boolean(value)));
 }
 
-const char *json_text(struct json json, bool indented)
+const char *json_text(struct json json)
 {
-    const int layout =
-        indented ? JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED : JSON_C_TO_STRING_PLAIN;
-    const char *text =
-        json_object_to_json_string_ext(json.object, layout | JSON_C_TO_STRING_NOSLASHESCAPE);
+    const char *text = json_object_to_json_string_ext(
+        json.object,
+        JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE);
 
     if (!text)
         arena_exhausted(json.arena);

@@ -1,5 +1,4 @@
-/* json-c objects that last as long as an arena, and whose strings are valid whatever their bytes.
- */
+/* json-c objects that last as long as an arena, with valid strings whatever their bytes. */
 #ifndef HPCCHECK_JSON_H
 #define HPCCHECK_JSON_H
 
@@ -12,11 +11,9 @@
 struct json {
     struct arena *arena;
     struct json_object *object;
-    /* Strings are cut to about this many bytes. */
-    size_t string_limit;
 };
 
-struct json json_start(struct arena *arena, size_t string_limit);
+struct json json_start(struct arena *arena);
 struct json json_add_object(struct json parent, const char *key);
 struct json json_add_array(struct json parent, const char *key);
 
@@ -29,6 +26,6 @@ void json_add_number(struct json parent, const char *key, uint64_t value);
 void json_add_known(struct json parent, const char *key, uint64_t value);
 void json_add_bool(struct json parent, const char *key, bool value);
 
-const char *json_text(struct json json, bool indented);
+const char *json_text(struct json json);
 
 #endif
