@@ -69,6 +69,7 @@ AS_IF([test "$with_psm2" != no],
     [AC_CHECK_HEADERS([psm2.h], [],
         [AS_IF([test "$with_psm2" = yes], [AC_MSG_ERROR([psm2.h is missing])])])])
 AC_CHECK_HEADERS([sys/platform/x86.h])
+AC_CHECK_FUNCS([_Fork])
 AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes],
     [have_check=no; AC_MSG_WARN([Check is missing, so `make check` will run no test])])
@@ -96,7 +97,8 @@ HPCCHECK_TRY_FLAGS([HARDENING_LDFLAGS], [[-Wl,-z,relro -Wl,-z,now -Wl,-z,noexecs
     [-Wl,--as-needed -Wl,--gc-sections]])
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AS_IF([test "$enable_sanitizers" = yes],
-    [HARDENING_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+    [HARDENING_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
+     AC_DEFINE([SANITIZED], [1], [Built with ASan and UBSan])])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

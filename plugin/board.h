@@ -31,10 +31,11 @@ enum {
 struct board {
     _Atomic uint32_t state;
     uint8_t on_sigbus;
+    /* Next to the state, so that a healthy launch touches one page. */
+    struct plan plan;
     /* Records for a log file, which only slurmstepd can write. */
     char pending_records[BOARD_NOTE_BYTES];
     char probe_report[BOARD_NOTE_BYTES];
-    struct plan plan;
 };
 
 /* NULL on failure. */

@@ -84,14 +84,27 @@ static _Noreturn void run_child(struct child *child)
     let_faults_end_us(child->timeout_ms);
     if (arena && arena_try(arena, do_work, child))
         answer = child->succeeded ? ISOLATION_DONE : ISOLATION_FAILED;
-    _exit(write(ANSWER_FD, &answer, 1) == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
+    const bool answered = write(ANSWER_FD, &answer, 1) == 1;
+    /* The task often wakes on this CPU, and should not wait while our memory is torn down. */
+    sched_yield();
+    _exit(answered ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+/* With one thread there is no lock for fork()'s handlers to mend, and they touch many pages. */
+static pid_t fork_alone(void)
+{
+#ifdef HAVE__FORK
+    return _Fork();
+#else
+    return fork();
+#endif
 }
 
 /* Shares the caller's memory while the caller sleeps, so the double fork copies it only once. */
 static int run_go_between(void *context)
 {
     struct child *child = context;
-    const pid_t pid = fork();
+    const pid_t pid = fork_alone();
 
     if (pid == 0)
         run_child(child);

@@ -4,16 +4,25 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-/* One malloc for each allocation, so that sanitizers see every bound. */
-struct block {
-    struct block *older;
+struct chunk {
+    struct chunk *older;
+    size_t size;
+    max_align_t data[];
+};
+
+struct guard {
+    struct guard *older;
     void (*release)(void *);
     max_align_t data[];
 };
 
 struct arena {
-    struct block *newest;
+    struct chunk *chunk;
+    /* Bytes taken of that chunk's data. */
+    size_t used;
+    struct guard *guard;
     jmp_buf *escape;
 };
 
@@ -21,21 +30,88 @@ enum {
     FIRST_CAPACITY = 8
 };
 
+#ifdef SANITIZED
+
+/* One malloc for each allocation, so that the sanitizers see every bound. */
+enum {
+    CHUNK_BYTES = 1
+};
+
+static void *take_memory(size_t size)
+{
+    return calloc(1, size);
+}
+
+static void return_memory(struct chunk *chunk)
+{
+    free(chunk);
+}
+
+#else
+
+/* Not malloc: after a fork, each page that it touches in slurmstepd's ragged heap must be copied.
+ * Pages that stay unused cost nothing. */
+enum {
+    CHUNK_BYTES = 256 << 10
+};
+
+static void *take_memory(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+static void return_memory(struct chunk *chunk)
+{
+    munmap(chunk, sizeof *chunk + chunk->size);
+}
+
+#endif
+
+/* Zeroed memory, or NULL. */
+static void *carve(struct arena *arena, size_t size)
+{
+    const size_t alignment = _Alignof(max_align_t);
+    size_t start = (arena->used + alignment - 1) / alignment * alignment;
+
+    if (size > SIZE_MAX / 2)
+        return NULL;
+    if (!arena->chunk || start + size > arena->chunk->size) {
+        const size_t room = size > CHUNK_BYTES ? size : CHUNK_BYTES;
+        struct chunk *chunk = take_memory(sizeof *chunk + room);
+        if (!chunk)
+            return NULL;
+        chunk->older = arena->chunk;
+        chunk->size = room;
+        arena->chunk = chunk;
+        start = 0;
+    }
+    arena->used = start + size;
+    return (char *)arena->chunk->data + start;
+}
+
+/* The arena lives in its own oldest chunk. */
 struct arena *arena_new(void)
 {
-    return calloc(1, sizeof(struct arena));
+    struct arena first = {0};
+    struct arena *arena = carve(&first, sizeof *arena);
+
+    if (arena)
+        *arena = first;
+    return arena;
 }
 
 void arena_free(struct arena *arena)
 {
-    while (arena && arena->newest) {
-        struct block *block = arena->newest;
-        arena->newest = block->older;
-        if (block->release)
-            block->release(block->data);
-        free(block);
+    if (!arena)
+        return;
+    for (struct guard *guard = arena->guard; guard; guard = guard->older)
+        guard->release(guard->data);
+    for (struct chunk *chunk = arena->chunk, *older = NULL; chunk; chunk = older) {
+        older = chunk->older;
+        return_memory(chunk);
     }
-    free(arena);
 }
 
 bool arena_try(struct arena *arena, void (*work)(struct arena *, void *), void *context)
@@ -67,25 +143,24 @@ _Noreturn void arena_exhausted(struct arena *arena)
     longjmp(*arena->escape, 1);
 }
 
-void *arena_guard(struct arena *arena, size_t size, void (*release)(void *))
-{
-    struct block *block = size < SIZE_MAX / 2 ? calloc(1, sizeof *block + size) : NULL;
-
-    if (!block)
-        arena_exhausted(arena);
-    block->older = arena->newest;
-    block->release = release;
-    arena->newest = block;
-    return block->data;
-}
-
 void *arena_array(struct arena *arena, size_t count, size_t size)
 {
     size_t bytes = 0;
+    void *memory = __builtin_mul_overflow(count, size, &bytes) ? NULL : carve(arena, bytes);
 
-    if (__builtin_mul_overflow(count, size, &bytes))
+    if (!memory)
         arena_exhausted(arena);
-    return arena_guard(arena, bytes, NULL);
+    return memory;
+}
+
+void *arena_guard(struct arena *arena, size_t size, void (*release)(void *))
+{
+    struct guard *guard = arena_alloc(arena, sizeof *guard + size);
+
+    guard->older = arena->guard;
+    guard->release = release;
+    arena->guard = guard;
+    return guard->data;
 }
 
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t size)

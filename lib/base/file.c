@@ -11,7 +11,7 @@
 
 enum {
     MAX_DIRECTORY_ENTRIES = 65536,
-    READ_BYTES = 16384,
+    READ_BYTES = 4096,
 };
 
 /* What the arena releases if it runs out of memory halfway. */
@@ -116,6 +116,8 @@ bool file_map(struct arena *arena, const char *path, struct file *file)
         }
     }
     close_handle(handle);
+    if (file->size > 0 && !handle->mapping && errno == ENOMEM)
+        arena_exhausted(arena);
     return file->size == 0 || handle->mapping;
 }
 

@@ -1,11 +1,11 @@
+/* An open hash table. Not tsearch(), which would take each entry from malloc: see arena.c. */
 #include "base/index.h"
 
-#include <search.h>
+#include <stdint.h>
 #include <string.h>
 
-struct index {
-    struct arena *arena;
-    void *root;
+enum {
+    FIRST_SLOTS = 16
 };
 
 struct pair {
@@ -13,42 +13,66 @@ struct pair {
     void *value;
 };
 
-static int by_key(const void *a, const void *b)
+struct index {
+    struct arena *arena;
+    /* A power of two of them, at most half in use. */
+    struct pair *slots;
+    size_t slot_count;
+    size_t used;
+};
+
+/* FNV-1a, folded so that the low bits depend on all others. */
+static size_t hash_key(const char *key)
 {
-    return strcmp(((const struct pair *)a)->key, ((const struct pair *)b)->key);
+    uint64_t hash = 0xcbf29ce484222325;
+
+    for (; *key; key++)
+        hash = (hash ^ (unsigned char)*key) * 0x100000001b3;
+    return (size_t)(hash ^ hash >> 32);
 }
 
-static void leave_to_arena(void *entry)
+/* The key's slot, or the empty one where it belongs. */
+static struct pair *slot_for(const struct index *index, const char *key)
 {
-    (void)entry;
+    for (size_t i = hash_key(key);; i++) {
+        struct pair *slot = &index->slots[i & (index->slot_count - 1)];
+        if (!slot->key || strcmp(slot->key, key) == 0)
+            return slot;
+    }
 }
 
-static void release_index(void *data)
+static void resize(struct index *index, size_t slot_count)
 {
-    tdestroy(((struct index *)data)->root, leave_to_arena);
+    const struct index old = *index;
+
+    index->slots = arena_array(index->arena, slot_count, sizeof *index->slots);
+    index->slot_count = slot_count;
+    for (size_t i = 0; i < old.slot_count; i++)
+        if (old.slots[i].key)
+            *slot_for(index, old.slots[i].key) = old.slots[i];
 }
 
 struct index *index_new(struct arena *arena)
 {
-    struct index *index = arena_guard(arena, sizeof *index, release_index);
+    struct index *index = arena_alloc(arena, sizeof *index);
 
     index->arena = arena;
+    resize(index, FIRST_SLOTS);
     return index;
 }
 
 void index_put(struct index *index, const char *key, void *value)
 {
-    struct pair *entry = arena_alloc(index->arena, sizeof *entry);
+    struct pair *slot = slot_for(index, key);
 
-    *entry = (struct pair){key, value};
-    if (!tsearch(entry, &index->root, by_key))
-        arena_exhausted(index->arena);
+    if (slot->key)
+        return;
+    *slot = (struct pair){key, value};
+    if (++index->used > index->slot_count / 2)
+        resize(index, 2 * index->slot_count);
 }
 
 void *index_get(const struct index *index, const char *key)
 {
-    const struct pair wanted = {.key = key};
-    struct pair *const *found = tfind(&wanted, &index->root, by_key);
-
-    return found ? (*found)->value : NULL;
+    return slot_for(index, key)->value;
 }

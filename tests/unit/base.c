@@ -31,6 +31,24 @@ TEST(running_out_of_memory_abandons_the_work_and_releases_it)
     ck_assert_uint_eq(released, 1);
 }
 
+TEST(allocations_of_any_size_are_zeroed_aligned_and_apart)
+{
+    static const size_t lengths[] = {0, 1, 17, 100000, 3, 200001, 5000000, 0, 262144, 1};
+    unsigned char *blocks[COUNT_OF(lengths)];
+    size_t wrong = 0;
+
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        blocks[i] = arena_alloc(test_arena, lengths[i]);
+        ck_assert_uint_eq((uintptr_t)blocks[i] % _Alignof(max_align_t), 0);
+        for (size_t j = 0; j < lengths[i]; j++)
+            blocks[i][j] += (unsigned char)(i + 1);
+    }
+    for (size_t i = 0; i < COUNT_OF(lengths); i++)
+        for (size_t j = 0; j < lengths[i]; j++)
+            wrong += blocks[i][j] != i + 1;
+    ck_assert_uint_eq(wrong, 0);
+}
+
 TEST(a_list_ends_in_null_at_every_length)
 {
     struct strings list = {0};
@@ -78,6 +96,21 @@ TEST(an_index_keeps_the_first_value)
     index_put(index, "a", &values[0]);
     index_put(index, "a", &values[1]);
     ck_assert(index_get(index, "a") == &values[0] && !index_get(index, "b"));
+}
+
+TEST(an_index_finds_every_key_as_it_grows)
+{
+    struct index *index = index_new(test_arena);
+
+    for (size_t i = 0; i < 5000; i++) {
+        char *key = text_format(test_arena, "lib%zu.so", i);
+        ck_assert(!index_get(index, key));
+        index_put(index, key, key);
+    }
+    for (size_t i = 0; i < 5000; i++) {
+        const char *key = text_format(test_arena, "lib%zu.so", i);
+        assert_text(index_get(index, key), key);
+    }
 }
 
 static const struct {

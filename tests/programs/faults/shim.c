@@ -169,3 +169,12 @@ pid_t fork(void)
         reach("fork");
     return NEXT(fork)();
 }
+
+#if __GLIBC_PREREQ(2, 34)
+pid_t _Fork(void)
+{
+    if (CALLED_BY_PLUGIN())
+        reach("fork");
+    return NEXT(_Fork)();
+}
+#endif
