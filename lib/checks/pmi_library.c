@@ -105,7 +105,9 @@ static void refuse(const struct facts *facts, struct findings *out, struct findi
                         "libpmi2.so.0, and use --mpi=pmi2";
 }
 
-static void repair(const struct facts *facts, struct findings *out, enum outcome outcome)
+/* Returns the library that the step will have; LIBRARY_UNKNOWN if no fix is made. */
+static enum pmi_library repair(const struct facts *facts, struct findings *out,
+                               enum outcome outcome)
 {
     const struct program *program = facts->program;
     const enum tri asked = step_asked_for_none(facts->step);
@@ -128,6 +130,7 @@ static void repair(const struct facts *facts, struct findings *out, enum outcome
     if (asked == TRI_UNKNOWN && facts->step->tasks > 1)
         finding_doubt(finding, "srun did not tell this node whether you asked for --mpi=none");
     finding_doubt(finding, program->mpi.doubt);
+    return finding->doubt ? LIBRARY_UNKNOWN : library;
 }
 
 static void drop_protocol(const struct facts *facts, struct findings *out)
@@ -175,15 +178,18 @@ void check_pmi_library(const struct facts *facts, struct findings *out)
     const enum outcome outcome = pmi_intel_outcome(facts, intel->named);
     const bool wanted_singletons =
         outcome == OUTCOME_SINGLETONS && step_asked_for_none(facts->step) == TRI_YES;
-    if (outcome == OUTCOME_WORKS && protocol_disagrees(program, intel->named)) {
-        drop_protocol(facts, out);
-    } else if (outcome == OUTCOME_WORKS) {
-        if (intel->named == LIBRARY_SLURM_PMI1 && intel->modern != TRI_YES &&
-            text_is_folded(transport_intel_fabric(program), "dapl"))
-            warn_of_dapl_cache(facts, out);
+    enum pmi_library in_use = LIBRARY_UNKNOWN;
+
+    if (outcome == OUTCOME_WORKS) {
+        in_use = intel->named;
+        if (protocol_disagrees(program, intel->named))
+            drop_protocol(facts, out);
     } else if (!wanted_singletons) {
         out->wants |= WANT_PMI_LIBRARIES;
         if (intel->searched && outcome != OUTCOME_UNKNOWN)
-            repair(facts, out, outcome);
+            in_use = repair(facts, out, outcome);
     }
+    if (in_use == LIBRARY_SLURM_PMI1 && intel->modern != TRI_YES &&
+        text_is_folded(transport_intel_fabric(program), "dapl"))
+        warn_of_dapl_cache(facts, out);
 }

@@ -126,14 +126,16 @@ void check_psm2_contexts(const struct facts *facts, struct findings *out)
     if (psm2_overdrawn(&budget)) {
         if (!said)
             report_shortage(facts, out, &budget);
-    } else if (transport->ofi_btl && psm2_overdrawn(&with_btl)) {
+        return;
+    }
+    if (transport->ofi_btl && psm2_overdrawn(&with_btl)) {
         struct finding *finding = report(facts, out, ACTION_FIX, &with_btl);
         finding->found =
             say(out, "Open MPI's ofi BTL takes an endpoint of its own: %s", finding->found);
         finding_edit(out, finding, "OMPI_MCA_btl", btl_without_ofi(facts, out));
         /* Every node makes the same change, so one message is enough. */
         finding->about_node = false;
-    } else if (budget.needed > budget.free_contexts) {
-        report_busy(facts, out, &budget);
     }
+    if (budget.needed > budget.free_contexts)
+        report_busy(facts, out, &budget);
 }

@@ -66,6 +66,19 @@ static const struct verdict library[] = {
 };
 TEST_VERDICTS(pmi_library, CHECK_PMI_LIBRARY, "intel", library)
 
+static const char *const fixed_for_dapl[] = {"has-pmi1",
+                                             "names-pmi1 I_MPI_PMI_LIBRARY=x I_MPI_PMI=pmi2"};
+
+TEST_ROWS(a_fix_that_leaves_dapl_on_slurms_pmi1_comes_with_the_warning, fixed_for_dapl)
+{
+    const struct findings found = scene_check(
+        scene_new(text_format(test_arena, "intel old mlx4=4G I_MPI_FABRICS=dapl %s", *row)));
+
+    ck_assert_uint_eq(found.count, 2);
+    ck_assert(found.items[0]->id == CHECK_PMI_LIBRARY && found.items[0]->proposed == ACTION_FIX);
+    assert_has(found.items[1]->title, "can fail over DAPL");
+}
+
 TEST(pmi_libraries_are_searched_for_only_when_needed)
 {
     ck_assert(scene_check(scene_new("intel unsearched")).wants & WANT_PMI_LIBRARIES);

@@ -100,3 +100,13 @@ static const struct verdict spawner[] = {
     {"gasnet=IBV GASNET_SPAWN_CONTROL=ssh", SILENT},
 };
 TEST_VERDICTS(gasnet_spawner, CHECK_GASNET_SPAWNER, "", spawner)
+
+TEST(a_fix_of_the_btl_list_does_not_hide_busy_contexts)
+{
+    const struct findings found =
+        scene_check(scene_new("hfi1=3,1 PSM2_MULTI_EP=1 ompi4=pml_cm,mtl_psm2,btl_ofi"));
+
+    ck_assert_uint_eq(found.count, 2);
+    ck_assert(found.items[0]->id == CHECK_PSM2_CONTEXTS && found.items[0]->proposed == ACTION_FIX);
+    assert_has(found.items[1]->found, "only 1 are free now");
+}

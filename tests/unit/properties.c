@@ -34,22 +34,24 @@ static void apply_fixes(struct scene *scene, const struct inspection *inspection
     }
 }
 
-/* Two warnings share an ID with a fix that has nothing to do with them: contexts that other
- * processes hold, and DAPL's trouble with Slurm's PMI-1 library. */
-static void remove_second_faults(struct scene *scene)
-{
-    for (size_t i = 0; i < scene->node.adapter_count; i++)
-        scene->node.adapters[i].free_contexts = scene->node.adapters[i].contexts;
-    if (scene->program.mpi.intel.named == LIBRARY_SLURM_PMI1)
-        scene_add(scene, "I_MPI_FABRICS");
-}
-
-static const struct finding *find(const struct inspection *inspection, enum check_id id)
+static bool has_action(const struct inspection *inspection, enum check_id id, enum action action)
 {
     for (size_t i = 0; i < inspection->findings.count; i++)
-        if (inspection->findings.items[i]->id == id)
-            return inspection->findings.items[i];
-    return NULL;
+        if (inspection->findings.items[i]->id == id &&
+            inspection->findings.items[i]->action == action)
+            return true;
+    return false;
+}
+
+/* Two faults that no fix can cure share an ID with one that it can: PSM2 contexts that other
+ * processes hold, and DAPL's trouble with Slurm's PMI-1 library. They are told beside the fix. */
+static bool was_told_apart(const struct inspection *before, const struct finding *left)
+{
+    for (size_t i = 0; i < before->findings.count; i++)
+        if (before->findings.items[i]->proposed == ACTION_WARN &&
+            text_is(before->findings.items[i]->title, left->title))
+            return true;
+    return false;
 }
 
 static bool fix_settles_its_finding(uint64_t *state)
@@ -66,15 +68,11 @@ static bool fix_settles_its_finding(uint64_t *state)
     const struct strings twice = inspection_fixed_env(test_arena, before, 0, once);
     assert_text(strings_join(test_arena, twice, " "), strings_join(test_arena, once, " "));
 
-    remove_second_faults(scene);
-
-    const struct inspection *after = scene_inspect(scene, "", NULL);
-    for (size_t i = 0; i < before->findings.count; i++) {
-        const struct finding *fixed = before->findings.items[i];
-        const struct finding *left = fixed->action == ACTION_FIX ? find(after, fixed->id) : NULL;
-        if (left)
-            ck_abort_msg("%s: '%s' was fixed, but then: %s", words, fixed->title, left->title);
-    }
+    const struct findings after = scene_inspect(scene, "", NULL)->findings;
+    for (size_t i = 0; i < after.count; i++)
+        if (has_action(before, after.items[i]->id, ACTION_FIX) &&
+            !was_told_apart(before, after.items[i]))
+            ck_abort_msg("%s: fixed, but then: %s", words, after.items[i]->title);
     return true;
 }
 
