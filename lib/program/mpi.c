@@ -117,8 +117,6 @@ static void describe_intel(struct program *program, const char *version)
 {
     struct mpi *mpi = &program->mpi;
     const char *named = env_value(program->env, "I_MPI_PMI_LIBRARY");
-    const struct object *library =
-        named ? loader_peek(program->loader, program->mpi_object, named) : NULL;
 
     if (version)
         mpi->intel.modern = tri_from(strtol(version, NULL, 10) >= FIRST_MODERN_INTEL);
@@ -127,10 +125,12 @@ static void describe_intel(struct program *program, const char *version)
     else if (mpi->marks[MARK_DAPL])
         mpi->intel.modern = TRI_NO;
 
-    if (library)
-        mpi->intel.named = pmi_library_kind(library);
-    else
-        mpi->intel.named = named ? LIBRARY_MISSING : LIBRARY_UNSET;
+    mpi->intel.named = named ? LIBRARY_UNKNOWN : LIBRARY_UNSET;
+    /* Only MPI_Init would open it. */
+    if (named && mpi->initialised) {
+        const struct object *library = loader_peek(program->loader, program->mpi_object, named);
+        mpi->intel.named = library ? pmi_library_kind(library) : LIBRARY_MISSING;
+    }
 }
 
 static void describe_mpich_client(struct arena *arena, struct closure closure,

@@ -108,7 +108,9 @@ void openmpi_describe(struct arena *arena, struct closure closure, struct progra
     const struct object *portability_layer = closure_exporter(closure, "opal_init_util");
     const char *beside = path_directory(arena, path_real(arena, mpi->path));
 
-    parameters_add_openmpi(arena, program, portability_layer, path_directory(arena, beside));
+    /* They lie in the home directory too, which only MPI_Init would touch. */
+    if (mpi->initialised)
+        parameters_add_openmpi(arena, program, portability_layer, path_directory(arena, beside));
     mpi->components = find_components(arena, closure, program, portability_layer, beside);
     mpi->client = client_from_components(mpi->components);
 

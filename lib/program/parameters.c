@@ -5,9 +5,7 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "program/bounds.h"
-#include "program/loader.h"
 #include "program/marks.h"
-#include "program/transport.h"
 
 /* program->parameters is searched from the front, so what takes precedence goes in first. */
 static void add_all(struct arena *arena, struct strings *parameters, struct strings more)
@@ -58,7 +56,7 @@ static void add_file(struct arena *arena, struct strings *parameters, const char
     add_all(arena, parameters, parameters_parse(arena, text, prefix));
 }
 
-static void add_variables(struct arena *arena, struct program *program, const char *prefix)
+void parameters_add_variables(struct arena *arena, struct program *program, const char *prefix)
 {
     for (size_t i = 0; i < program->env.count; i++)
         if (text_starts(program->env.items[i], prefix))
@@ -93,11 +91,11 @@ void parameters_add_openmpi(struct arena *arena, struct program *program,
     if (!listed)
         listed = env_value(program->env, "OMPI_MCA_mca_param_files");
     if (text_is(listed, "none")) {
-        add_variables(arena, program, mca);
+        parameters_add_variables(arena, program, mca);
         return;
     }
     add_file(arena, parameters, system, "openmpi-mca-params-override.conf", mca);
-    add_variables(arena, program, mca);
+    parameters_add_variables(arena, program, mca);
 
     const struct strings files = strings_split(arena, listed, ",:");
     for (size_t i = 0; i < files.count; i++)
@@ -111,41 +109,18 @@ void parameters_add_openmpi(struct arena *arena, struct program *program,
                                  env_value(*parameters, "OMPI_MCA_mca_base_param_file_prefix");
 }
 
-/* Open MPI and Intel MPI load UCX only at run time. Returns its prefix, or NULL. */
-static const char *find_unlinked_ucx(struct arena *arena, struct program *program)
+void parameters_add_ucx_files(struct arena *arena, struct program *program, const char *prefix)
 {
-    const struct object *caller = program->mpi_object;
-
-    if (program->mpi.family == MPI_OPEN_MPI) {
-        if (!transport_openmpi_allows(arena, program, "pml", "ucx"))
-            return NULL;
-        /* The component may have a search path of its own. */
-        const struct object *component = loader_peek(
-            program->loader, caller,
-            path_from(arena, path_directory(arena, caller->path), "openmpi/mca_pml_ucx.so"));
-        caller = component ? component : caller;
-    }
-
-    const struct object *library = loader_peek(program->loader, caller, "libucp.so.0");
-    const char *beside = library ? path_directory(arena, library->path) : NULL;
-    if (beside && file_is_directory(path_from(arena, beside, "ucx")))
-        program->ucx_has_verbs =
-            tri_from(file_exists(path_from(arena, beside, "ucx/libuct_ib.so.0")));
-    return beside ? path_directory(arena, beside) : NULL;
-}
-
-void parameters_add_ucx(struct arena *arena, struct program *program, const char *prefix)
-{
-    if (!prefix)
-        prefix = find_unlinked_ucx(arena, program);
-
-    const char *etc = prefix ? path_from(arena, prefix, "etc") : NULL;
+    const char *etc = path_from(arena, prefix, "etc");
     const char *const directories[] = {
-        ".", env_value(program->env, "UCX_CONFIG_DIR"), env_value(program->env, "HOME"),
-        etc, etc ? path_from(arena, etc, "ucx") : NULL, "/etc/ucx",
+        ".",
+        env_value(program->env, "UCX_CONFIG_DIR"),
+        env_value(program->env, "HOME"),
+        etc,
+        path_from(arena, etc, "ucx"),
+        "/etc/ucx",
     };
 
-    add_variables(arena, program, "UCX_");
     for (size_t i = 0; i < COUNT_OF(directories); i++)
         add_file(arena, &program->parameters, directories[i], "ucx.conf", "");
 }

@@ -7,9 +7,9 @@
 #include "program/initialiser.h"
 #include "program/mpi.h"
 #include "program/openmpi.h"
-#include "program/parameters.h"
 #include "program/pmi.h"
 #include "program/resolve.h"
+#include "program/ucx.h"
 
 /* A section up to this size is read without asking whether it could hold anything. */
 #define SMALL_SECTION_BYTES (256 * KIB)
@@ -60,21 +60,6 @@ static void describe_psm2(struct closure closure, struct program *program)
         program->psm2_multi_ep = tri_from(object_exports(library, "psm2_get_capability_mask"));
 }
 
-static void describe_ucx(struct arena *arena, struct closure closure, struct program *program)
-{
-    if (!program->mpi.links_ucx && !program->mpi.marks[MARK_NETMOD_UCX] &&
-        !strings_has(program->mpi.components, "pml_ucx") && program->mpi.family != MPI_INTEL)
-        return;
-
-    const struct object *library = closure_exporter(closure, "ucp_init_version");
-    const char *beside = library ? path_directory(arena, library->path) : NULL;
-    /* Its transports are modules, in a directory of their own. */
-    if (beside && file_is_directory(path_from(arena, beside, "ucx")))
-        program->ucx_has_verbs =
-            tri_from(file_exists(path_from(arena, beside, "ucx/libuct_ib.so.0")));
-    parameters_add_ucx(arena, program, beside ? path_directory(arena, beside) : NULL);
-}
-
 static void describe_libraries(struct closure closure, struct program *program)
 {
     const struct object *executable = closure.objects[0];
@@ -117,7 +102,7 @@ static const char *describe(struct arena *arena, struct closure closure, struct 
         return "its MPI library is not one that we recognise";
 
     describe_psm2(closure, program);
-    describe_ucx(arena, closure, program);
+    ucx_describe(arena, closure, program);
     describe_libraries(closure, program);
     if (text_is(path_base(program->path), "hydra_pmi_proxy") && marks_have(&own, MARK_HYDRA_PMIX))
         program->role = ROLE_PMIX_SHY_DAEMON;

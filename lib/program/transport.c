@@ -149,6 +149,11 @@ static const char *providers_of(const struct program *program)
     return variable ? env_value(program->env, variable) : NULL;
 }
 
+bool transport_ofi_allows_ucx(struct arena *arena, const struct program *program)
+{
+    return list_allows(arena, providers_of(program), "mlx ucx");
+}
+
 /* `sure` is how certain it is that libfabric has a provider for the adapter and prefers it. */
 static void use_ofi(struct choice *choice, enum reliance use, enum reliance sure)
 {

@@ -42,6 +42,8 @@ bool transport_openmpi_allows(struct arena *arena, const struct program *program
 
 /* The variable that restricts libfabric's providers, or NULL. */
 const char *transport_provider_variable(const struct program *program);
+/* Whether that choice leaves libfabric a provider that runs on UCX. */
+bool transport_ofi_allows_ucx(struct arena *arena, const struct program *program);
 
 /* False if PSM2_DEVICES keeps PSM2 off the adapter. */
 bool transport_psm2_uses_adapter(const struct program *program);

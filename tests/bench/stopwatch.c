@@ -1,5 +1,6 @@
-/* A SPANK plugin, listed twice: with "start" before the one under test, and after it with the
- * name of a file. It appends the time between the two, and the process's memory. */
+/* Two SPANK plugins, to be listed before and after the one under test. The second is built with
+ * -DSTOP and linked to the first. To the file that is its argument, it appends the time between
+ * them in each phase, and the process's memory. */
 #include <slurm/spank.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,14 +9,39 @@
 
 SPANK_PLUGIN(stopwatch, 1)
 
-static long long started;
-
 static long long now_ns(void)
 {
     struct timespec now;
 
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+#ifndef STOP
+
+long long stopwatch_started;
+
+__attribute__((constructor)) static void start_loading(void)
+{
+    stopwatch_started = now_ns();
+}
+
+static int lap(const char *phase, char **arguments)
+{
+    (void)phase;
+    (void)arguments;
+    stopwatch_started = now_ns();
+    return 0;
+}
+
+#else
+
+extern long long stopwatch_started;
+static long long loading_ns;
+
+__attribute__((constructor)) static void stop_loading(void)
+{
+    loading_ns = now_ns() - stopwatch_started;
 }
 
 static long resident_kib(void)
@@ -32,36 +58,39 @@ static long resident_kib(void)
     return kib;
 }
 
-static int lap(const char *process, const char *argument)
+static int lap(const char *phase, char **arguments)
 {
-    const long long now = now_ns();
+    const long long elapsed = now_ns() - stopwatch_started;
+    FILE *file = fopen(arguments[0], "ae");
 
-    if (strcmp(argument, "start") == 0) {
-        started = now;
+    if (!file)
         return 0;
-    }
-    FILE *file = fopen(argument, "ae");
-    if (file) {
-        (void)fprintf(file, "%s %lld %ld\n", process, now - started, resident_kib());
-        (void)fclose(file);
-    }
+    (void)fprintf(file, "loading %lld 0\n%s %lld %ld\n", loading_ns, phase, elapsed,
+                  resident_kib());
+    (void)fclose(file);
+    loading_ns = 0;
     return 0;
 }
 
+#endif
+
 static int lap_in_host(spank_t spank, int count, char **arguments)
 {
-    return count == 1 ? lap(spank_remote(spank) ? "slurmstepd" : "srun", arguments[0]) : 0;
+    (void)count;
+    return lap(spank_remote(spank) ? "slurmstepd" : "srun", arguments);
 }
 
 static int lap_in_first_task(spank_t spank, int count, char **arguments)
 {
     int task = -1;
 
+    (void)count;
     spank_get_item(spank, S_TASK_ID, &task);
-    return count == 1 && task == 0 ? lap("task", arguments[0]) : 0;
+    return task == 0 ? lap("task", arguments) : 0;
 }
 
 spank_f slurm_spank_init __attribute__((alias("lap_in_host")));
 spank_f slurm_spank_init_post_opt __attribute__((alias("lap_in_host")));
 spank_f slurm_spank_task_exit __attribute__((alias("lap_in_host")));
+spank_f slurm_spank_task_init_privileged __attribute__((alias("lap_in_first_task")));
 spank_f slurm_spank_task_init __attribute__((alias("lap_in_first_task")));

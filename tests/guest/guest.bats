@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154  # bats sets status, output and stderr
 
 load ../slurm/helpers
+load ../slurm/dead_fs
 load cluster
 
 KIB=1024
@@ -28,6 +29,7 @@ setup() {
 }
 
 teardown() {
+    end_dead_file_system
     # The logs end with the guest, so a failure has to show them.
     [ -n "${BATS_TEST_COMPLETED-}" ] || grep error "$LAB"/n*/slurmd.log | tail -n 5
     [ ! -e /sys/class/infiniband/mlx4_0 ] || rdma dev set mlx4_0 name rxe0
@@ -257,4 +259,37 @@ hangs_without_plugin() {
     launch OMP_NUM_THREADS=2 srun -n1 -c2 "$PROGRAMS/guest-threads"
     [ "$output" = 'threads 2, cpus 2' ]
     is_silent
+}
+
+# In these two, program= makes the inspection alone meet the dead file system.
+@test "an inspection that hangs on a file system is killed, and leaves no cgroup" {
+    start_dead_file_system killable
+    plugin_on timeout=5s
+    launch srun -w n1 -n2 "--hpccheck=program=$DEAD/solver" "$PROGRAMS/fault-static"
+    succeeded
+    [ "${lines[*]}" = 'ran ran' ]
+    was_warned internal
+    says 'timed out'
+    cluster_is_clean
+    eventually 15 no_job_cgroup_is_left
+}
+
+# Past UnkillableStepTimeout, Slurm would drain the node, as for any process of the step.
+@test "an inspection that cannot be killed lets the tasks run, and ends with the outage" {
+    local srun
+    both_ran() {
+        [ "$(grep -cx ran stuck.out)" = 2 ]
+    }
+    start_dead_file_system unkillable
+    plugin_on timeout=5s
+    as_user srun -w n1 -n2 "--hpccheck=program=$DEAD/solver" "$PROGRAMS/fault-static" \
+        >stuck.out 2>&1 &
+    srun=$!
+    eventually 40 both_ran
+    pgrep -u labuser --runstates D
+    end_dead_file_system
+    wait "$srun"
+    grep -q 'timed out' stuck.out
+    cluster_is_clean
+    eventually 15 no_job_cgroup_is_left
 }

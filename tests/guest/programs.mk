@@ -12,4 +12,4 @@ guest-threads: threads.c
 	$(CC) $(CFLAGS) -fopenmp -o $@ $<
 
 .PHONY: guest
-guest: guest-register guest-stubborn guest-threads hello-openmpi
+guest: guest-register guest-stubborn guest-threads hello-openmpi fault-dead-fs fault-static

@@ -4,6 +4,7 @@
 # shellcheck disable=SC2154  # bats sets status, output and stderr
 
 load helpers
+load dead_fs
 
 export FAULT_FILE=$LAB/fault FAULT_FIRED=$LAB/home/fired
 # The plugin's own deadline is 1 s in these tests. The rest is room for a busy machine.
@@ -50,23 +51,6 @@ went_on_unchecked() {
     succeeded && ran "$1" && said 1 warning internal && says "$2" && said_at_most_one_line
 }
 
-# Sets DEAD to a directory on n1 where every request hangs.
-start_dead_file_system() {
-    DEAD=$PWD/dead
-    mkdir "$DEAD"
-    [ -c /dev/fuse ] || skip "there is no FUSE"
-    (: <>/dev/fuse) || skip "FUSE cannot be opened"
-    nsenter --target "$(<"$LAB/n1/slurmd.pid")" --mount "$PROGRAMS/fault-dead-fs" "$DEAD" 9 \
-        9<>/dev/fuse >dead.out 2>&1 3>&- 4>&- &
-    dead_server=$!
-    eventually 5 grep -qs mount dead.out
-    grep -qx mounted dead.out || skip "FUSE cannot be mounted: $(<dead.out)"
-}
-
-end_dead_file_system() {
-    [ -z "${dead_server-}" ] || kill "$dead_server" 2>/dev/null || true
-}
-
 # Sets BARE to the slurm.conf of a submit host without the plugin, where nothing resets srun's
 # variables.
 write_bare_submit_host() {
@@ -98,7 +82,7 @@ write_bare_submit_host() {
 }
 
 @test "the inspection is stuck, past SIGKILL, on a file system that never answers" {
-    start_dead_file_system
+    start_dead_file_system unkillable
     launch srun -w n1 -n2 "--hpccheck=program=$DEAD/solver" ./victim
     went_on_unchecked 2 'timed out'
     # The node takes more work while that process is still stuck.
@@ -109,11 +93,15 @@ write_bare_submit_host() {
 }
 
 @test "a dead file system that the task would not touch is not touched" {
-    start_dead_file_system
+    start_dead_file_system unkillable
     launch "PATH=$PWD:/usr/bin:$DEAD" srun -w n1 -n2 --mpi=pmi2 victim "$DEAD/input"
     succeeded
     is_silent
     launch srun -w n1 -n2 "--export=ALL,LD_LIBRARY_PATH=$DEAD" "$PROGRAMS/fault-static"
+    succeeded
+    is_silent
+    # Open MPI and UCX have settings in the home directory, but read them only in MPI_Init.
+    launch srun -w n1 -n2 "--export=ALL,HOME=$DEAD" "$PROGRAMS/pmi/never-openmpi"
     succeeded
     is_silent
 }
@@ -285,4 +273,26 @@ is_past_limit() {
         "-Wl,--no-as-needed,-rpath,$PWD,@names"
     is_past_limit 'limit of 4096 libraries' ./crowded
     rm lib*.so
+}
+
+@test "a program past the limit of depth or of bytes to read is unknown" {
+    local flags=(-shared -s -nostdlib '-Wl,-z,noseparate-code,--no-as-needed' -x c /dev/null -x none)
+    cc "${flags[@]}" -o link0000
+    cc "${flags[@]}" -o model -L. -l:link0000
+    # Each copy needs the one before.
+    python3 -c 'model = open("model", "rb").read()
+for n in range(1, 2049):
+    open("link%04d" % n, "wb").write(model.replace(b"link0000", b"link%04d" % (n - 1)))'
+    cc "$BATS_TEST_DIRNAME/../programs/faults/plain.c" -o deep -L. -Wl,--no-as-needed -l:link2048 \
+        "-Wl,--disable-new-dtags,-rpath,$PWD"
+    is_past_limit 'depth limit of 2048' ./deep
+    rm link*
+
+    cc -static -o large "$BATS_TEST_DIRNAME/../programs/faults/plain.c" \
+        -x c - <<<'const char constants[65 << 20] = {1};'
+    is_past_limit 'section past the limit of 64 MiB' ./large
+    launch srun -N1 -n2 ./large
+    succeeded
+    is_silent
+    rm large
 }

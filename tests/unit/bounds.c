@@ -125,6 +125,6 @@ TEST_TIMES(parameter_file_bytes, 2)
     put_file("etc/ucx/ucx.conf",
              text_format(test_arena, "%s%s", setting,
                          repeated("\n", MAX_PARAMETER_FILE_BYTES - strlen(setting) + round)));
-    parameters_add_ucx(test_arena, &program, ".");
+    parameters_add_ucx_files(test_arena, &program, ".");
     assert_text(env_get(program.parameters, "UCX_TLS"), round == 0 ? "rc" : NULL);
 }

@@ -1,13 +1,16 @@
-/* dead_fs DIRECTORY DEVICE_FD: mounts a FUSE file system that takes requests and answers none. Not
- * even SIGKILL frees a process that waits for it; only the end of this program does. */
+/* dead_fs DIRECTORY DEVICE_FD killable|unkillable: mounts a FUSE file system that never answers.
+ *
+ * If it leaves requests unread, SIGKILL frees a process that waits for it, as on a hard NFS mount.
+ * If it reads them, only the end of this program does. */
 #include <linux/fuse.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
 enum {
-    LONGEST_LIFE_SECONDS = 60
+    LONGEST_LIFE_SECONDS = 120
 };
 
 int main(int argc, char **argv)
@@ -18,7 +21,7 @@ int main(int argc, char **argv)
     } request;
     char options[128];
 
-    if (argc != 3)
+    if (argc != 4)
         return 2;
 
     const int device = (int)strtol(argv[2], NULL, 10);
@@ -41,6 +44,8 @@ int main(int argc, char **argv)
             return 1;
         puts("mounted");
         (void)fflush(stdout);
+        if (strcmp(argv[3], "killable") == 0)
+            pause();
     }
     return 1;
 }
