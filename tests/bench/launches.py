@@ -2,12 +2,13 @@
 
 import os
 import random
-import statistics
 import subprocess
 import sys
 import time
 from collections import defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median, quantiles
 
 LAB = Path(os.environ["LAB"])
 PROGRAMS = Path(os.environ["PROGRAMS"])
@@ -15,30 +16,68 @@ PLUGIN = f"optional {os.environ['HPCCHECK_PREFIX']}/lib/slurm/spank_hpccheck.so\
 PROLOG = Path(__file__).with_name("prolog.sh")
 LAPS = LAB / "home" / "laps"
 USER = 42420
+HOOKS = ("srun", "slurmstepd", "task")
+# The prolog and the stopwatches vary far less than a whole launch, so they need fewer rounds.
+ROUNDS_PER_EXTRA = 5
+FEWEST_ROUNDS = 10
 
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    options: str
+    program: Path
+
+
+TRUE = Path("/bin/true")
 CASES = [
-    ("serial, 1 task", ["-n1"], Path("/bin/true")),
-    ("serial, 32 tasks", ["-N1", "-n32"], Path("/bin/true")),
-    ("MPICH, 2 tasks", ["-N1", "-n2", "--mpi=pmi2"], PROGRAMS / "hello-mpich"),
-    ("Open MPI, 2 tasks", ["-N1", "-n2", "--mpi=pmix"], PROGRAMS / "hello-openmpi"),
-    ("MPICH 4.1.2 (51 MB), 2 tasks", ["-N1", "-n2", "--mpi=pmi2"], PROGRAMS / "bench-large-mpi"),
+    Case("`true`, 1 task", "-n1", TRUE),
+    Case("The same, with no file to read", "-n1 --hpccheck=program=/none", TRUE),
+    Case("`true`, 32 tasks", "-N1 -n32", TRUE),
+    Case("Open MPI, 2 tasks", "-N1 -n2 --mpi=pmix", PROGRAMS / "hello-openmpi"),
+    Case("MPICH, 2 tasks", "-N1 -n2 --mpi=pmi2", PROGRAMS / "hello-mpich"),
+    Case("MPICH with a 51 MB libmpi, 2 tasks", "-N1 -n2 --mpi=pmi2", PROGRAMS / "bench-large-mpi"),
 ]
 
 
-def launch(plugstack: str, options: list[str], program: Path) -> float:
+@dataclass
+class Laps:
+    """One launch between the stopwatches: milliseconds by phase, and resident KiB by process."""
+
+    times: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    memory: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
+class Samples:
+    """The launches of one case under one plugstack.conf."""
+
+    plugstack: str
+    walls: list[float] = field(default_factory=list)
+    laps: list[Laps] = field(default_factory=list)
+
+    def time_in(self, *phases: str) -> float:
+        return median(sum(lap.times[phase] for phase in phases) for lap in self.laps)
+
+    def memory_of(self, process: str) -> float:
+        return median(lap.memory[process] for lap in self.laps)
+
+
+def launch(plugstack: str, case: Case, *more: str) -> float:
     """Returns srun's wall time in milliseconds."""
     (LAB / "plugstack.conf").write_text(plugstack)
+    options = [o for o in case.options.split() if PLUGIN in plugstack or "--hpccheck" not in o]
     env = {
         "PATH": "/usr/bin:/bin",
         "SLURM_CONF": os.environ["SLURM_CONF"],
         "HOME": str(LAB / "home"),
+        "BENCH_PROGRAM": str(case.program),
     }
-    env["BENCH_PROGRAM"] = str(program)
     # Lets the last job finish, at a random phase of Slurm's own polling.
     time.sleep(random.uniform(0.02, 0.04))
     start = time.perf_counter()
     done = subprocess.run(
-        ["srun", *options, program],
+        ["srun", *options, *more, case.program],
         env=env,
         user=USER,
         group=USER,
@@ -54,71 +93,87 @@ def launch(plugstack: str, options: list[str], program: Path) -> float:
     return elapsed
 
 
+def launch_between_stopwatches(plugstack: str, case: Case) -> Laps:
+    LAPS.write_text("")
+    LAPS.chmod(0o666)
+    launch(
+        f"optional {PROGRAMS}/stopwatch-start.so\n{plugstack}"
+        f"optional {PROGRAMS}/stopwatch-stop.so {LAPS}\n",
+        case,
+    )
+    laps = Laps()
+    for phase, nanoseconds, kib in map(str.split, LAPS.read_text().splitlines()):
+        laps.times[phase] += int(nanoseconds) / 1e6
+        laps.memory[phase] = int(kib)
+    return laps
+
+
 def ratio_interval(above: list[float], below: list[float]) -> tuple[float, float]:
-    """The 95% bootstrap interval of the ratio of the medians."""
-    ratios = sorted(
-        statistics.median(random.choices(above, k=len(above)))
-        / statistics.median(random.choices(below, k=len(below)))
-        for _ in range(1000)
+    """The 95% bootstrap interval of the ratio of the medians, keeping each round's pair."""
+    pairs = list(zip(above, below))
+    ratios = []
+    for _ in range(1000):
+        tops, bottoms = zip(*random.choices(pairs, k=len(pairs)))
+        ratios.append(median(tops) / median(bottoms))
+    cuts = quantiles(ratios, n=40)
+    return cuts[0], cuts[-1]
+
+
+def row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def table(*headings: str) -> list[str]:
+    return [row(*headings), "|" + "---|" * len(headings)]
+
+
+def measure(case: Case, seconds: int) -> tuple[str, str]:
+    """The case's rows in the two tables."""
+    bare, ours = Samples(""), Samples(PLUGIN)
+    prologs = []
+    launch(PLUGIN, case)
+    end = time.monotonic() + seconds
+    while time.monotonic() < end or len(ours.walls) < FEWEST_ROUNDS:
+        for samples in random.sample([bare, ours], 2):
+            samples.walls.append(launch(samples.plugstack, case))
+        if len(ours.walls) % ROUNDS_PER_EXTRA == 0:
+            prologs.append(launch("", case, f"--task-prolog={PROLOG}"))
+            for samples in random.sample([bare, ours], 2):
+                samples.laps.append(launch_between_stopwatches(samples.plugstack, case))
+
+    without, with_plugin = median(bare.walls), median(ours.walls)
+    low, high = ratio_interval(ours.walls, bare.walls)
+    phases = [*((hook,) for hook in HOOKS), HOOKS, ("loading",)]
+    return row(
+        case.name,
+        str(len(ours.walls)),
+        f"{without:.1f}",
+        f"{with_plugin:.1f}",
+        f"{with_plugin / without:.3f} ({low:.3f}-{high:.3f})",
+        f"{median(prologs) - without:.0f}",
+    ), row(
+        case.name,
+        *(f"{ours.time_in(*names) - bare.time_in(*names):.2f}" for names in phases),
+        f"{max(ours.memory_of(hook) - bare.memory_of(hook) for hook in HOOKS):.0f}",
     )
-    return ratios[25], ratios[974]
-
-
-def compare_launches(options: list[str], program: Path, rounds: int) -> str:
-    variants = [("without", "", []), ("with", PLUGIN, [])]
-    times = defaultdict(list)
-    for number in range(rounds):
-        prolog = [("prolog", "", [f"--task-prolog={PROLOG}"])] if number % 5 == 0 else []
-        for name, plugstack, more in random.sample(variants, 2) + prolog:
-            times[name].append(launch(plugstack, options + more, program))
-    without, with_plugin, prolog = (
-        statistics.median(times[n]) for n in ("without", "with", "prolog")
-    )
-    low, high = ratio_interval(times["with"], times["without"])
-    return (
-        f"{without:.1f} | {with_plugin:.1f} | {with_plugin / without:.3f} ({low:.3f}-{high:.3f}) | "
-        f"{prolog - without:.1f}"
-    )
-
-
-def time_hooks(
-    plugin: str, options: list[str], program: Path, rounds: int
-) -> tuple[float, dict[str, float]]:
-    """The median time in all hooks in milliseconds, and each process's memory in KiB."""
-    stack = f"optional {PROGRAMS}/stopwatch.so start\n{plugin}"
-    stack += f"optional {PROGRAMS}/stopwatch-again.so {LAPS}\n"
-    totals = []
-    memory = defaultdict(list)
-    for _ in range(rounds):
-        LAPS.write_text("")
-        LAPS.chmod(0o666)
-        launch(stack, options, program)
-        laps = [line.split() for line in LAPS.read_text().splitlines()]
-        totals.append(sum(int(lap[1]) for lap in laps) / 1e6)
-        for process, kib in {lap[0]: int(lap[2]) for lap in laps}.items():
-            memory[process].append(kib)
-    return statistics.median(totals), {name: statistics.median(kib) for name, kib in memory.items()}
 
 
 def main() -> None:
-    rounds = int(sys.argv[1])
-    print(
-        "| Launch | Without, ms | With, ms | Ratio (95%) | TaskProlog adds, ms "
-        "| In our hooks, ms | Memory, KiB |"
+    walls = table(
+        "Launch", "Rounds", "Without, ms", "With, ms", "Ratio (95% interval)", "Prolog adds, ms"
     )
-    print("|---|---|---|---|---|---|---|")
-    for name, options, program in CASES:
-        if not program.exists():
-            print(f"| {name} | skipped: it needs micromamba |")
+    hooks = table(
+        "Launch", "srun", "slurmstepd", "First task", "All hooks", "Loading", "Memory, KiB"
+    )
+    print(*walls, sep="\n")
+    for case in CASES:
+        if not case.program.exists():
+            print(row(case.name, "skipped: it needs micromamba"))
             continue
-        launch(PLUGIN, options, program)
-        walls = compare_launches(
-            options, program, rounds if program.name == "true" else rounds // 3
-        )
-        hooks, memory = time_hooks(PLUGIN, options, program, max(rounds // 10, 5))
-        _, baseline = time_hooks("", options, program, 5)
-        added = max(memory[process] - baseline[process] for process in memory)
-        print(f"| {name} | {walls} | {hooks:.2f} | +{added:.0f} |", flush=True)
+        wall, profile = measure(case, int(sys.argv[1]))
+        print(wall, flush=True)
+        hooks.append(profile)
+    print("", *hooks, "", sep="\n")
 
 
 if __name__ == "__main__":
