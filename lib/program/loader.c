@@ -145,6 +145,15 @@ static void note_unusable(struct loader *loader, const char *path, enum object_s
         give_up(loader, "%s is not an ELF file", path);
 }
 
+static const char *identity_of(struct arena *arena, const struct file *file)
+{
+    const uint64_t numbers[] = {file->status.st_dev, file->status.st_ino};
+    struct text text = {.arena = arena};
+
+    text_add_numbers(&text, numbers, COUNT_OF(numbers));
+    return text_string(&text);
+}
+
 /* NULL with no problem means that a search goes on, as it does past a file that is absent,
  * forbidden or for another architecture. */
 static struct link *open_link(struct loader *loader, const char *path, bool searching)
@@ -157,8 +166,7 @@ static struct link *open_link(struct loader *loader, const char *path, bool sear
             give_up(loader, "cannot read %s: %s", path, strerror(errno));
         return NULL;
     }
-    const char *identity =
-        text_format(arena, "%jx:%jx", (uintmax_t)file.status.st_dev, (uintmax_t)file.status.st_ino);
+    const char *identity = identity_of(arena, &file);
     struct link *link = index_get(loader->files, identity);
     if (link)
         return link;

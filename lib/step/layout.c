@@ -1,6 +1,5 @@
 #include "step/layout.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -115,9 +114,13 @@ struct map {
 
 static void flush_tuple(struct map *map)
 {
-    if (map->nodes > 0)
-        text_addf(&map->text, ",(%" PRIu32 ",%" PRIu32 ",%" PRIu32 ")", map->first, map->nodes,
-                  map->each);
+    const uint64_t tuple[] = {map->first, map->nodes, map->each};
+
+    if (map->nodes == 0)
+        return;
+    text_add(&map->text, ",(");
+    text_add_numbers(&map->text, tuple, COUNT_OF(tuple));
+    text_add(&map->text, ")");
     map->nodes = 0;
 }
 

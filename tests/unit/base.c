@@ -61,6 +61,15 @@ TEST(a_list_ends_in_null_at_every_length)
     ck_assert_uint_eq(strings_from(list, 70).count, 0);
 }
 
+TEST(numbers_are_added_in_decimal)
+{
+    static const uint64_t numbers[] = {0, 10, UINT64_MAX};
+    struct text text = {.arena = test_arena};
+
+    text_add_numbers(&text, numbers, COUNT_OF(numbers));
+    assert_text(text_string(&text), "0,10,18446744073709551615");
+}
+
 TEST(text_is_split_and_compared)
 {
     assert_text(strings_join(test_arena, strings_split(test_arena, ":a;;b:", ":;"), "|"), "a|b");
