@@ -6,28 +6,39 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 HPCCHECK = f"{os.environ['HPCCHECK_PREFIX']}/bin/hpccheck"
 HELLO = Path(os.environ["PROGRAMS"]) / "hello-mpich"
 
 Case = tuple[list[str], dict[str, str]]
+PLAIN: Case = ([str(HELLO)], {})
+ROUNDS = 51
 
 
-def measure(arguments: list[str], env: dict[str, str]) -> tuple[float, int]:
-    """The median wall time in milliseconds, and the peak memory in KiB."""
-    command = [HPCCHECK, "check", "--mpi=pmi2", *arguments]
-    times = []
-    for _ in range(31):
-        start = time.perf_counter()
-        output = subprocess.run(command, env=env, capture_output=True, check=True).stdout
-        times.append((time.perf_counter() - start) * 1000)
+def run(case: Case, *before: str) -> subprocess.CompletedProcess[bytes]:
+    arguments, env = case
+    command = [*before, HPCCHECK, "check", "--mpi=pmi2", *arguments]
+    return subprocess.run(command, env=env, capture_output=True, check=True, timeout=60)
+
+
+def wall_ms(case: Case) -> float:
+    start = time.perf_counter()
+    output = run(case).stdout
+    elapsed = (time.perf_counter() - start) * 1000
     if b"runtime:  MPICH" not in output:
         raise SystemExit(f"the program was not identified: {output!r}")
-    peak = subprocess.run(
-        ["/usr/bin/time", "-f%M", *command], env=env, capture_output=True, check=True
-    )
-    return statistics.median(times), int(peak.stderr)
+    return elapsed
+
+
+def peak_mib(case: Case) -> float:
+    return int(run(case, "/usr/bin/time", "-f%M").stderr) / 1024
+
+
+def added(measure: Callable[[Case], float], case: Case) -> float:
+    """The median of what the case takes more than the plain program, run in turn with it."""
+    return statistics.median(measure(case) - measure(PLAIN) for _ in range(ROUNDS))
 
 
 def link_hello(output: Path, *flags: str) -> None:
@@ -72,10 +83,19 @@ def nodes(_: Path, count: int) -> Case:
     return [f"-N{count}", f"-n{count * 128}", "-m", "cyclic", str(HELLO)], {}
 
 
+def uneven_nodes(_: Path, count: int) -> Case:
+    layout = ",".join(str(2 + node * 37 % 127) for node in range(count))
+    return [f"--layout={layout}", str(HELLO)], {}
+
+
+def uneven_cyclic_nodes(scratch: Path, count: int) -> Case:
+    return ["-m", "cyclic", *uneven_nodes(scratch, count)[0]], {}
+
+
 def main() -> None:
-    base_time, base_memory = measure([str(HELLO)], {})
-    print(f"On a plain MPICH program it takes {base_time:.1f} ms and {base_memory} KiB.\n")
-    print("| Input | Sizes | Added time, ms | Added memory, KiB |\n|---|---|---|---|")
+    plain = statistics.median(wall_ms(PLAIN) for _ in range(ROUNDS))
+    print(f"On a plain MPICH program it takes {plain:.1f} ms and {peak_mib(PLAIN):.1f} MiB.\n")
+    print("| Input | Sizes | Added time, ms | Added memory, MiB |\n|---|---|---|---|")
     for name, make, usual in [
         ("libraries", libraries, 100),
         ("LD_LIBRARY_PATH entries", directories, 30),
@@ -83,13 +103,15 @@ def main() -> None:
         ("variables", variables, 1000),
         ("executable, MB", executable, 200),
         ("nodes of 128 cyclic tasks", nodes, 1000),
+        ("nodes of 2 to 128 tasks, in blocks", uneven_nodes, 1000),
+        ("nodes of 2 to 128 tasks, cyclic", uneven_cyclic_nodes, 1000),
     ]:
         results = []
         for size in (usual, usual * 10):
             with tempfile.TemporaryDirectory() as scratch:
-                results.append(measure(*make(Path(scratch), size)))
-        times = " / ".join(f"{result[0] - base_time:.1f}" for result in results)
-        memory = " / ".join(str(result[1] - base_memory) for result in results)
+                case = make(Path(scratch), size)
+                results.append((added(wall_ms, case), added(peak_mib, case)))
+        times, memory = (" / ".join(f"{x:.1f}" for x in column) for column in zip(*results))
         print(f"| {name} | {usual} / {usual * 10} | {times} | {memory} |", flush=True)
 
 
