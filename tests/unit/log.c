@@ -48,6 +48,34 @@ TEST_ROWS(only_a_finding_or_an_error_is_recorded, records)
         assert_text(record, NULL);
 }
 
+/* Sites keep their logs, so this text must stay both what is written and what can be read. */
+#define FORMAT_1_START "{\"hpccheck\":1,\"scope\":\"step\",\"time\":"
+#define FORMAT_1_REST                                                                              \
+    ",\"job\":7,\"step\":1,\"node\":\"n1\",\"user\":\"a\\\"b\\\\c\",\"uid\":1000,\"account\":"     \
+    "null,"                                                                                        \
+    "\"partition\":null,\"mpi\":\"pmix\",\"tasks\":4,\"nodes\":2,\"program\":\"/app\","            \
+    "\"runtime\":\"MPICH\",\"mode\":\"warn\",\"dry_run\":false,\"overrides\":null,"                \
+    "\"overrides_ignored\":false,\"findings\":[{\"id\":\"pmi-mismatch\",\"action\":\"warn\","      \
+    "\"withheld\":\"refuse\"}],\"error\":null,\"elapsed_us\":42}"
+
+TEST(a_record_is_written_and_read_in_format_1)
+{
+    struct scene *scene = scene_new("mpich");
+
+    scene->step.user = "a\"b\\c";
+    scene->step.account = scene->step.partition = NULL;
+    scene->program.path = "/app";
+    scene->program.mpi.name = "MPICH";
+
+    const char *record = record_of(scene, "mode=warn", RECORD_STEP);
+    ck_assert(text_starts(record, FORMAT_1_START));
+    assert_text(strchr(record + strlen(FORMAT_1_START), ','), FORMAT_1_REST);
+
+    const struct summary *summary = summary_of(FORMAT_1_START "1798218000" FORMAT_1_REST);
+    ck_assert_uint_eq(summary->records, 1);
+    assert_text(summary->by[BY_USER].items[0]->key, "a\"b\\c");
+}
+
 static const char *const awkward[] = {
     "\"", "\\", "\n", "\xff", "\xe2\x80\xa8", "\xc3\xa9", "{\"hpccheck\":1}"};
 
