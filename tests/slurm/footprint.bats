@@ -69,7 +69,10 @@ looks_only_where_task_does() {
     need_pmix
     looks_only_where_task_does --mpi=pmix "$PROGRAMS/hello-openmpi"
     looks_only_where_task_does --mpi=pmix env OMPI_MCA_pml=ob1 "$PROGRAMS/hello-openmpi"
-    [ "$(calls_naming UCX_CONFIG_DIR "$CALLS")" = 0 ]
+    # Debian's Open MPI 5 links UCX, which then reads its files whatever the PML.
+    if ! ldd "$PROGRAMS/hello-openmpi" | grep -q libucp; then
+        [ "$(calls_naming UCX_CONFIG_DIR "$CALLS")" = 0 ]
+    fi
     looks_only_where_task_does --mpi=pmix env OMPI_MCA_pml=ob1,ucx "$PROGRAMS/hello-openmpi"
     [ "$(calls_naming UCX_CONFIG_DIR "$CALLS")" -gt 0 ]
 }
