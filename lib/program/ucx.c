@@ -29,12 +29,13 @@ static const struct object *find_unlinked(struct arena *arena, struct program *p
     return loader_peek(program->loader, caller, "libucp.so.0");
 }
 
-/* Older releases have no ucx.conf, and so never touch the home directory. */
+/* Older releases have no ucx.conf, and so never touch the home directory. In doubt it is read:
+ * it may hold the setting that makes a refusal false. */
 static bool reads_files(struct program *program, const struct object *library)
 {
     const struct object *services = loader_peek(program->loader, library, "libucs.so.0");
 
-    return services && object_exports(services, "ucs_config_parse_config_files");
+    return !services || object_exports(services, "ucs_config_parse_config_files");
 }
 
 void ucx_describe(struct arena *arena, struct closure closure, struct program *program)

@@ -1,0 +1,31 @@
+/* A missed ucx.conf could cause a false refusal, so it is skipped only for a UCX known to lack it.
+ */
+#include "program/ucx.h"
+#include "base/env.h"
+#include "fixtures.h"
+
+static const struct {
+    const char *services;
+    const char *tls;
+} releases[] = {
+    {"CODE='void ucs_config_parse_config_files(void) {}' lib l/libucs.so.0", "tcp"},
+    {"lib l/libucs.so.0", NULL},
+    /* It may be on a path that only the real loader sees. */
+    {"lib elsewhere/libucs.so.0", "tcp"},
+};
+
+TEST_ROWS(ucx_conf_is_read_unless_ucx_is_too_old, releases)
+{
+    struct program program = {.env = words_of("HOME=home LD_LIBRARY_PATH=l"),
+                              .mpi = {.family = MPI_INTEL, .initialised = true}};
+
+    fixtures_make(text_format(test_arena, "exe app; lib l/libucp.so.0 -Wl,-z,nodefaultlib; %s",
+                              row->services));
+    put_file("home/ucx.conf", "UCX_TLS=tcp\n");
+    assert_text(fixtures_load("LD_LIBRARY_PATH=l", &program.loader), NULL);
+
+    const struct closure closure = loader_closure(program.loader);
+    program.mpi_object = closure.objects[0];
+    ucx_describe(test_arena, closure, &program);
+    assert_text(env_get(program.parameters, "UCX_TLS"), row->tls);
+}
