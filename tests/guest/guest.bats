@@ -15,7 +15,7 @@ TWO_NODES=(srun -N2 -n2 --mpi=pmix)
 # Open MPI on UCX's verbs transports and nothing else. By itself it would pass Soft-RoCE over.
 ON_VERBS=(OMPI_MCA_pml=ucx OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any OMPI_MCA_btl=self
     OMPI_MCA_osc=sm UCX_NET_DEVICES=rxe0:1 'UCX_TLS=rc_verbs,ud_verbs,self'
-    UCX_UD_VERBS_ETH_DGID_CHECK=n)
+    UCX_UD_VERBS_ETH_DGID_CHECK=n "$RING_FENCE")
 
 setup_file() {
     guest_cluster_start

@@ -61,7 +61,7 @@ needs_mpich_on_ucx() {
 @test "real UCX below Open MPI: one match is enough" {
     needs_pmix
     ompi_info | grep -q 'pml: ucx' || skip "this Open MPI has no ucx PML"
-    step=(OMPI_MCA_pml=ucx OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any
+    step=(OMPI_MCA_pml=ucx OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any "$RING_FENCE"
         srun --mpi=pmix -N2 "$PROGRAMS/hello-openmpi")
     really_fails $APART UCX_NET_DEVICES=mlx5_0:1 "${step[@]}"
     really_works $APART UCX_NET_DEVICES=mlx5_0:1,lab0 "${step[@]}"

@@ -6,6 +6,11 @@ bats_require_minimum_version 1.5.0
 # shellcheck source=tests/lab/cluster.sh
 . "$BATS_TEST_DIRNAME/../lab/cluster.sh"
 
+# For Open MPI over UCX. Slurm's default PMIx fence can let a rank out of MPI_Finalize before its
+# peer is there, and the peer then waits for ever to disconnect. hpccheck has no part in that.
+# shellcheck disable=SC2034  # the test files use it
+RING_FENCE=SLURM_PMIX_FENCE=ring
+
 # Each test starts with the plugin on, no adapters, an empty log, and an empty directory that the
 # user owns. A file with a setup of its own calls this first.
 fresh_start() {
