@@ -31,21 +31,6 @@ void text_addf(struct text *text, const char *format, ...)
     va_end(arguments);
 }
 
-void text_add_numbers(struct text *text, const uint64_t *numbers, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        char digits[sizeof ",18446744073709551615"];
-        char *start = digits + sizeof digits;
-        uint64_t rest = numbers[i];
-        do
-            *--start = (char)('0' + rest % 10);
-        while ((rest /= 10) > 0);
-        if (i > 0)
-            *--start = ',';
-        text_add_bytes(text, start, (size_t)(digits + sizeof digits - start));
-    }
-}
-
 const char *text_string(const struct text *text)
 {
     return text->data ? text->data : "";

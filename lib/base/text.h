@@ -20,8 +20,6 @@ struct text {
 void text_add_bytes(struct text *text, const char *bytes, size_t length);
 void text_add(struct text *text, const char *string);
 void text_addf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
-/* In decimal, with commas between them. For hot paths: text_addf() takes far longer. */
-void text_add_numbers(struct text *text, const uint64_t *numbers, size_t count);
 /* Never NULL. */
 const char *text_string(const struct text *text);
 

@@ -6,6 +6,7 @@
 
 #include "base/env.h"
 #include "base/file.h"
+#include "base/number.h"
 #include "program/bounds.h"
 #include "program/ldcache.h"
 #include "program/search.h"
@@ -147,11 +148,10 @@ static void note_unusable(struct loader *loader, const char *path, enum object_s
 
 static const char *identity_of(struct arena *arena, const struct file *file)
 {
-    const uint64_t numbers[] = {file->status.st_dev, file->status.st_ino};
-    struct text text = {.arena = arena};
+    char *identity = arena_array(arena, 2, NUMBER_MAX_DIGITS + 1);
 
-    text_add_numbers(&text, numbers, COUNT_OF(numbers));
-    return text_string(&text);
+    number_put(stpcpy(number_put(identity, file->status.st_dev), ","), file->status.st_ino);
+    return identity;
 }
 
 /* NULL with no problem means that a search goes on, as it does past a file that is absent,

@@ -106,21 +106,38 @@ uint32_t layout_most(const struct layout *layout)
 
 /* A map is a list of (first node, nodes, tasks on each): consecutive ranks on consecutive nodes. */
 struct map {
-    struct text text;
+    struct arena *arena;
+    char *text;
+    char *end;
     uint32_t first;
     uint32_t nodes;
     uint32_t each;
 };
 
+/* A map can run to megabytes. Growing it would copy them, while room left unused costs nothing. */
+static void start_map(struct map *map, size_t most_tuples)
+{
+    /* One more, for what encloses them. */
+    map->text =
+        arena_array(map->arena, most_tuples + 1, sizeof ",(4294967295,4294967295,4294967295)");
+    map->end = stpcpy(map->text, "(vector");
+}
+
 static void flush_tuple(struct map *map)
 {
-    const uint64_t tuple[] = {map->first, map->nodes, map->each};
+    char *end = map->end;
 
     if (map->nodes == 0)
         return;
-    text_add(&map->text, ",(");
-    text_add_numbers(&map->text, tuple, COUNT_OF(tuple));
-    text_add(&map->text, ")");
+    *end++ = ',';
+    *end++ = '(';
+    end = number_put(end, map->first);
+    *end++ = ',';
+    end = number_put(end, map->nodes);
+    *end++ = ',';
+    end = number_put(end, map->each);
+    *end++ = ')';
+    map->end = end;
     map->nodes = 0;
 }
 
@@ -156,15 +173,26 @@ static uint32_t find_groups(const struct layout *layout, struct group *groups)
     return count;
 }
 
+/* In each of its rounds a group makes up to three runs: its first node, its middle and its last. */
+static size_t most_runs(const struct group *groups, uint32_t count, uint32_t size)
+{
+    size_t runs = 0;
+
+    for (uint32_t i = 0; i < count; i++)
+        runs += number_min(groups[i].nodes, 3) * ((groups[i].tasks - 1) / size + 1);
+    return runs;
+}
+
 /* Each round gives every node up to `size` more ranks. A cyclic map has a tuple for every round,
  * even once a single node is left; a plane map joins that node's rounds. */
 static void add_rounds(struct map *map, const struct layout *layout, uint32_t size, bool join)
 {
-    struct group *open = arena_array(map->text.arena, layout->nodes, sizeof *open);
+    struct group *open = arena_array(map->arena, layout->nodes, sizeof *open);
     uint32_t open_count = find_groups(layout, open);
     uint32_t previous = 0;
     uint32_t pending = 0;
 
+    start_map(map, most_runs(open, open_count, size));
     for (uint64_t dealt = 0; open_count > 0; dealt += size) {
         uint32_t kept = 0;
         for (uint32_t i = 0; i < open_count; i++) {
@@ -189,8 +217,14 @@ static void add_rounds(struct map *map, const struct layout *layout, uint32_t si
     add_run(map, previous, 1, pending);
 }
 
-static void add_arbitrary(struct map *map, const struct layout *layout, const uint32_t *node_of)
+static void add_arbitrary(struct map *map, const struct layout *layout, const uint32_t *node_of,
+                          unsigned release)
 {
+    start_map(map, layout->tasks);
+    if (release < FIRST_TRUE_ARBITRARY_MAP) {
+        add_run(map, 0, layout->tasks, 1);
+        return;
+    }
     for (uint32_t start = 0, end = 0; start < layout->tasks; start = end) {
         while (end < layout->tasks && node_of[end] == node_of[start])
             end++;
@@ -201,20 +235,17 @@ static void add_arbitrary(struct map *map, const struct layout *layout, const ui
 const char *layout_process_map(struct arena *arena, const struct layout *layout,
                                const struct distribution *distribution, unsigned release)
 {
-    struct map map = {.text.arena = arena};
+    struct map map = {arena};
 
-    text_add(&map.text, "(vector");
     if (distribution->kind == DISTRIBUTION_BLOCK)
         add_rounds(&map, layout, UINT32_MAX, false);
     else if (distribution->kind == DISTRIBUTION_CYCLIC)
         add_rounds(&map, layout, 1, false);
     else if (distribution->kind == DISTRIBUTION_PLANE)
         add_rounds(&map, layout, distribution->plane_size > 0 ? distribution->plane_size : 1, true);
-    else if (release >= FIRST_TRUE_ARBITRARY_MAP)
-        add_arbitrary(&map, layout, distribution->node_of);
     else
-        map = (struct map){map.text, 0, layout->tasks, 1};
+        add_arbitrary(&map, layout, distribution->node_of, release);
     flush_tuple(&map);
-    text_add(&map.text, ")");
-    return text_string(&map.text);
+    *map.end = ')';
+    return map.text;
 }

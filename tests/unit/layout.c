@@ -1,5 +1,6 @@
 #include "step/layout.h"
-#include "unit.h"
+#include "base/number.h"
+#include "random.h"
 
 static const struct {
     const char *text;
@@ -56,6 +57,58 @@ TEST_ROWS(the_process_map_follows_the_distribution, maps)
     const struct layout layout = layout_parse(test_arena, row->layout);
 
     assert_text(layout_process_map(test_arena, &layout, &row->distribution, 2205), row->map);
+}
+
+/* Each rank's node, as an MPI reads it from the map. */
+static const char *read_map(const char *map)
+{
+    struct text nodes = {.arena = test_arena};
+    const struct strings numbers = strings_from(strings_split(test_arena, map, "(,)"), 1);
+
+    ck_assert_uint_eq(numbers.count % 3, 0);
+    for (size_t i = 0; i < numbers.count; i += 3) {
+        const uint64_t first = number_or(numbers.items[i], 0);
+        const uint64_t each = number_or(numbers.items[i + 2], 0);
+        for (uint64_t rank = 0; rank < number_or(numbers.items[i + 1], 0) * each; rank++)
+            text_addf(&nodes, " %ju", (uintmax_t)(first + rank / each));
+    }
+    return text_string(&nodes);
+}
+
+/* Each rank's node, from dealing them out `size` at a time. */
+static const char *deal(const struct layout *layout, uint64_t size)
+{
+    struct text nodes = {.arena = test_arena};
+
+    for (uint64_t dealt = 0; dealt < layout_most(layout); dealt += size)
+        for (uint32_t node = 0; node < layout->nodes; node++)
+            for (uint64_t i = dealt; i < number_min(dealt + size, layout->tasks_on[node]); i++)
+                text_addf(&nodes, " %ju", (uintmax_t)node);
+    return text_string(&nodes);
+}
+
+static bool map_places_every_rank(uint64_t *state)
+{
+    const struct distribution distribution = {
+        (enum distribution_kind)random_below(state, DISTRIBUTION_ARBITRARY),
+        (uint32_t)(1 + random_below(state, 4))};
+    const uint64_t sizes[] = {[DISTRIBUTION_BLOCK] = UINT32_MAX,
+                              [DISTRIBUTION_CYCLIC] = 1,
+                              [DISTRIBUTION_PLANE] = distribution.plane_size};
+    struct text counts = {.arena = test_arena};
+
+    for (size_t groups = 1 + random_below(state, 6); groups > 0; groups--)
+        text_addf(&counts, "%zu(x%zu),", 1 + random_below(state, 12), 1 + random_below(state, 4));
+
+    const struct layout layout = layout_parse(test_arena, text_string(&counts));
+    assert_text(read_map(layout_process_map(test_arena, &layout, &distribution, 2205)),
+                deal(&layout, sizes[distribution.kind]));
+    return layout.nodes > 1;
+}
+
+TEST(the_process_map_places_every_rank)
+{
+    random_trials(500, 400, map_places_every_rank);
 }
 
 TEST(an_arbitrary_map_is_wrong_before_slurm_24_05)
