@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "archive.h"
-#include "message.h"
-#include "rehearsal.h"
-#include "report.h"
+#include "output/message.h"
+#include "output/report.h"
+#include "prediction.h"
 
 enum {
     MPI = 'M',
@@ -140,8 +140,8 @@ static const char *describe_step(const struct invocation *invocation,
         error = read_distribution(invocation, &shape.distribution);
     if (error)
         return error;
-    *step = rehearsal_step(arena, installation->settings, shape.layout,
-                           mpi ? mpi : installation->cluster->mpi_default, invocation->operands);
+    *step = prediction_step(arena, installation->settings, shape.layout,
+                            mpi ? mpi : installation->cluster->mpi_default, invocation->operands);
     if (mpi && step->pmi == PMI_OTHER && !strings_has(installation->cluster->types, mpi))
         return text_format(
             arena, "--mpi takes none, pmi2, pmix or another installed type, not \"%s\"", mpi);
@@ -163,9 +163,9 @@ static void print_json(const struct invocation *invocation, const struct inspect
     const struct program *program = inspection->programs[0].program;
     const struct json json = command_json(invocation);
 
-    json_add_string(json, "verdict", rehearsal_verdict(inspection));
+    json_add_string(json, "verdict", prediction_verdict(inspection));
     json_add_string(json, "mode", mode_names[inspection->policy.mode]);
-    rehearsal_add_findings(json, inspection);
+    prediction_add_findings(json, inspection);
 
     const struct json about_step = json_add_object(json, "step");
     json_add_string(about_step, "mpi", step->mpi);
@@ -180,11 +180,11 @@ static void print_json(const struct invocation *invocation, const struct inspect
     json_add_string(about_program, "unknown", program->unknown);
     json_add_string(about_program, "runtime", program_runtime(invocation->arena, program));
     json_add_string(about_program, "mpi_library", program->mpi.path);
-    rehearsal_add_node(json, inspection->node, &step->memlock);
+    prediction_add_node(json, inspection->node, &step->memlock);
 
     const struct json statuses = json_add_object(json, "checks");
     for (enum check_id id = 0; id < CHECK_COUNT; id++)
-        json_add_string(statuses, checks[id].id, report_status(inspection, id));
+        json_add_string(statuses, checks[id]->id, report_status(inspection, id));
     json_add_strings(json, "settings_errors", inspection->policy.settings->errors);
     command_print_json(json);
 }
@@ -199,7 +199,7 @@ static void print_text(const struct invocation *invocation, const struct inspect
     text_add(&text, messages_about_policy(arena, &inspection->policy));
     text_add(&text, messages_before_launch(arena, inspection));
     text_add(&text, messages_of_refusal(arena, inspection));
-    report_line(&text, "verdict", "%s", rehearsal_verdict(inspection));
+    report_line(&text, "verdict", "%s", prediction_verdict(inspection));
     command_print(invocation, text_string(&text));
 }
 
@@ -207,28 +207,29 @@ static int run(const struct invocation *invocation)
 {
     const struct installation installation = installation_find(invocation);
     const int status = archive_apply_sysroot(invocation, installation.settings);
-    struct words words;
+    struct job_options job_options;
     struct step step;
 
     if (status != EX_OK)
         return status;
     if (invocation->operands.count == 0)
         return command_fail(invocation, EX_USAGE, "no command to check");
-    const char *error = rehearsal_words(invocation->arena, invocation->options[WORDS], &words);
+    const char *error =
+        prediction_job_options(invocation->arena, invocation->options[WORDS], &job_options);
     if (!error)
         error = describe_step(invocation, &installation, &step);
     if (error)
         return command_fail(invocation, EX_USAGE, "%s", error);
 
     /* Someone who asks is told, even where the plugin would say nothing. */
-    words.report = true;
+    job_options.report = true;
     if (installation.settings->mode == MODE_OFF) {
         installation.settings->mode = MODE_WARN;
         installation.settings->rule_count = 0;
-        words.has_mode = false;
+        job_options.has_mode = false;
     }
     const struct inspection *inspection =
-        rehearsal_inspect(invocation->arena, installation.settings, &words, &step);
+        prediction_inspect(invocation->arena, installation.settings, &job_options, &step);
     if (invocation->json)
         print_json(invocation, inspection);
     else

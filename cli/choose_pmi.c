@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/quote.h"
-#include "program/multiprog.h"
-#include "rehearsal.h"
+#include "prediction.h"
+#include "slurm/multiprog.h"
 
 enum {
     TASKS = 'n',
@@ -29,7 +29,7 @@ enum fit {
 struct trial {
     const struct invocation *invocation;
     const struct settings *settings;
-    struct words words;
+    struct job_options job_options;
     struct layout layout;
 };
 
@@ -69,15 +69,15 @@ static const struct inspection *try_type(const struct trial *trial, const char *
     const struct invocation *invocation = trial->invocation;
     struct step *step = arena_alloc(invocation->arena, sizeof *step);
 
-    *step = rehearsal_step(invocation->arena, trial->settings, trial->layout, type,
-                           invocation->operands);
+    *step = prediction_step(invocation->arena, trial->settings, trial->layout, type,
+                            invocation->operands);
     step->env = change_env(invocation, step->env);
     if (invocation->options[MULTI_PROG])
         add_multi_prog(invocation->arena, step);
     step->partition =
         invocation->options[PARTITION] ? invocation->options[PARTITION] : step->partition;
     step->account = invocation->options[ACCOUNT] ? invocation->options[ACCOUNT] : step->account;
-    return rehearsal_inspect(invocation->arena, trial->settings, &trial->words, step);
+    return prediction_inspect(invocation->arena, trial->settings, &trial->job_options, step);
 }
 
 static enum fit fit_of(const struct inspection *inspection)
@@ -86,7 +86,8 @@ static enum fit fit_of(const struct inspection *inspection)
 
     for (size_t i = 0; i < inspection->findings.count; i++) {
         const struct finding *finding = inspection->findings.items[i];
-        if (finding->id > CHECK_PMI_ENVIRONMENT || inspection->policy.words.skipped[finding->id])
+        if (!checks[finding->id]->depends_on_pmi_type ||
+            inspection->policy.job_options.skipped[finding->id])
             continue;
         if (finding->edit_count == 0)
             return FIT_NOT;
@@ -138,7 +139,7 @@ static int run(const struct invocation *invocation)
     alarm(installation.settings->timeout_ms / 1000 + 1);
     if (!cluster->configured || !cluster->types_known || installation.settings->mode == MODE_OFF ||
         (options[INHERITED] && !text_is(options[INHERITED], cluster->mpi_default)) ||
-        rehearsal_words(arena, options[WORDS], &trial.words) ||
+        prediction_job_options(arena, options[WORDS], &trial.job_options) ||
         (options[CHDIR] && chdir(options[CHDIR]) != 0))
         return EX_OK;
 

@@ -5,8 +5,9 @@
 #include <getopt.h>
 #include <sysexits.h>
 
+#include "checks/check.h"
 #include "json.h"
-#include "site/settings.h"
+#include "policy/settings.h"
 
 /* The value of the first field, "schema", in all JSON output. */
 enum {

@@ -4,9 +4,9 @@
 
 #include "base/file.h"
 #include "base/quote.h"
+#include "elf/object.h"
 #include "installation.h"
-#include "program/object.h"
-#include "report.h"
+#include "output/report.h"
 
 struct review {
     struct installation installation;

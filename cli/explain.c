@@ -60,11 +60,11 @@ static int run(const struct invocation *invocation)
                             operands.items[0], check_ids(invocation->arena));
     for (enum check_id id = 0; id < CHECK_COUNT; id++) {
         if (operands.count == 0 || id == wanted)
-            add_json(list, &checks[id]);
+            add_json(list, checks[id]);
         if (operands.count == 0)
-            text_addf(&text, "%-22s %s\n", checks[id].id, checks[id].summary);
+            text_addf(&text, "%-22s %s\n", checks[id]->id, checks[id]->summary);
         else if (id == wanted)
-            add_text(&text, &checks[id]);
+            add_text(&text, checks[id]);
     }
     if (invocation->json)
         command_print_json(json);

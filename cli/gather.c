@@ -9,7 +9,7 @@
 #include "archive.h"
 #include "base/file.h"
 #include "base/quote.h"
-#include "rehearsal.h"
+#include "prediction.h"
 
 #define MAX_FILE_BYTES MIB
 
@@ -71,7 +71,7 @@ static void copy_matches(struct gathering *gathering, const char *pattern)
 static void store_record(struct gathering *gathering)
 {
     const struct node *node = gathering->node;
-    const struct memlock memlock = rehearsal_memlock(node);
+    const struct memlock memlock = prediction_memlock(node);
     struct text text = {.arena = gathering->arena};
 
     text_addf(&text, "# Gathered by hpccheck %s.\nformat=%d\npage_size=%" PRIu64 "\n",

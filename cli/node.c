@@ -4,10 +4,10 @@
 #include "archive.h"
 #include "base/quote.h"
 #include "checks/registration.h"
-#include "message.h"
-#include "probe.h"
-#include "rehearsal.h"
-#include "report.h"
+#include "inspect/probe.h"
+#include "output/message.h"
+#include "output/report.h"
+#include "prediction.h"
 
 enum {
     PROBE = 'P',
@@ -32,7 +32,7 @@ static struct inspection examine(struct arena *arena, const struct settings *set
                                  struct step *step)
 {
     static const struct program program = {.name = "a parallel job", .mpi.initialised = true};
-    const struct words words = {.report = true};
+    const struct job_options job_options = {.report = true};
     struct inspection inspection = {step, node_new(arena, settings->sysroot),
                                     .findings.arena = arena};
     const struct facts facts = {step,
@@ -43,14 +43,14 @@ static struct inspection examine(struct arena *arena, const struct settings *set
                                 .memlock_min = settings->memlock_min};
 
     step->node_name = inspection.node->recorded ? "the recorded node" : short_host_name(arena);
-    inspection.policy = policy_for(arena, settings, &words, step, (struct strings){0});
+    inspection.policy = policy_for(arena, settings, &job_options, step, (struct strings){0});
     node_read_adapters(arena, inspection.node, false);
     node_read_shm(inspection.node);
     node_read_topology(arena, inspection.node);
     for (size_t i = 0; i < COUNT_OF(node_checks); i++) {
         inspection.findings.current = node_checks[i];
         if (!policy_drops(&inspection.policy, node_checks[i]))
-            checks[node_checks[i]].run(&facts, &inspection.findings);
+            checks[node_checks[i]]->run(&facts, &inspection.findings);
     }
     for (size_t i = 0; i < inspection.findings.count; i++) {
         policy_decide(arena, &inspection.policy, step, &program, inspection.findings.items[i]);
@@ -102,9 +102,9 @@ static void print_json(const struct invocation *invocation, const struct inspect
 {
     const struct json json = command_json(invocation);
 
-    json_add_string(json, "verdict", rehearsal_verdict(inspection));
-    rehearsal_add_findings(json, inspection);
-    rehearsal_add_node(json, inspection->node, &inspection->step->memlock);
+    json_add_string(json, "verdict", prediction_verdict(inspection));
+    prediction_add_findings(json, inspection);
+    prediction_add_node(json, inspection->node, &inspection->step->memlock);
 
     const struct json lines = json_add_object(json, "probes");
     json_add_strings(lines, "verbs", probes->verbs);
@@ -134,7 +134,7 @@ static int run(const struct invocation *invocation)
     settings->rule_count = 0;
     settings->allow_override = false;
     struct step step =
-        rehearsal_step(arena, settings, layout_even(arena, 2, 2), NULL, (struct strings){0});
+        prediction_step(arena, settings, layout_even(arena, 2, 2), NULL, (struct strings){0});
     const struct inspection inspection = examine(arena, settings, &step);
     if (invocation->json)
         print_json(invocation, &inspection, &probes);

@@ -6,7 +6,7 @@
 
 #include "base/quote.h"
 #include "command.h"
-#include "log/summary.h"
+#include "output/summary.h"
 
 enum {
     TOP = 't',

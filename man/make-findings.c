@@ -53,7 +53,8 @@ static void put_field(const char *label, const char *text)
 int main(void)
 {
     (void)fputs(head, stdout);
-    for (const struct check *check = checks; check < checks + CHECK_COUNT; check++) {
+    for (enum check_id id = 0; id < CHECK_COUNT; id++) {
+        const struct check *check = checks[id];
         (void)fputs(".SS ", stdout);
         put_line(check->id);
         put_line(check->summary);

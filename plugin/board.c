@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "probe.h"
+#include "inspect/probe.h"
 
 struct board *board_map(void)
 {

@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "plan.h"
+#include "inspect/plan.h"
 
 enum board_state {
     BOARD_EMPTY,

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "site/settings.h"
+#include "policy/settings.h"
+#include "slurm/step.h"
 
 static bool option_given;
 
@@ -18,8 +19,8 @@ struct validation {
 static void validate(struct arena *arena, void *context)
 {
     struct validation *validation = context;
-    struct words words;
-    const char *error = words_parse(arena, validation->text, &words);
+    struct job_options job_options;
+    const char *error = job_options_parse(arena, validation->text, &job_options);
 
     if (!error || (validation->site_arguments.count > 0 &&
                    settings_load(arena, validation->site_arguments, "")->mode == MODE_OFF))
@@ -73,6 +74,6 @@ void client_tell_nodes(void)
     unsetenv(SRUN_VARIABLE_COMMAND);
     arena_run(tell_command, NULL);
     pass_on(SRUN_VARIABLE_MPI, "SLURM_MPI_TYPE");
-    pass_on(SRUN_VARIABLE_WORDS, "HPCCHECK");
+    pass_on(SRUN_VARIABLE_OPTIONS, "HPCCHECK");
     pass_on(SRUN_VARIABLE_PROLOG, "SLURM_TASK_PROLOG");
 }

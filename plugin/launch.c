@@ -68,6 +68,6 @@ struct step launch_step(struct arena *arena, const struct launch *launch, spank_
         .memory = number_times(megabytes, MIB),
         .cpus = usable_cpus(arena, spank),
     };
-    step_describe(arena, &step, launch->told);
+    step_describe(arena, &step, launch->srun_env);
     return step;
 }

@@ -12,14 +12,14 @@ struct launch {
     struct arena *arena;
     const struct settings *settings;
     /* srun's variables, which have been taken out of the job's environment. */
-    struct strings told;
+    struct strings srun_env;
     /* These two are gone from the environment by the time that a task starts. */
     const char *process_map;
     bool container_option;
     bool has_option;
     const char *option;
-    struct words words;
-    const char *bad_words;
+    struct job_options job_options;
+    const char *job_options_error;
     struct stat root_directory;
     /* NULL if the tasks have nothing to do. */
     struct board *board;

@@ -8,7 +8,7 @@
 #include "base/env.h"
 #include "base/number.h"
 #include "isolate.h"
-#include "step/turn.h"
+#include "output/turn.h"
 
 /* Weak, so that the plugin loads in a Slurm that does not export them. */
 #pragma weak slurm_kill_job_step

@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-#include "step/step.h"
+#include "slurm/step.h"
 
 /* Unlike SIGTERM, it does not make Slurm add "STEP CANCELLED". Tasks block it until they know
  * that they will run. */

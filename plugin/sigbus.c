@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "launch.h"
-#include "log/record.h"
-#include "message.h"
 #include "output.h"
+#include "output/message.h"
+#include "output/record.h"
 
 struct death {
     const struct launch *launch;
@@ -39,7 +39,8 @@ static void explain(struct arena *arena, void *context)
 
     struct inspection inspection = {
         .step = &step,
-        .policy = policy_for(arena, launch->settings, &launch->words, &step, (struct strings){0}),
+        .policy =
+            policy_for(arena, launch->settings, &launch->job_options, &step, (struct strings){0}),
         .findings.arena = arena,
     };
     check_shm_space_after_sigbus(step.node_name ? step.node_name : "this node", death->shm,

@@ -35,14 +35,15 @@ static const char *copy_of(struct arena *arena, const char *string)
     return string ? text_copy(arena, string) : NULL;
 }
 
-static void take_told_variables(struct arena *arena, spank_t spank)
+static void take_srun_variables(struct arena *arena, spank_t spank)
 {
     const struct strings names = env_names_starting(arena, job_env(spank), SRUN_VARIABLE_PREFIX);
 
     for (size_t i = 0; i < names.count; i++) {
         const char *value = env_get(job_env(spank), names.items[i]);
         if (value)
-            strings_add(arena, &launch.told, text_format(arena, "%s=%s", names.items[i], value));
+            strings_add(arena, &launch.srun_env,
+                        text_format(arena, "%s=%s", names.items[i], value));
         spank_unsetenv(spank, names.items[i]);
     }
 }
@@ -52,7 +53,7 @@ static void start(struct arena *arena, void *context)
     const struct hook *hook = context;
     uint32_t step = UINT32_MAX;
 
-    take_told_variables(arena, hook->spank);
+    take_srun_variables(arena, hook->spank);
     spank_get_item(hook->spank, S_JOB_STEPID, &step);
     if (step > LAST_ORDINARY_STEP)
         return;
@@ -92,12 +93,13 @@ static void prepare(struct arena *arena, void *context)
     const char *variable = env_value(job_env(((const struct hook *)context)->spank), "HPCCHECK");
 
     if (!variable)
-        variable = env_value(launch.told, SRUN_VARIABLE_WORDS);
+        variable = env_value(launch.srun_env, SRUN_VARIABLE_OPTIONS);
     if (launch.has_option || variable)
-        launch.bad_words = words_parse(
-            arena, launch.has_option ? launch.option : text_copy(arena, variable), &launch.words);
+        launch.job_options_error =
+            job_options_parse(arena, launch.has_option ? launch.option : text_copy(arena, variable),
+                              &launch.job_options);
     /* Even when off, a dry run must not start anything. */
-    if ((launch.settings->mode != MODE_OFF || launch.words.report) &&
+    if ((launch.settings->mode != MODE_OFF || launch.job_options.report) &&
         stat("/", &launch.root_directory) == 0)
         launch.board = board_map();
 }

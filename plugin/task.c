@@ -8,12 +8,12 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "inspect/probe.h"
 #include "isolate.h"
 #include "launch.h"
-#include "log/record.h"
-#include "message.h"
 #include "output.h"
-#include "probe.h"
+#include "output/message.h"
+#include "output/record.h"
 #include "refuse.h"
 
 /* How much longer than the inspection the other tasks wait for its result. */
@@ -52,15 +52,15 @@ static bool inspect_and_plan(struct arena *arena, void *context)
 {
     const struct task *task = context;
     const struct launch *launch = task->launch;
-    const struct request request = {launch->settings, &launch->words, &task->step,
+    const struct request request = {launch->settings, &launch->job_options, &task->step,
                                     getenv("SLURM_CONF"), slurm_plugin_directory};
     const struct inspection *inspection = inspect(arena, &request);
     const struct policy *policy = &inspection->policy;
 
     if (policy->mode != MODE_OFF && !policy_drops(policy, CHECK_SHM_SPACE))
-        launch->board->on_sigbus = policy_prints(policy) && !policy->words.skipped[CHECK_SHM_SPACE]
-                                       ? SIGBUS_PRINT
-                                       : SIGBUS_LOG;
+        launch->board->on_sigbus =
+            policy_prints(policy) && !policy->job_options.skipped[CHECK_SHM_SPACE] ? SIGBUS_PRINT
+                                                                                   : SIGBUS_LOG;
     return plan_make(arena, inspection, elapsed_us(task), &launch->board->plan);
 }
 
@@ -133,7 +133,7 @@ static void report_failure(struct arena *arena, const struct task *task,
     /* A dead file system fails every node at once, and one line is enough. */
     if (policy_prints(policy) && task->step.node_index == 0)
         output_print(text_format(arena, "hpccheck: warning [internal]: %s; the step %s unchecked\n",
-                                 cause, policy->words.dry_run ? "is" : "runs"));
+                                 cause, policy->job_options.dry_run ? "is" : "runs"));
     output_record(policy->settings, task->launch->board,
                   record_make(arena, &inspection, task->step.leads ? RECORD_STEP : RECORD_NODE,
                               elapsed_us(task), cause));
@@ -148,13 +148,13 @@ static void make_plan(struct arena *arena, void *context)
 
     const struct strings command = {task->step.argv.items, task->step.argv.count > 0};
     const struct policy policy =
-        policy_for(arena, launch->settings, &launch->words, &task->step, command);
+        policy_for(arena, launch->settings, &launch->job_options, &task->step, command);
     const bool speaks = task->step.node_index == 0;
-    if (speaks && launch->bad_words && policy_prints(&policy))
+    if (speaks && launch->job_options_error && policy_prints(&policy))
         output_print(text_format(arena, "hpccheck: warning [settings]: HPCCHECK is ignored: %s\n",
-                                 launch->bad_words));
+                                 launch->job_options_error));
     if (!policy_needs_inspection(&policy)) {
-        if (speaks && policy.words.report)
+        if (speaks && policy.job_options.report)
             output_print("hpccheck: this site has turned the checks off, so there is no report\n");
         return;
     }
@@ -236,7 +236,7 @@ void task_run(struct launch *launch, spank_t spank)
         task.plan = &launch->board->plan;
     }
 
-    if (launch->words.dry_run)
+    if (launch->job_options.dry_run)
         _exit(task.plan && task.plan->refuses ? EX_CONFIG : EX_OK);
     if (task.plan && task.plan->refuses)
         refuse(&task);

@@ -56,10 +56,21 @@ static void check_threads(const struct facts *facts, struct findings *out)
         say(out, "give srun --cpus-per-task=%" PRIu64 ", or lower OMP_NUM_THREADS", threads);
 }
 
-void check_binding_conflict(const struct facts *facts, struct findings *out)
+static void check_binding_conflict(const struct facts *facts, struct findings *out)
 {
-    if (facts->program->mpi.family == MPI_MVAPICH2 && transport_starts_mpi(facts->program))
+    if (facts->program->mpi.family == MPI_MVAPICH2 && program_starts_mpi(facts->program))
         check_mvapich2(facts, out);
     if (facts->program->openmp)
         check_threads(facts, out);
 }
+
+const struct check binding_conflict_check = {
+    .id = "binding-conflict",
+    .run = check_binding_conflict,
+    .summary = "Pinning or thread settings work against each other.",
+    .when = "MVAPICH2's affinity is on while Slurm binds too, or off while its binding variables "
+            "are set; or an OpenMP program has more threads than its task has CPUs.",
+    .action = "Warns.",
+    .cure = "Let one of them bind, and give srun --cpus-per-task.",
+    .evidence = "A real OpenMP program. A stand-in for MVAPICH2.",
+};

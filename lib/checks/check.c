@@ -1,29 +1,13 @@
 #include "checks/check.h"
 
-#include <string.h>
-
-enum check_id check_find(const char *id)
-{
-    for (enum check_id found = 0; found < CHECK_COUNT; found++)
-        if (text_is_name(id, checks[found].id))
-            return found;
-    return CHECK_COUNT;
-}
-
-const char *check_ids(struct arena *arena)
-{
-    struct strings ids = {0};
-
-    for (enum check_id id = 0; id < CHECK_COUNT; id++)
-        strings_add(arena, &ids, checks[id].id);
-    return strings_join(arena, ids, ", ");
-}
+#define CHECK_DESCRIPTOR(NAME, name) &name##_check,
+const struct check *const checks[CHECK_COUNT] = {FOR_EACH_CHECK(CHECK_DESCRIPTOR)};
 
 void checks_run(const struct facts *facts, struct findings *out)
 {
     for (out->current = 0; out->current < CHECK_COUNT; out->current++)
-        if (!facts->program->unknown || checks[out->current].any_program)
-            checks[out->current].run(facts, out);
+        if (!facts->program->unknown || checks[out->current]->any_program)
+            checks[out->current]->run(facts, out);
 }
 
 struct finding *finding_add(struct findings *out, enum action proposed, const char *title, ...)

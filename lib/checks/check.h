@@ -6,32 +6,11 @@
 
 #include "base/env.h"
 #include "base/number.h"
+#include "checks/ids.h"
 #include "node/node.h"
-#include "program/transport.h"
-#include "site/cluster.h"
-#include "step/step.h"
-
-/* In the order of the table in table.c. */
-enum check_id {
-    CHECK_PMI_MISMATCH,
-    CHECK_PMI_LIBRARY,
-    CHECK_PMI_ENVIRONMENT,
-    CHECK_PMI_MAPPING,
-    CHECK_MEMLOCK_SOFT,
-    CHECK_MEMLOCK_HARD,
-    CHECK_REGISTRATION_HEADROOM,
-    CHECK_PSM2_MULTI_EP,
-    CHECK_PSM2_CONTEXTS,
-    CHECK_PSM2_TRANSPORT_KEY,
-    CHECK_VERBS_ON_OMNIPATH,
-    CHECK_GASNET_SPAWNER,
-    CHECK_FABRIC_ABSENT,
-    CHECK_SHM_SPACE,
-    CHECK_BINDING_CONFLICT,
-    CHECK_STALE_VARIABLE,
-    CHECK_NESTED_LAUNCHER,
-    CHECK_COUNT,
-};
+#include "runtime/transport.h"
+#include "slurm/cluster.h"
+#include "slurm/step.h"
 
 struct facts {
     const struct step *step;
@@ -54,14 +33,6 @@ enum want {
     WANT_RAM = 1 << 2,
     WANT_TOPOLOGY = 1 << 3,
     WANT_NETWORK = 1 << 4,
-};
-
-/* From the weakest to the strongest. */
-enum action {
-    ACTION_OFF,
-    ACTION_WARN,
-    ACTION_FIX,
-    ACTION_REFUSE,
 };
 
 struct edit {
@@ -105,10 +76,13 @@ struct findings {
 };
 
 struct check {
+    /* It never changes once released. */
     const char *id;
     void (*run)(const struct facts *facts, struct findings *out);
     /* It has something to say even of an unknown program. */
     bool any_program;
+    /* Its findings may come and go with --mpi, so the cli_filter weighs them to choose a type. */
+    bool depends_on_pmi_type;
     /* For `hpccheck explain` and hpccheck-findings(7). */
     const char *summary;
     const char *when;
@@ -117,12 +91,10 @@ struct check {
     const char *evidence;
 };
 
-extern const struct check checks[CHECK_COUNT];
+#define CHECK_DECLARATION(NAME, name) extern const struct check name##_check;
+FOR_EACH_CHECK(CHECK_DECLARATION)
 
-/* In any letter case, with "_" for "-". CHECK_COUNT if there is no such check. */
-enum check_id check_find(const char *id);
-/* All the IDs, separated by commas. */
-const char *check_ids(struct arena *arena);
+extern const struct check *const checks[CHECK_COUNT];
 
 /* Runs every check that applies. */
 void checks_run(const struct facts *facts, struct findings *out);
@@ -138,24 +110,6 @@ const char *say(const struct findings *out, const char *format, ...) PRINTF_LIKE
 
 /* The node's name, for a message. */
 const char *facts_node_name(const struct facts *facts);
-
-void check_pmi_mismatch(const struct facts *facts, struct findings *out);
-void check_pmi_library(const struct facts *facts, struct findings *out);
-void check_pmi_environment(const struct facts *facts, struct findings *out);
-void check_pmi_mapping(const struct facts *facts, struct findings *out);
-void check_memlock_soft(const struct facts *facts, struct findings *out);
-void check_memlock_hard(const struct facts *facts, struct findings *out);
-void check_registration_headroom(const struct facts *facts, struct findings *out);
-void check_psm2_multi_ep(const struct facts *facts, struct findings *out);
-void check_psm2_contexts(const struct facts *facts, struct findings *out);
-void check_psm2_transport_key(const struct facts *facts, struct findings *out);
-void check_verbs_on_omnipath(const struct facts *facts, struct findings *out);
-void check_gasnet_spawner(const struct facts *facts, struct findings *out);
-void check_fabric_absent(const struct facts *facts, struct findings *out);
-void check_shm_space(const struct facts *facts, struct findings *out);
-void check_binding_conflict(const struct facts *facts, struct findings *out);
-void check_stale_variable(const struct facts *facts, struct findings *out);
-void check_nested_launcher(const struct facts *facts, struct findings *out);
 
 /* After a task has died of SIGBUS: explains it, if /dev/shm was the cause. */
 void check_shm_space_after_sigbus(const char *node_name, struct shm shm, struct findings *out);

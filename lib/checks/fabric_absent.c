@@ -231,10 +231,10 @@ static void check_cray_gpu_transport(const struct facts *facts, struct findings 
     finding_doubt(finding, "the program may load the library itself");
 }
 
-void check_fabric_absent(const struct facts *facts, struct findings *out)
+static void check_fabric_absent(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
-    const bool starts_mpi = transport_starts_mpi(program);
+    const bool starts_mpi = program_starts_mpi(program);
 
     if (starts_mpi && program->mpi.family == MPI_CRAY)
         check_cray_gpu_transport(facts, out);
@@ -252,3 +252,17 @@ void check_fabric_absent(const struct facts *facts, struct findings *out)
     if (program->nccl)
         check_nccl_adapters(facts, out);
 }
+
+const struct check fabric_absent_check = {
+    .id = "fabric-absent",
+    .run = check_fabric_absent,
+    .summary = "The job demands a fabric or device that this node lacks.",
+    .when =
+        "Nothing that I_MPI_FABRICS, I_MPI_OFI_PROVIDER, FI_PROVIDER, UCX_TLS, UCX_NET_DEVICES, "
+        "NCCL_SOCKET_IFNAME or NCCL_IB_HCA names is present and up, by that library's own matching "
+        "rules. Also: Cray MPICH has GPU support on without its transport library.",
+    .action = "Refuses, naming the node, if there is provably no fallback. Otherwise warns, as it "
+              "always does for NCCL and Cray.",
+    .cure = "Change the variable, or keep the step off that node.",
+    .evidence = "Real UCX and libfabric. Stand-ins for Intel MPI before 2019, NCCL and Cray.",
+};

@@ -131,7 +131,7 @@ static struct finding *check_spawner(const struct facts *facts, struct findings 
 {
     const struct gasnet *gasnet = &facts->program->gasnet;
     const char *variable = NULL;
-    const enum gasnet_spawner spawner = transport_gasnet_spawner(facts->program, &variable);
+    const enum gasnet_spawner spawner = gasnet_spawner_in_use(facts->program, &variable);
     const bool spawners_known = gasnet->spawners[SPAWNER_MPI] || gasnet->spawners[SPAWNER_PMI] ||
                                 gasnet->spawners[SPAWNER_SSH];
 
@@ -142,7 +142,7 @@ static struct finding *check_spawner(const struct facts *facts, struct findings 
     return check_endpoint_clash(facts, out);
 }
 
-void check_gasnet_spawner(const struct facts *facts, struct findings *out)
+static void check_gasnet_spawner(const struct facts *facts, struct findings *out)
 {
     const struct gasnet *gasnet = &facts->program->gasnet;
     struct finding *finding = NULL;
@@ -158,3 +158,16 @@ void check_gasnet_spawner(const struct facts *facts, struct findings *out)
     if (finding)
         finding_doubt(finding, gasnet->doubt);
 }
+
+const struct check gasnet_spawner_check = {
+    .id = "gasnet-spawner",
+    .run = check_gasnet_spawner,
+    .summary = "GASNet's conduit or spawner cannot start this way.",
+    .when = "srun starts the udp conduit directly, or the smp conduit as several tasks; the chosen "
+            "spawner is not compiled in or is ssh; or the psm conduit's MPI spawner would give the "
+            "endpoint to Open MPI.",
+    .action = "Selects a spawner that works in this step, where the one asked for cannot. "
+              "Otherwise refuses.",
+    .cure = "Usually GASNET_SPAWN_CONTROL=pmi with --mpi=pmi2; the message gives the rest.",
+    .evidence = "Stand-ins that carry GASNet's marks and imports.",
+};

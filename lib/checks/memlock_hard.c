@@ -16,7 +16,7 @@ static const char *reason_to_doubt(const struct facts *facts, const struct adapt
                                           : facts->program->mpi.doubt;
 }
 
-void check_memlock_hard(const struct facts *facts, struct findings *out)
+static void check_memlock_hard(const struct facts *facts, struct findings *out)
 {
     const struct step *step = facts->step;
     const struct adapter *adapter = registration_adapter(facts->node);
@@ -55,3 +55,17 @@ void check_memlock_hard(const struct facts *facts, struct findings *out)
         finding_doubt(finding, reason_to_doubt(facts, adapter));
     }
 }
+
+const struct check memlock_hard_check = {
+    .id = "memlock-hard",
+    .run = check_memlock_hard,
+    .any_program = true,
+    .summary = "The hard memlock limit is too low to register memory.",
+    .when = "The hard limit is below memlock_min, the step has several nodes, this one has an "
+            "active port, and the runtime will use it. Root is exempt.",
+    .action = "Refuses at 64 KiB or less on InfiniBand or Omni-Path, or when the job forces a "
+              "verbs transport without on-demand paging. Otherwise warns. With "
+              "memlock_raise_hard=yes it lifts the limit instead, for any program.",
+    .cure = "Admins: set LimitMEMLOCK=infinity in slurmd's systemd unit, and restart slurmd.",
+    .evidence = "Real verbs (Soft-RoCE). Constructed sysfs trees for InfiniBand and Omni-Path.",
+};

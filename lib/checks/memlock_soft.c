@@ -1,6 +1,6 @@
 #include "checks/check.h"
 
-void check_memlock_soft(const struct facts *facts, struct findings *out)
+static void check_memlock_soft(const struct facts *facts, struct findings *out)
 {
     const struct memlock *memlock = &facts->step->memlock;
     const struct adapter *adapter = node_active(facts->node);
@@ -30,3 +30,16 @@ void check_memlock_soft(const struct facts *facts, struct findings *out)
         finding_doubt(finding, "you asked for this limit with --propagate");
     }
 }
+
+const struct check memlock_soft_check = {
+    .id = "memlock-soft",
+    .run = check_memlock_soft,
+    .any_program = true,
+    .summary = "The soft memlock limit is below the hard one on an RDMA node.",
+    .when = "The node has an active RDMA port, and the task's soft limit, often copied from the "
+            "submit host, is below its hard limit.",
+    .action = "Raises the soft limit for any program, and says so only for a known parallel "
+              "runtime. Under an explicit --propagate it warns instead.",
+    .cure = "Admins: set PropagateResourceLimitsExcept=MEMLOCK in slurm.conf.",
+    .evidence = "Real verbs (Soft-RoCE), with a verbs program and with Open MPI over UCX.",
+};

@@ -1,7 +1,7 @@
 #include "base/quote.h"
 #include "checks/check.h"
 
-void check_nested_launcher(const struct facts *facts, struct findings *out)
+static void check_nested_launcher(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
     const uint32_t tasks = facts->step->tasks;
@@ -16,3 +16,14 @@ void check_nested_launcher(const struct facts *facts, struct findings *out)
     finding->cure = say(out, "give srun the program itself; or, in sbatch or salloc, run: %s",
                         quote_command(out->arena, program->argv));
 }
+
+const struct check nested_launcher_check = {
+    .id = "nested-launcher",
+    .run = check_nested_launcher,
+    .any_program = true,
+    .summary = "srun starts several copies of mpirun.",
+    .when = "The command is mpirun, mpiexec or their like, and the step has several tasks.",
+    .action = "Warns.",
+    .cure = "Give srun the program itself, or run mpirun from the batch script without srun.",
+    .evidence = "Real Open MPI and MPICH.",
+};

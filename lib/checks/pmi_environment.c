@@ -79,16 +79,30 @@ static void drop_version_variables(const struct facts *facts, struct findings *o
     finding_doubt(finding, program->mpi.doubt);
 }
 
-void check_pmi_environment(const struct facts *facts, struct findings *out)
+static void check_pmi_environment(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
     const bool built_in_client =
         program->mpi.family != MPI_OPEN_MPI && program->mpi.client.singletons;
 
-    if (program->role == ROLE_PMIX_SHY_DAEMON && facts->step->pmi == PMI_PMIX)
+    if (program->role == ROLE_PMIX_INTOLERANT_DAEMON && facts->step->pmi == PMI_PMIX)
         free_daemon(facts, out);
     else if (pmi_lone_task_curable(facts))
         free_lone_task(facts, out);
-    else if (facts->step->pmi == PMI_PMI2 && built_in_client && transport_starts_mpi(program))
+    else if (facts->step->pmi == PMI_PMI2 && built_in_client && program_starts_mpi(program))
         drop_version_variables(facts, out);
 }
+
+const struct check pmi_environment_check = {
+    .id = "pmi-environment",
+    .run = check_pmi_environment,
+    .depends_on_pmi_type = true,
+    .summary = "A variable breaks a launch that would otherwise work.",
+    .when = "MPIR_CVAR_PMI_VERSION or MVP_PMI_VERSION selects a protocol that fails under pmi2; a "
+            "lone task of Open MPI 4 or older, or of a recent MPICH, would abort for want of its "
+            "PMI type; or a recent MPICH's mpirun would pass PMIx's variables to its ranks.",
+    .action =
+        "Fixes it by unsetting the variables. For a lone Open MPI task that is SLURM_STEP_ID.",
+    .cure = "Unset the variable, or use the PMI type that the message names.",
+    .evidence = "Real Open MPI, MPICH and MVAPICH.",
+};

@@ -13,7 +13,7 @@ bool pmi_lone_task_curable(const struct facts *facts)
 {
     const struct mpi *mpi = &facts->program->mpi;
 
-    return facts->step->tasks == 1 && transport_starts_mpi(facts->program) &&
+    return facts->step->tasks == 1 && program_starts_mpi(facts->program) &&
            (mpi->client.aborts & PMI_BIT(facts->step->pmi)) && !pmi_is_hidden(facts->program) &&
            (mpi->family == MPI_OPEN_MPI || mpi->marks[MARK_REJECTS_PMIX]);
 }

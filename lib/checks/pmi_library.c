@@ -167,12 +167,12 @@ static void warn_of_dapl_cache(const struct facts *facts, struct findings *out)
     finding_doubt(finding, "this is known only from users' reports");
 }
 
-void check_pmi_library(const struct facts *facts, struct findings *out)
+static void check_pmi_library(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
     const struct intel_mpi *intel = &program->mpi.intel;
 
-    if (program->mpi.family != MPI_INTEL || !transport_starts_mpi(program))
+    if (program->mpi.family != MPI_INTEL || !program_starts_mpi(program))
         return;
 
     const enum outcome outcome = pmi_intel_outcome(facts, intel->named);
@@ -193,3 +193,18 @@ void check_pmi_library(const struct facts *facts, struct findings *out)
         text_is_folded(transport_intel_fabric(program), "dapl"))
         warn_of_dapl_cache(facts, out);
 }
+
+const struct check pmi_library_check = {
+    .id = "pmi-library",
+    .run = check_pmi_library,
+    .depends_on_pmi_type = true,
+    .summary = "Intel MPI's PMI library does not fit the step.",
+    .when =
+        "I_MPI_PMI_LIBRARY is unset, missing or of the wrong protocol for the PMI type; I_MPI_PMI "
+        "contradicts it; or a node has one task while another has three or more, which Intel MPI's "
+        "PMI-1 code cannot start. Also: Intel MPI before 2019 would use Slurm's libpmi with DAPL.",
+    .action = "Fixes the variables. Refuses if no library on the node fits. Separate tasks that "
+              "you asked for with --mpi=none stay separate. Warns of the DAPL case.",
+    .cure = "Use --mpi=pmi2, or ask the admins to install Slurm's PMI client libraries.",
+    .evidence = "Real Intel MPI 2021. A stand-in for versions before 2019.",
+};

@@ -61,11 +61,11 @@ static void report_wrong(const struct facts *facts, struct findings *out)
         "use a block, cyclic or plane distribution; Slurm 24.05 and later map this one rightly";
 }
 
-void check_pmi_mapping(const struct facts *facts, struct findings *out)
+static void check_pmi_mapping(const struct facts *facts, struct findings *out)
 {
     const struct step *step = facts->step;
 
-    if (step->pmi != PMI_PMI2 || !step->process_map || !transport_starts_mpi(facts->program) ||
+    if (step->pmi != PMI_PMI2 || !step->process_map || !program_starts_mpi(facts->program) ||
         !reads_the_map(facts))
         return;
 
@@ -76,3 +76,14 @@ void check_pmi_mapping(const struct facts *facts, struct findings *out)
              text_is(step->process_map, say(out, "(vector,(0,%" PRIu32 ",1))", step->tasks)))
         report_wrong(facts, out);
 }
+
+const struct check pmi_mapping_check = {
+    .id = "pmi-mapping",
+    .run = check_pmi_mapping,
+    .summary = "Slurm's PMI-2 process map would be too long or wrong.",
+    .when = "The map passes 1023 bytes, as a cyclic one does from 127 tasks on each of two nodes; "
+            "or Slurm before 24.05 reports each task of an arbitrary layout on a node of its own.",
+    .action = "Refuses a map that is too long for MVAPICH2, which dies of it. Otherwise warns.",
+    .cure = "Use --distribution=block.",
+    .evidence = "Maps from real Slurm and its client library. A stand-in for MVAPICH2.",
+};

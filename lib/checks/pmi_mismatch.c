@@ -14,11 +14,11 @@ static bool find_speaker(const struct program *program, const struct findings *o
     const struct mpi *mpi = &program->mpi;
     const char *variable = NULL;
 
-    if (transport_gasnet_spawner(program, &variable) == SPAWNER_PMI &&
+    if (gasnet_spawner_in_use(program, &variable) == SPAWNER_PMI &&
         program->gasnet.spawners[SPAWNER_PMI])
         *speaker = (struct speaker){&program->gasnet.client, "GASNet's PMI spawner",
                                     program->gasnet.doubt, true};
-    else if (transport_starts_mpi(program))
+    else if (program_starts_mpi(program))
         *speaker = (struct speaker){&mpi->client, say(out, "%s (%s)", mpi->name, mpi->path),
                                     mpi->doubt, false};
     else
@@ -124,7 +124,7 @@ static void report_mismatch(const struct facts *facts, const struct speaker *spe
     finding_doubt(finding, reason_to_doubt(facts, speaker, outcome));
 }
 
-void check_pmi_mismatch(const struct facts *facts, struct findings *out)
+static void check_pmi_mismatch(const struct facts *facts, struct findings *out)
 {
     const struct step *step = facts->step;
     struct speaker speaker;
@@ -142,3 +142,21 @@ void check_pmi_mismatch(const struct facts *facts, struct findings *out)
     else if (facts->program->mpi.family == MPI_INTEL && !speaker.is_gasnet)
         warn_of_intel_singletons(facts, &speaker, out);
 }
+
+const struct check pmi_mismatch_check = {
+    .id = "pmi-mismatch",
+    .run = check_pmi_mismatch,
+    .depends_on_pmi_type = true,
+    .summary = "The runtime cannot speak the step's PMI type.",
+    .when =
+        "The program's MPI, or GASNet's PMI spawner, has no client for the type that --mpi or "
+        "MpiDefault chose. Its tasks would abort, or each run alone as rank 0 of 1 and exit 0. "
+        "Also: MPI and non-MPI ranks are mixed in --multi-prog, or env -i hides the PMI server.",
+    .action = "Refuses if the step has several tasks and the executable itself calls an MPI "
+              "initialiser; GASNet's PMI-2 spawner is refused with one task too. Warns if only a "
+              "library or Python code does, if a stripped static program hides it, or if you asked "
+              "for --mpi=none and would get separate tasks.",
+    .cure = "Run the command that the message gives, which names a type installed here.",
+    .evidence = "Real Open MPI, MPICH and MVAPICH. Stand-ins for MVAPICH2, Open MPI 6, Open MPI "
+                "with Slurm's PMI, and GASNet.",
+};

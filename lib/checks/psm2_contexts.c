@@ -110,7 +110,7 @@ static void report_busy(const struct facts *facts, struct findings *out,
     finding_doubt(finding, "other processes may release theirs in time");
 }
 
-void check_psm2_contexts(const struct facts *facts, struct findings *out)
+static void check_psm2_contexts(const struct facts *facts, struct findings *out)
 {
     const struct transport *transport = &facts->transport;
     const char *setting = env_value(facts->program->env, "PSM2_MULTI_EP");
@@ -139,3 +139,15 @@ void check_psm2_contexts(const struct facts *facts, struct findings *out)
     if (budget.needed > budget.free_contexts)
         report_busy(facts, out, &budget);
 }
+
+const struct check psm2_contexts_check = {
+    .id = "psm2-contexts",
+    .run = check_psm2_contexts,
+    .summary = "The node has too few PSM2 hardware contexts.",
+    .when = "Tasks x endpoints x rails, less what context sharing saves, exceed the contexts of "
+            "the hfi1 units in use.",
+    .action = "Excludes Open MPI's ofi BTL where that frees enough, and otherwise refuses. Warns "
+              "if enough exist but other processes hold them.",
+    .cure = "Use the task count that the message gives, or allow context sharing.",
+    .evidence = "The source of libpsm2 and hfi1 alone; tested on constructed sysfs trees.",
+};

@@ -35,7 +35,7 @@ static void weigh_obstacles(const struct facts *facts, struct findings *out,
     finding_doubt(finding, psm2_doubt(facts));
 }
 
-void check_psm2_multi_ep(const struct facts *facts, struct findings *out)
+static void check_psm2_multi_ep(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
     const char *value = env_value(program->env, "PSM2_MULTI_EP");
@@ -56,3 +56,15 @@ void check_psm2_multi_ep(const struct facts *facts, struct findings *out)
     finding->result = "the second would fail with \"Exceeded supported amount of endpoints\"";
     weigh_obstacles(facts, out, finding);
 }
+
+const struct check psm2_multi_ep_check = {
+    .id = "psm2-multi-ep",
+    .run = check_psm2_multi_ep,
+    .summary = "Two users of PSM2 share a process, and multi-endpoint is off.",
+    .when = "The MPI runs on PSM2, the program or its GASNet opens an endpoint too, and "
+            "PSM2_MULTI_EP is unset or has a value, such as true, that libpsm2 reads as no.",
+    .action = "Sets PSM2_MULTI_EP=1. Refuses if libpsm2 is too old, if contexts would then run "
+              "out, or if you set it to 0.",
+    .cure = "Set PSM2_MULTI_EP=1, with no more tasks on a node than half its contexts.",
+    .evidence = "Real libpsm2 and Open MPI, without an adapter.",
+};

@@ -2,7 +2,7 @@
 
 #define KEY "OMPI_MCA_orte_precondition_transports"
 
-void check_psm2_transport_key(const struct facts *facts, struct findings *out)
+static void check_psm2_transport_key(const struct facts *facts, struct findings *out)
 {
     const struct step *step = facts->step;
     const struct mpi *mpi = &facts->program->mpi;
@@ -22,3 +22,14 @@ void check_psm2_transport_key(const struct facts *facts, struct findings *out)
                  say(out, "%08" PRIx32 "%08" PRIx32 "-%08" PRIx32 "%08" PRIx32, step->job, step->id,
                      step->uid, step->job));
 }
+
+const struct check psm2_transport_key_check = {
+    .id = "psm2-transport-key",
+    .run = check_psm2_transport_key,
+    .summary = "Open MPI 5 on PSM2 has no job key.",
+    .when = "Its psm2 MTL will be used, and neither the job nor Slurm (from 24.11.1) has set "
+            "OMPI_MCA_orte_precondition_transports.",
+    .action = "Sets a key that is the same on all nodes and different for each step.",
+    .cure = "Set the variable, or upgrade Slurm.",
+    .evidence = "The source of Open MPI and Slurm; tested with a stand-in.",
+};

@@ -166,7 +166,7 @@ static bool check_gasnet_promise(const struct facts *facts, struct findings *out
     return true;
 }
 
-void check_registration_headroom(const struct facts *facts, struct findings *out)
+static void check_registration_headroom(const struct facts *facts, struct findings *out)
 {
     if (facts->step->local_tasks == 0)
         return;
@@ -176,3 +176,17 @@ void check_registration_headroom(const struct facts *facts, struct findings *out
     if (!check_gasnet_promise(facts, out) && needed && !table_is_small)
         check_memlock(facts, out);
 }
+
+const struct check registration_headroom_check = {
+    .id = "registration-headroom",
+    .run = check_registration_headroom,
+    .summary = "Much of the step's memory cannot be registered.",
+    .when = "In a step that uses RDMA between nodes, the memlock limit or the MTT of an mlx4 or "
+            "mthca adapter covers under 75% of the step's memory on this node. Also: "
+            "GASNET_PHYSMEM_MAX promises ibv-conduit more than can be registered.",
+    .action = "Warns. Refuses if the MTT leaves a task less than memlock_min.",
+    .cure = "Admins: set the module option that the message computes for this node, or lift "
+            "slurmd's LimitMEMLOCK.",
+    .evidence = "MTT exhaustion rests on the drivers' source alone, and is tested on constructed "
+                "sysfs trees. The memlock part was seen on real verbs.",
+};

@@ -11,11 +11,11 @@ static bool is_filled(struct shm shm, unsigned percent)
     return shm.size > 0 && shm.used >= shm.size / 100 * percent;
 }
 
-void check_shm_space(const struct facts *facts, struct findings *out)
+static void check_shm_space(const struct facts *facts, struct findings *out)
 {
     const struct shm shm = facts->node->shm;
 
-    if (!(transport_starts_mpi(facts->program) || facts->program->gasnet.conduit ||
+    if (!(program_starts_mpi(facts->program) || facts->program->gasnet.conduit ||
           facts->program->nccl) ||
         !is_filled(shm, NEARLY_FULL_PERCENT))
         return;
@@ -49,3 +49,14 @@ void check_shm_space_after_sigbus(const char *node_name, struct shm shm, struct 
         "use smaller shared windows or more nodes, or ask the admins to enlarge /dev/shm";
     finding->about_node = true;
 }
+
+const struct check shm_space_check = {
+    .id = "shm-space",
+    .run = check_shm_space,
+    .summary = "/dev/shm is nearly full.",
+    .when = "It is 90% full before a parallel program starts, or 75% full just after a task has "
+            "died of SIGBUS.",
+    .action = "Warns before; explains after. Nothing is ever deleted.",
+    .cure = "Remove leftover files, use smaller shared windows, or have /dev/shm enlarged.",
+    .evidence = "Real MPICH on a 64 MiB /dev/shm.",
+};

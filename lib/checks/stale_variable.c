@@ -2,7 +2,7 @@
 
 static bool is_modern_intel(const struct program *program)
 {
-    return transport_starts_mpi(program) && program->mpi.family == MPI_INTEL &&
+    return program_starts_mpi(program) && program->mpi.family == MPI_INTEL &&
            program->mpi.intel.modern == TRI_YES;
 }
 
@@ -14,13 +14,13 @@ static bool names_dropped_fabric(const struct program *program)
 
 static bool ignores_mv2(const struct program *program)
 {
-    return transport_starts_mpi(program) && program->mpi.family == MPI_MVAPICH &&
+    return program_starts_mpi(program) && program->mpi.family == MPI_MVAPICH &&
            !program->mpi.marks[MARK_READS_MV2_AFFINITY];
 }
 
 static bool ignores_mvp_affinity(const struct program *program)
 {
-    return transport_starts_mpi(program) && program->mpi.family == MPI_MVAPICH &&
+    return program_starts_mpi(program) && program->mpi.family == MPI_MVAPICH &&
            !program->mpi.marks[MARK_READS_MVP_AFFINITY];
 }
 
@@ -47,7 +47,7 @@ static const struct {
     {"GASNET_PSM_SPAWNER", is_gasnet_psm, "choose the spawner with GASNET_SPAWN_CONTROL"},
 };
 
-void check_stale_variable(const struct facts *facts, struct findings *out)
+static void check_stale_variable(const struct facts *facts, struct findings *out)
 {
     struct arena *arena = out->arena;
     const struct program *program = facts->program;
@@ -78,3 +78,14 @@ void check_stale_variable(const struct facts *facts, struct findings *out)
     finding->cure = say(out, "unset %s, and %s", strings_join(arena, names, " "),
                         strings_join(arena, advice, ", and "));
 }
+
+const struct check stale_variable_check = {
+    .id = "stale-variable",
+    .run = check_stale_variable,
+    .summary = "A variable is set that this runtime version ignores.",
+    .when = "DAPL-era settings for Intel MPI 2019 or later, MVAPICH2's binding variables for a "
+            "later MVAPICH, or GASNET_PSM_SPAWNER under srun.",
+    .action = "Warns.",
+    .cure = "Unset it, and use the replacement that the message names.",
+    .evidence = "Real Intel MPI 2021 and MVAPICH 4.1. A stand-in for GASNet.",
+};

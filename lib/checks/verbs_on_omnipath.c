@@ -21,7 +21,7 @@ static const char *native_transport(const struct program *program)
     return "use an MPI built for PSM2 or libfabric";
 }
 
-void check_verbs_on_omnipath(const struct facts *facts, struct findings *out)
+static void check_verbs_on_omnipath(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
     /* An MPI on one node uses shared memory; GASNet registers its segment regardless. */
@@ -40,3 +40,14 @@ void check_verbs_on_omnipath(const struct facts *facts, struct findings *out)
     finding->cure = native_transport(program);
     finding_doubt(finding, program->gasnet.conduit ? program->gasnet.doubt : program->mpi.doubt);
 }
+
+const struct check verbs_on_omnipath_check = {
+    .id = "verbs-on-omnipath",
+    .run = check_verbs_on_omnipath,
+    .summary = "A verbs transport would run on Omni-Path.",
+    .when = "The only active adapters are hfi1, and the runtime will use UCX, another verbs "
+            "transport or GASNet's ibv conduit.",
+    .action = "Warns.",
+    .cure = "Choose PSM2 or libfabric, as the message shows for this runtime.",
+    .evidence = "Users' reports and GASNet's documentation; tested on constructed sysfs trees.",
+};

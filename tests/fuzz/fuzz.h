@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "checks/check.h"
-#include "program/object.h"
+#include "elf/object.h"
 
 struct input {
     /* In an allocation of exactly that size. */

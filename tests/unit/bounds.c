@@ -2,11 +2,11 @@
 #include <link.h>
 #include <unistd.h>
 
+#include "base/bounds.h"
 #include "base/env.h"
 #include "base/file.h"
 #include "fixtures.h"
-#include "program/bounds.h"
-#include "program/parameters.h"
+#include "runtime/parameters.h"
 
 static const struct program *identify(const char *variables, const char *command)
 {

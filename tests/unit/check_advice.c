@@ -1,5 +1,5 @@
 /* The checks that only ever warn of how a job is set up. */
-#include "scene.h"
+#include "scenario.h"
 
 static const struct verdict binding[] = {
     {"mvapich2 SLURM_CPU_BIND_TYPE=mask_cpu:", WARNS, "both Slurm and MVAPICH2"},
@@ -37,7 +37,7 @@ TEST_VERDICTS(nested_launcher, CHECK_NESTED_LAUNCHER, "unknown", nested)
 TEST(each_check_is_found_by_its_id_and_explained)
 {
     for (enum check_id id = 0; id < CHECK_COUNT; id++) {
-        const struct check *check = &checks[id];
+        const struct check *check = checks[id];
         ck_assert_int_eq(check_find(check->id), id);
         ck_assert_msg(check->summary && check->when && check->action && check->cure &&
                           check->evidence,

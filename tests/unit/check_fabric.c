@@ -1,4 +1,4 @@
-#include "scene.h"
+#include "scenario.h"
 
 #define DAPL "intel old I_MPI_FABRICS=shm:dapl I_MPI_FALLBACK=0 "
 

@@ -1,4 +1,4 @@
-#include "scene.h"
+#include "scenario.h"
 
 static const struct verdict soft[] = {
     {"mlx5 mpich soft=8M", FIXES, "[node] [loud] [soft]"},

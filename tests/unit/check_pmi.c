@@ -1,4 +1,4 @@
-#include "scene.h"
+#include "scenario.h"
 
 static const struct verdict mismatch[] = {
     {"mpich", REFUSES, "./app needs --mpi=pmi2, but this step has --mpi=pmix (the site default)"},
@@ -71,8 +71,8 @@ static const char *const fixed_for_dapl[] = {"has-pmi1",
 
 TEST_ROWS(a_fix_that_leaves_dapl_on_slurms_pmi1_comes_with_the_warning, fixed_for_dapl)
 {
-    const struct findings found = scene_check(
-        scene_new(text_format(test_arena, "intel old mlx4=4G I_MPI_FABRICS=dapl %s", *row)));
+    const struct findings found = scenario_check(
+        scenario_new(text_format(test_arena, "intel old mlx4=4G I_MPI_FABRICS=dapl %s", *row)));
 
     ck_assert_uint_eq(found.count, 2);
     ck_assert(found.items[0]->id == CHECK_PMI_LIBRARY && found.items[0]->proposed == ACTION_FIX);
@@ -81,9 +81,9 @@ TEST_ROWS(a_fix_that_leaves_dapl_on_slurms_pmi1_comes_with_the_warning, fixed_fo
 
 TEST(pmi_libraries_are_searched_for_only_when_needed)
 {
-    ck_assert(scene_check(scene_new("intel unsearched")).wants & WANT_PMI_LIBRARIES);
-    ck_assert_uint_eq(scene_check(scene_new("intel unsearched pmi2")).wants, 0);
-    ck_assert_uint_eq(scene_check(scene_new("ompi4=pml_ucx mlx5")).wants, 0);
+    ck_assert(scenario_check(scenario_new("intel unsearched")).wants & WANT_PMI_LIBRARIES);
+    ck_assert_uint_eq(scenario_check(scenario_new("intel unsearched pmi2")).wants, 0);
+    ck_assert_uint_eq(scenario_check(scenario_new("ompi4=pml_ucx mlx5")).wants, 0);
 }
 
 static const struct verdict environment[] = {
@@ -122,8 +122,8 @@ TEST(a_map_fits_up_to_its_last_byte)
     const char *over = text_format(test_arena, "pmi2 map=(vector%s,(0,10000,10000))", rounds);
 
     ck_assert_uint_eq(strlen(strchr(fits, '(')), PROCESS_MAP_MAX_BYTES);
-    scene_expect(CHECK_PMI_MAPPING, fits, &(struct verdict){"mvapich2", SILENT});
-    scene_expect(CHECK_PMI_MAPPING, over,
-                 &(struct verdict){"mvapich2", REFUSES, "srun --distribution=block"});
-    scene_expect(CHECK_PMI_MAPPING, over, &(struct verdict){"mpich", WARNS, "1024 bytes"});
+    scenario_expect(CHECK_PMI_MAPPING, fits, &(struct verdict){"mvapich2", SILENT});
+    scenario_expect(CHECK_PMI_MAPPING, over,
+                    &(struct verdict){"mvapich2", REFUSES, "srun --distribution=block"});
+    scenario_expect(CHECK_PMI_MAPPING, over, &(struct verdict){"mpich", WARNS, "1024 bytes"});
 }

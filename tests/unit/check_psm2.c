@@ -1,4 +1,4 @@
-#include "scene.h"
+#include "scenario.h"
 
 #define OPEN_MPI "ompi4=pml_cm,mtl_psm2 "
 #define OWN "psm2-user opens-psm2 "
@@ -104,7 +104,7 @@ TEST_VERDICTS(gasnet_spawner, CHECK_GASNET_SPAWNER, "", spawner)
 TEST(a_fix_of_the_btl_list_does_not_hide_busy_contexts)
 {
     const struct findings found =
-        scene_check(scene_new("hfi1=3,1 PSM2_MULTI_EP=1 ompi4=pml_cm,mtl_psm2,btl_ofi"));
+        scenario_check(scenario_new("hfi1=3,1 PSM2_MULTI_EP=1 ompi4=pml_cm,mtl_psm2,btl_ofi"));
 
     ck_assert_uint_eq(found.count, 2);
     ck_assert(found.items[0]->id == CHECK_PSM2_CONTEXTS && found.items[0]->proposed == ACTION_FIX);

@@ -1,6 +1,6 @@
 /* A printed cure, split by a real bash, gives back the user's arguments. */
 #include "random.h"
-#include "scene.h"
+#include "scenario.h"
 
 static const char *random_word(uint64_t *state)
 {
@@ -27,7 +27,7 @@ static void add_all(struct strings *list, struct strings words)
 
 static bool cure_gives_back_the_arguments(uint64_t *state)
 {
-    struct scene *scene = scene_new("mpich");
+    struct scenario *scenario = scenario_new("mpich");
     struct strings typed = words_of(random_choice(state, "srun|srun --mpi=pmix|srun --mpi pmix"));
     struct strings wanted = words_of("srun --mpi=pmi2");
     struct strings kept = words_of(random_choice(state, "-N2|-n 4 -l|--exact|--"));
@@ -43,10 +43,10 @@ static bool cure_gives_back_the_arguments(uint64_t *state)
     add_all(&wanted, kept);
     for (size_t i = 0; i < typed.count; i++)
         text_add_bytes(&cmdline, typed.items[i], strlen(typed.items[i]) + 1);
-    scene->step.line = srunline_decode(
+    scenario->step.line = srunline_decode(
         test_arena, srunline_encode(test_arena, cmdline.data, cmdline.length), argv);
 
-    const char *cure = scene_check(scene).items[0]->cure;
+    const char *cure = scenario_check(scenario).items[0]->cure;
     const struct strings pasted = shell_split(cure);
     ck_assert_msg(pasted.count == wanted.count, "%s", cure);
     for (size_t i = 0; i < wanted.count; i++)

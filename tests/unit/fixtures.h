@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_FIXTURES_H
 #define HPCCHECK_FIXTURES_H
 
-#include "program/loader.h"
+#include "elf/loader.h"
 #include "unit.h"
 
 /* Runs a bash script that has these commands:

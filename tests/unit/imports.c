@@ -1,4 +1,4 @@
-#include "program/imports.h"
+#include "command/imports.h"
 #include "unit.h"
 
 static const char *const importing[] = {

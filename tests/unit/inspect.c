@@ -1,9 +1,9 @@
 /* inspect() and its plan, on real files. The MPI library is a stand-in with MPICH's marks. */
+#include "base/bounds.h"
 #include "base/file.h"
 #include "fixtures.h"
-#include "plan.h"
-#include "program/bounds.h"
-#include "scene.h"
+#include "inspect/plan.h"
+#include "scenario.h"
 
 static void make_programs(void)
 {
@@ -16,50 +16,52 @@ static void make_programs(void)
                   "echo '4: ACTIVE' >machine/sys/class/infiniband/mlx5_0/ports/1/state");
 }
 
-static struct inspection *inspect_scene(struct scene *scene, const char *site)
+static struct inspection *inspect_scenario(struct scenario *scenario, const char *site)
 {
     struct settings *settings = settings_load(test_arena, words_of(site), "line");
 
     put_file("slurm.conf", "MpiDefault=pmix\n");
     settings->sysroot = path_real(test_arena, "machine");
-    scene_facts(scene);
-    return inspect(test_arena, &(struct request){settings, &(struct words){0}, &scene->step,
-                                                 .slurm_conf = "slurm.conf"});
+    scenario_facts(scenario);
+    return inspect(test_arena, &(struct request){settings, &(struct job_options){0},
+                                                 &scenario->step, .slurm_conf = "slurm.conf"});
 }
 
-static struct scene *multi_prog(const char *words, const char *file, uint32_t tasks)
+static struct scenario *multi_prog(const char *words, const char *file, uint32_t tasks)
 {
-    struct scene *scene = scene_new(text_format(test_arena, "%s layout=%" PRIu32, words, tasks));
-    struct step *step = &scene->step;
+    struct scenario *scenario =
+        scenario_new(text_format(test_arena, "%s layout=%" PRIu32, words, tasks));
+    struct step *step = &scenario->step;
 
     step->argv = strings_of(test_arena, (const char *[]){"file", file}, 2);
     step->line = srunline_of(test_arena, words_of("srun --multi-prog file"), step->argv);
     for (uint32_t rank = 0; rank < tasks; rank++)
         strings_add(test_arena, &step->ranks, text_format(test_arena, "%" PRIu32, rank));
-    return scene;
+    return scenario;
 }
 
 TEST(a_refused_step_is_not_also_fixed)
 {
     make_programs();
 
-    const struct inspection *inspection = inspect_scene(scene_new("soft=8M"), "");
+    const struct inspection *inspection = inspect_scenario(scenario_new("soft=8M"), "");
     ck_assert(inspection->refused && inspection->findings.count == 2);
     ck_assert_int_eq(inspection->findings.items[1]->proposed, ACTION_FIX);
     ck_assert_int_eq(inspection->findings.items[1]->action, ACTION_OFF);
-    inspection = inspect_scene(scene_new("soft=8M"), "skip=pmi-mismatch");
+    inspection = inspect_scenario(scenario_new("soft=8M"), "skip=pmi-mismatch");
     ck_assert(inspection_verdict(inspection) == ACTION_FIX && inspection->findings.count == 1);
-    ck_assert_uint_eq(inspect_scene(scene_new("soft=8M"), "exempt_programs=app")->findings.count,
-                      0);
+    ck_assert_uint_eq(
+        inspect_scenario(scenario_new("soft=8M"), "exempt_programs=app")->findings.count, 0);
 }
 
 TEST(each_task_gets_only_the_edits_of_its_program)
 {
-    struct scene *scene = multi_prog("pmi2 MPIR_CVAR_PMI_VERSION=2", "1 ./app\n* ./serial %t\n", 3);
+    struct scenario *scenario =
+        multi_prog("pmi2 MPIR_CVAR_PMI_VERSION=2", "1 ./app\n* ./serial %t\n", 3);
     struct plan *plan = arena_alloc(test_arena, sizeof *plan);
 
     make_programs();
-    ck_assert(plan_make(test_arena, inspect_scene(scene, ""), 0, plan));
+    ck_assert(plan_make(test_arena, inspect_scenario(scenario, ""), 0, plan));
     assert_text(strings_join(test_arena, plan_edits(test_arena, plan, 1), " "),
                 "MPIR_CVAR_PMI_VERSION");
     ck_assert(plan_edits(test_arena, plan, 0).count == 0 &&
@@ -73,7 +75,7 @@ TEST(programs_past_the_limit_are_unknown)
     shell("for i in {0..%d}; do ln -s serial p$i; done", MAX_PROGRAMS + 1);
 
     const struct inspection *inspection =
-        inspect_scene(multi_prog("", "* ./p%t\n", MAX_PROGRAMS + 2), "");
+        inspect_scenario(multi_prog("", "* ./p%t\n", MAX_PROGRAMS + 2), "");
     const uint8_t *program_of = inspection->program_of;
     assert_text(inspection->programs[program_of[MAX_PROGRAMS - 1]].program->unknown, NULL);
     assert_has(inspection->programs[program_of[MAX_PROGRAMS]].program->unknown,
@@ -83,7 +85,7 @@ TEST(programs_past_the_limit_are_unknown)
 
 TEST(a_plan_that_does_not_fit_says_so)
 {
-    struct inspection *inspection = scene_inspect(scene_new("intel has-pmi1"), "", NULL);
+    struct inspection *inspection = scenario_inspect(scenario_new("intel has-pmi1"), "", NULL);
 
     inspection->findings.items[0]->edits[0].value = repeated("x", PLAN_POOL_BYTES);
     ck_assert(!plan_make(test_arena, inspection, 0, arena_alloc(test_arena, sizeof(struct plan))));

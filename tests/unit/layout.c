@@ -1,4 +1,4 @@
-#include "step/layout.h"
+#include "slurm/layout.h"
 #include "base/number.h"
 #include "random.h"
 

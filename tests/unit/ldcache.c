@@ -1,5 +1,5 @@
 /* Against caches that the real ldconfig writes. */
-#include "program/ldcache.h"
+#include "elf/ldcache.h"
 #include "fixtures.h"
 
 static const char *lookup(struct span cache, const char *hwcaps, const char *name)

@@ -1,11 +1,11 @@
 #include "base/quote.h"
-#include "log/record.h"
-#include "log/summary.h"
-#include "scene.h"
+#include "output/record.h"
+#include "output/summary.h"
+#include "scenario.h"
 
-static const char *record_of(struct scene *scene, const char *site, enum record_scope scope)
+static const char *record_of(struct scenario *scenario, const char *site, enum record_scope scope)
 {
-    return record_make(test_arena, scene_inspect(scene, site, NULL), scope, 42, NULL);
+    return record_make(test_arena, scenario_inspect(scenario, site, NULL), scope, 42, NULL);
 }
 
 static struct summary *summary_of(const char *log)
@@ -20,7 +20,7 @@ static struct summary *summary_of(const char *log)
 }
 
 static const struct {
-    const char *scene;
+    const char *scenario;
     const char *site;
     enum record_scope scope;
     /* NULL if there is no record. */
@@ -40,7 +40,7 @@ static const struct {
 
 TEST_ROWS(only_a_finding_or_an_error_is_recorded, records)
 {
-    const char *record = record_of(scene_new(row->scene), row->site, row->scope);
+    const char *record = record_of(scenario_new(row->scenario), row->site, row->scope);
 
     if (row->says)
         assert_has(record, row->says);
@@ -60,14 +60,14 @@ TEST_ROWS(only_a_finding_or_an_error_is_recorded, records)
 
 TEST(a_record_is_written_and_read_in_format_1)
 {
-    struct scene *scene = scene_new("mpich");
+    struct scenario *scenario = scenario_new("mpich");
 
-    scene->step.user = "a\"b\\c";
-    scene->step.account = scene->step.partition = NULL;
-    scene->program.path = "/app";
-    scene->program.mpi.name = "MPICH";
+    scenario->step.user = "a\"b\\c";
+    scenario->step.account = scenario->step.partition = NULL;
+    scenario->program.path = "/app";
+    scenario->program.mpi.name = "MPICH";
 
-    const char *record = record_of(scene, "mode=warn", RECORD_STEP);
+    const char *record = record_of(scenario, "mode=warn", RECORD_STEP);
     ck_assert(text_starts(record, FORMAT_1_START));
     assert_text(strchr(record + strlen(FORMAT_1_START), ','), FORMAT_1_REST);
 
@@ -81,15 +81,15 @@ static const char *const awkward[] = {
 
 TEST_ROWS(any_bytes_make_one_line_that_syslog_takes_whole, awkward)
 {
-    struct scene *scene = scene_new("mpich");
-    struct step *step = &scene->step;
+    struct scenario *scenario = scenario_new("mpich");
+    struct step *step = &scenario->step;
     const char *value = repeated(*row, 5000);
 
     step->user = step->account = step->partition = step->node_name = step->mpi = value;
-    scene->program.path = scene->program.mpi.name = value;
+    scenario->program.path = scenario->program.mpi.name = value;
 
-    struct inspection *inspection = scene_inspect(scene, "", NULL);
-    inspection->policy.words.text = value;
+    struct inspection *inspection = scenario_inspect(scenario, "", NULL);
+    inspection->policy.job_options.text = value;
     for (size_t i = 0; i < 100; i++)
         finding_add(&inspection->findings, ACTION_REFUSE, "more")->id = CHECK_REGISTRATION_HEADROOM;
 
@@ -101,8 +101,9 @@ TEST_ROWS(any_bytes_make_one_line_that_syslog_takes_whole, awkward)
 
 TEST(a_summary_counts_records_among_whatever_else_a_log_holds)
 {
-    const char *refused = record_of(scene_new("mpich"), "", RECORD_STEP);
-    const char *audited = record_of(scene_new("mpich shm=1G used=1G"), "mode=audit", RECORD_STEP);
+    const char *refused = record_of(scenario_new("mpich"), "", RECORD_STEP);
+    const char *audited =
+        record_of(scenario_new("mpich shm=1G used=1G"), "mode=audit", RECORD_STEP);
     const struct summary *summary = summary_of(text_format(
         test_arena,
         "Dec 25 n1 hpccheck: %s\r\nkernel: x\n%.60s%s\n{\"hpccheck\":2,\"findings\":[]}\n%s%s",

@@ -1,4 +1,4 @@
-#include "program/multiprog.h"
+#include "slurm/multiprog.h"
 #include "unit.h"
 
 static const struct {

@@ -1,5 +1,5 @@
-#include "message.h"
-#include "scene.h"
+#include "output/message.h"
+#include "scenario.h"
 
 /* Scenes with one finding each. */
 #define REFUSAL "mpich"
@@ -9,7 +9,7 @@
 #define DOUBT "mpich doubt"
 
 static const struct {
-    const char *scene;
+    const char *scenario;
     const char *site;
     const char *job;
     enum action action;
@@ -65,30 +65,31 @@ static const struct {
 
 TEST_ROWS(policy_decides, decisions)
 {
-    const struct inspection *inspection = scene_inspect(scene_new(row->scene), row->site, row->job);
+    const struct inspection *inspection =
+        scenario_inspect(scenario_new(row->scenario), row->site, row->job);
 
     ck_assert_uint_eq(inspection->findings.count, 1);
     ck_assert_msg(inspection_verdict(inspection) == row->action, "%s / %s / %s: action %d",
-                  row->scene, row->site, shown(row->job), inspection_verdict(inspection));
+                  row->scenario, row->site, shown(row->job), inspection_verdict(inspection));
 }
 
 TEST(a_refusal_says_what_to_do)
 {
-    assert_text(
-        messages_of_refusal(test_arena, scene_inspect(scene_new(REFUSAL), "contact=desk", NULL)),
-        "hpccheck: refused [pmi-mismatch]: ./app needs --mpi=pmi2, but this step has "
-        "--mpi=pmix (the site default)\n"
-        "  found:   mpich (/libmpi.so), which speaks its own way, as seen on n1\n"
-        "  result:  each of the 4 tasks would run alone as rank 0 of 1, and exit 0\n"
-        "  do this: srun --mpi=pmi2 -N2 ./app\n"
-        "  to launch as typed: --hpccheck=skip=pmi-mismatch\n"
-        "  contact: desk\n");
+    assert_text(messages_of_refusal(test_arena,
+                                    scenario_inspect(scenario_new(REFUSAL), "contact=desk", NULL)),
+                "hpccheck: refused [pmi-mismatch]: ./app needs --mpi=pmi2, but this step has "
+                "--mpi=pmix (the site default)\n"
+                "  found:   mpich (/libmpi.so), which speaks its own way, as seen on n1\n"
+                "  result:  each of the 4 tasks would run alone as rank 0 of 1, and exit 0\n"
+                "  do this: srun --mpi=pmi2 -N2 ./app\n"
+                "  to launch as typed: --hpccheck=skip=pmi-mismatch\n"
+                "  contact: desk\n");
 }
 
 TEST(a_forbidden_way_out_is_not_offered_and_its_use_is_reported)
 {
     const struct inspection *inspection =
-        scene_inspect(scene_new(REFUSAL), "allow_override=no", "off");
+        scenario_inspect(scenario_new(REFUSAL), "allow_override=no", "off");
 
     ck_assert(!holds(messages_of_refusal(test_arena, inspection), "skip="));
     assert_has(messages_about_policy(test_arena, &inspection->policy), "allow_override=no");
@@ -96,11 +97,11 @@ TEST(a_forbidden_way_out_is_not_offered_and_its_use_is_reported)
 
 static bool speaks(const char *words, uint32_t node_index)
 {
-    struct scene *scene = scene_new(words);
+    struct scenario *scenario = scenario_new(words);
 
-    scene->step.node_index = node_index;
-    scene->step.leads = node_index == 0;
-    return *messages_before_launch(test_arena, scene_inspect(scene, "", NULL)) != '\0';
+    scenario->step.node_index = node_index;
+    scenario->step.leads = node_index == 0;
+    return *messages_before_launch(test_arena, scenario_inspect(scenario, "", NULL)) != '\0';
 }
 
 TEST(a_step_is_explained_once_and_a_node_by_the_first_eight)

@@ -1,10 +1,11 @@
-/* Promises that must hold for any facts, tried on random scenes through the checks and policy. */
+/* Promises that must hold for any facts, tried on random scenarios through the checks and policy.
+ */
 #include <stddef.h>
 
-#include "message.h"
-#include "plan.h"
+#include "inspect/plan.h"
+#include "output/message.h"
 #include "random.h"
-#include "scene.h"
+#include "scenario.h"
 
 /* The one fact that is read from a file that a fix names. */
 static void reread_pmi_library(struct program *program)
@@ -19,12 +20,12 @@ static void reread_pmi_library(struct program *program)
             intel->named = kind;
 }
 
-static void apply_fixes(struct scene *scene, const struct inspection *inspection)
+static void apply_fixes(struct scenario *scenario, const struct inspection *inspection)
 {
-    struct memlock *memlock = &scene->step.memlock;
+    struct memlock *memlock = &scenario->step.memlock;
 
-    scene->program.env = inspection_fixed_env(test_arena, inspection, 0, scene->program.env);
-    reread_pmi_library(&scene->program);
+    scenario->program.env = inspection_fixed_env(test_arena, inspection, 0, scenario->program.env);
+    reread_pmi_library(&scenario->program);
     for (size_t i = 0; i < inspection->findings.count; i++) {
         const struct finding *finding = inspection->findings.items[i];
         if (finding->action == ACTION_FIX && finding->raises_hard_memlock)
@@ -56,19 +57,19 @@ static bool was_told_apart(const struct inspection *before, const struct finding
 
 static bool fix_settles_its_finding(uint64_t *state)
 {
-    const char *words = random_scene(state);
-    struct scene *scene = scene_new(words);
-    const struct inspection *before = scene_inspect(scene, "", NULL);
+    const char *words = random_scenario(state);
+    struct scenario *scenario = scenario_new(words);
+    const struct inspection *before = scenario_inspect(scenario, "", NULL);
 
     if (inspection_verdict(before) != ACTION_FIX)
         return false;
-    apply_fixes(scene, before);
+    apply_fixes(scenario, before);
 
-    const struct strings once = scene->program.env;
+    const struct strings once = scenario->program.env;
     const struct strings twice = inspection_fixed_env(test_arena, before, 0, once);
     assert_text(strings_join(test_arena, twice, " "), strings_join(test_arena, once, " "));
 
-    const struct findings after = scene_inspect(scene, "", NULL)->findings;
+    const struct findings after = scenario_inspect(scenario, "", NULL)->findings;
     for (size_t i = 0; i < after.count; i++)
         if (has_action(before, after.items[i]->id, ACTION_FIX) &&
             !was_told_apart(before, after.items[i]))
@@ -105,26 +106,26 @@ static const char *const unknowns[] = {
 
 static bool unknown_refuses_nothing_new(uint64_t *state)
 {
-    const char *words = random_scene(state);
-    struct scene *scene = scene_new(words);
-    const struct inspection *before = scene_inspect(scene, "", NULL);
+    const char *words = random_scenario(state);
+    struct scenario *scenario = scenario_new(words);
+    const struct inspection *before = scenario_inspect(scenario, "", NULL);
 
     if (before->refused)
         return false;
     /* Each fact is lost on its own; and some stay lost for the rest. */
     for (size_t lost = 0; lost < COUNT_OF(unknowns); lost++) {
         const char *vaguer = text_format(test_arena, "%s %s", words, unknowns[lost]);
-        const struct scene known = *scene;
-        scene_add(scene, unknowns[lost]);
+        const struct scenario known = *scenario;
+        scenario_add(scenario, unknowns[lost]);
 
-        const struct findings after = scene_inspect(scene, "", NULL)->findings;
+        const struct findings after = scenario_inspect(scenario, "", NULL)->findings;
         for (size_t i = 0; i < after.count; i++)
             if (after.items[i]->action == ACTION_REFUSE)
                 ck_abort_msg("%s: %s", vaguer, after.items[i]->title);
         if (random_below(state, 10) == 0)
             words = vaguer;
         else
-            *scene = known;
+            *scenario = known;
     }
     return true;
 }
@@ -137,14 +138,14 @@ TEST(making_a_fact_unknown_never_creates_a_refusal)
 static bool mild_mode_changes_nothing(uint64_t *state)
 {
     static struct plan plan;
-    const char *words = random_scene(state);
+    const char *words = random_scenario(state);
     const bool by_job = random_below(state, 2) == 0;
     const char *mode = random_choice(state, "audit|warn");
     const char *site = text_format(test_arena, "mode=%s action.%s=%s", by_job ? "enforce" : mode,
-                                   checks[random_below(state, CHECK_COUNT)].id,
+                                   checks[random_below(state, CHECK_COUNT)]->id,
                                    random_choice(state, "fix|refuse"));
     const struct inspection *inspection =
-        scene_inspect(scene_new(words), site, by_job ? mode : NULL);
+        scenario_inspect(scenario_new(words), site, by_job ? mode : NULL);
 
     memset(&plan, 0, offsetof(struct plan, pool) + plan.used);
     ck_assert(plan_make(test_arena, inspection, 0, &plan));
@@ -163,8 +164,8 @@ TEST(audit_and_warn_never_change_a_task)
 
 static bool findings_are_complete(uint64_t *state)
 {
-    const char *words = random_scene(state);
-    const struct inspection *inspection = scene_inspect(scene_new(words), "", "report");
+    const char *words = random_scenario(state);
+    const struct inspection *inspection = scenario_inspect(scenario_new(words), "", "report");
 
     for (size_t i = 0; i < inspection->findings.count; i++) {
         const struct finding *finding = inspection->findings.items[i];

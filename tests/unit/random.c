@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 
-/* A scene takes one alternative from each. */
+/* A scenario takes one alternative from each. */
 static const char *const aspects[] = {
     "none|pmi2|pmi2|pmix|pmix|pmix_v4|cray_shasta",
     "||asked|untold",
@@ -56,7 +56,7 @@ const char *random_choice(uint64_t *state, const char *alternatives)
     return text_slice(test_arena, alternatives, strcspn(alternatives, "|"));
 }
 
-const char *random_scene(uint64_t *state)
+const char *random_scenario(uint64_t *state)
 {
     struct text words = {.arena = test_arena};
 

@@ -12,8 +12,8 @@ size_t random_below(uint64_t *state, size_t bound);
 /* One of the alternatives that "|" separates. */
 const char *random_choice(uint64_t *state, const char *alternatives);
 
-/* Words for scene_new(). */
-const char *random_scene(uint64_t *state);
+/* Words for scenario_new(). */
+const char *random_scenario(uint64_t *state);
 
 /* Calls `trial` with `count` states, each in an arena of its own. UNIT_SEED=N tries others. It
  * returns whether the case put the property to the test, as at least `least` must. */

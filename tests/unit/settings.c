@@ -1,6 +1,7 @@
-#include "site/settings.h"
+#include "policy/settings.h"
 #include "base/file.h"
-#include "site/hostlist.h"
+#include "base/number.h"
+#include "slurm/hostlist.h"
 #include "unit.h"
 
 static struct settings *parse(const char *text)

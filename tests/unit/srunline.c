@@ -1,4 +1,4 @@
-#include "step/srunline.h"
+#include "slurm/srunline.h"
 #include "unit.h"
 
 static struct srunline line_of(const char *line, const char *argv)

@@ -1,6 +1,6 @@
-#include "step/step.h"
+#include "slurm/step.h"
 #include "base/number.h"
-#include "step/turn.h"
+#include "output/turn.h"
 #include "unit.h"
 
 /* The variables are both Slurm's and srun's. */

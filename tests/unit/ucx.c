@@ -1,6 +1,6 @@
 /* A missed ucx.conf could cause a false refusal, so it is skipped only for a UCX known to lack it.
  */
-#include "program/ucx.h"
+#include "runtime/ucx.h"
 #include "base/env.h"
 #include "fixtures.h"
 

@@ -1,5 +1,5 @@
-/* What the checks, and then policy, make of a scene. */
-#include "scene.h"
+/* What the checks, and then policy, make of a scenario. */
+#include "scenario.h"
 
 static const char *describe(const struct finding *finding)
 {
@@ -29,46 +29,47 @@ static const char *describe(const struct finding *finding)
     return text_string(&text);
 }
 
-void scene_expect(enum check_id id, const char *common, const struct verdict *verdict)
+void scenario_expect(enum check_id id, const char *common, const struct verdict *verdict)
 {
     const struct findings findings =
-        scene_check(scene_new(text_format(test_arena, "%s %s", common, verdict->scene)));
+        scenario_check(scenario_new(text_format(test_arena, "%s %s", common, verdict->scenario)));
     enum action action = ACTION_OFF;
     const char *text = "";
 
     for (size_t i = 0; i < findings.count; i++) {
         if (findings.items[i]->id != id)
             continue;
-        ck_assert_msg(action == ACTION_OFF, "%s: several findings", shown(verdict->scene));
+        ck_assert_msg(action == ACTION_OFF, "%s: several findings", shown(verdict->scenario));
         action = findings.items[i]->proposed;
         text = describe(findings.items[i]);
     }
     ck_assert_msg(action == verdict->action && holds(text, verdict->says ? verdict->says : ""),
-                  "%.200s: wanted action %d and '%s', got %d: %s", verdict->scene, verdict->action,
-                  shown(verdict->says), action, text);
+                  "%.200s: wanted action %d and '%s', got %d: %s", verdict->scenario,
+                  verdict->action, shown(verdict->says), action, text);
 }
 
-struct inspection *scene_inspect(struct scene *scene, const char *site, const char *job)
+struct inspection *scenario_inspect(struct scenario *scenario, const char *site, const char *job)
 {
     struct inspection *inspection = arena_alloc(test_arena, sizeof *inspection);
     const struct settings *settings = settings_load(test_arena, words_of(site), "line");
-    const struct findings found = scene_check(scene);
-    struct words words = {0};
+    const struct findings found = scenario_check(scenario);
+    struct job_options job_options = {0};
 
     if (job)
-        assert_text(words_parse(test_arena, job, &words), NULL);
+        assert_text(job_options_parse(test_arena, job, &job_options), NULL);
     *inspection = (struct inspection){
-        .step = &scene->step,
-        .node = &scene->node,
-        .policy = policy_for(test_arena, settings, &words, &scene->step, words_of("/opt/bin/app")),
+        .step = &scenario->step,
+        .node = &scenario->node,
+        .policy = policy_for(test_arena, settings, &job_options, &scenario->step,
+                             words_of("/opt/bin/app")),
         .programs = arena_alloc(test_arena, sizeof *inspection->programs),
         .program_count = 1,
-        .program_of = arena_alloc(test_arena, scene->step.local_tasks),
+        .program_of = arena_alloc(test_arena, scenario->step.local_tasks),
         .findings = found,
     };
-    inspection->programs[0] = (struct step_program){&scene->program, scene->step.local_tasks};
+    inspection->programs[0] = (struct step_program){&scenario->program, scenario->step.local_tasks};
     for (size_t i = 0; i < found.count; i++)
-        policy_decide(test_arena, &inspection->policy, &scene->step, &scene->program,
+        policy_decide(test_arena, &inspection->policy, &scenario->step, &scenario->program,
                       found.items[i]);
     inspection->refused = inspection_verdict(inspection) == ACTION_REFUSE;
     return inspection;

@@ -1,7 +1,7 @@
 /* An executable or library. */
 #include "../fuzz.h"
-#include "program/initialiser.h"
-#include "program/marks.h"
+#include "runtime/initialiser.h"
+#include "runtime/marks.h"
 
 void fuzz(struct arena *arena, const struct input *input)
 {

@@ -1,5 +1,5 @@
 /* Python source. */
-#include "program/imports.h"
+#include "command/imports.h"
 #include "../fuzz.h"
 
 void fuzz(struct arena *arena, const struct input *input)

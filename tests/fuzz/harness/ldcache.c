@@ -1,5 +1,5 @@
 /* ld.so.cache. */
-#include "program/ldcache.h"
+#include "elf/ldcache.h"
 #include "../fuzz.h"
 
 void fuzz(struct arena *arena, const struct input *input)

@@ -1,5 +1,5 @@
 /* A --multi-prog file. */
-#include "program/multiprog.h"
+#include "slurm/multiprog.h"
 #include "../fuzz.h"
 
 void fuzz(struct arena *arena, const struct input *input)

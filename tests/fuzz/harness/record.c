@@ -1,8 +1,8 @@
 /* A log record whose strings are any bytes. The text is the user's, and the rest all the others. */
-#include "log/record.h"
+#include "output/record.h"
 #include "../fuzz.h"
 #include "base/quote.h"
-#include "log/summary.h"
+#include "output/summary.h"
 
 void fuzz(struct arena *arena, const struct input *input)
 {
@@ -16,7 +16,7 @@ void fuzz(struct arena *arena, const struct input *input)
     struct program program = {.name = other, .mpi = {.family = MPI_MPICH, .name = other}};
     struct inspection inspection = {
         .step = &step,
-        .policy = {&settings, .words.text = input->text, .mode = MODE_ENFORCE},
+        .policy = {&settings, .job_options.text = input->text, .mode = MODE_ENFORCE},
         .programs = &(struct step_program){&program},
         .program_count = 1,
         .findings.arena = arena,

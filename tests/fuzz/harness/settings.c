@@ -1,6 +1,6 @@
 /* The site's settings. The text is the plugstack line, and the rest is the file /etc/site.conf. */
 #include "../fuzz.h"
-#include "message.h"
+#include "output/message.h"
 
 void fuzz(struct arena *arena, const struct input *input)
 {
@@ -10,8 +10,8 @@ void fuzz(struct arena *arena, const struct input *input)
 
     const struct settings *settings =
         settings_load(arena, strings_split(arena, input->text, " \t\n"), "plugstack.conf:1");
-    const struct policy policy =
-        policy_for(arena, settings, &(struct words){0}, &step, strings_split(arena, "/bin/a", " "));
+    const struct policy policy = policy_for(arena, settings, &(struct job_options){0}, &step,
+                                            strings_split(arena, "/bin/a", " "));
     assert(settings->timeout_ms > 0 && settings->timeout_ms <= 60000);
     assert(policy.mode < (settings->errors.count > 0 ? MODE_ENFORCE : MODE_COUNT));
     for (size_t i = 0; i < settings->errors.count; i++)

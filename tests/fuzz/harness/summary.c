@@ -1,5 +1,5 @@
 /* A log, as `hpccheck summary` reads it. */
-#include "log/summary.h"
+#include "output/summary.h"
 #include "../fuzz.h"
 
 void fuzz(struct arena *arena, const struct input *input)

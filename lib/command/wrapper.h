@@ -1,0 +1,23 @@
+/* Commands that run another command, and commands that hide what they run. */
+#ifndef HPCCHECK_WRAPPER_H
+#define HPCCHECK_WRAPPER_H
+
+#include "runtime/program.h"
+
+struct wrapper;
+
+/* By the command's base name; NULL if it is not one. */
+const struct wrapper *wrapper_find(const char *name);
+
+/* Whether the real thing is often installed as a script. */
+bool wrapper_may_be_script(const struct wrapper *wrapper);
+
+/* Replaces program->argv with the wrapped command, and applies what the wrapper does to the
+ * environment and to *directory. Returns NULL, or why the command cannot be told. */
+const char *wrapper_strip(struct arena *arena, const struct wrapper *wrapper,
+                          struct program *program, const char **directory);
+
+/* For a shell, a container runtime or a launcher: why its name says nothing of what it runs. */
+const char *wrapper_opaque_reason(const char *name, enum program_role *role);
+
+#endif

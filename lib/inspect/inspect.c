@@ -1,0 +1,176 @@
+#include "inspect/inspect.h"
+
+#include "base/file.h"
+
+struct inspector {
+    struct arena *arena;
+    const struct request *request;
+    struct inspection *inspection;
+    const struct cluster *cluster;
+    /* Wants that have been met. */
+    unsigned met;
+};
+
+static struct strings program_names(struct arena *arena, const struct inspection *inspection)
+{
+    const struct settings *settings = inspection->policy.settings;
+    struct strings names =
+        strings_of(arena, inspection->step->argv.items, inspection->step->argv.count > 0);
+
+    for (size_t i = 0; i < inspection->program_count && settings->rule_count > 0; i++) {
+        const struct program *program = inspection->programs[i].program;
+        strings_add(arena, &names, program->name);
+        if (program->path) {
+            strings_add(arena, &names, program->path);
+            strings_add(arena, &names, path_real(arena, program->path));
+        }
+    }
+    return names;
+}
+
+/* A serial program needs at most to know whether any port is active. */
+static void read_node(struct arena *arena, struct inspection *inspection)
+{
+    const struct memlock *memlock = &inspection->step->memlock;
+    const bool limit_is_low =
+        memlock->soft < memlock->hard ||
+        (memlock->raisable && memlock->hard < inspection->policy.settings->memlock_min);
+    bool everything = inspection->policy.job_options.report;
+
+    for (size_t i = 0; i < inspection->program_count; i++)
+        everything |= program_is_parallel(inspection->programs[i].program);
+    if (everything || limit_is_low)
+        node_read_adapters(arena, inspection->node, !everything);
+    if (everything)
+        node_read_shm(inspection->node);
+}
+
+static void meet_wants(struct inspector *inspector, unsigned wants, struct program *program)
+{
+    struct arena *arena = inspector->arena;
+    struct node *node = inspector->inspection->node;
+
+    if ((wants & (WANT_CLUSTER | WANT_PMI_LIBRARIES)) && !inspector->cluster) {
+        const struct request *request = inspector->request;
+        const char *found =
+            request->find_plugin_directory ? request->find_plugin_directory(arena) : NULL;
+        inspector->cluster =
+            cluster_read(arena, request->slurm_conf, found ? found : SLURM_PLUGIN_DIRECTORY);
+    }
+    if (wants & WANT_PMI_LIBRARIES)
+        program_find_pmi_libraries(arena, program,
+                                   cluster_library_directories(arena, inspector->cluster));
+    if (wants & WANT_TOPOLOGY)
+        node_read_topology(arena, node);
+    else if ((wants & WANT_RAM) && node->ram == 0)
+        node_read_ram(arena, node);
+    if (wants & WANT_NETWORK)
+        node_read_network(arena, node);
+    inspector->met |= wants;
+}
+
+static const struct program *find_serial_peer(const struct inspection *inspection)
+{
+    for (size_t i = 0; i < inspection->program_count; i++) {
+        const struct program *program = inspection->programs[i].program;
+        if (!program->unknown && !program->mpi.initialised && !program->gasnet.conduit)
+            return program;
+    }
+    return NULL;
+}
+
+static struct findings check_program(struct inspector *inspector, const struct step_program *entry)
+{
+    struct inspection *inspection = inspector->inspection;
+    struct facts facts = {
+        .step = inspection->step,
+        .node = inspection->node,
+        .program = entry->program,
+        .transport = transport_choose(inspector->arena, entry->program, inspection->node),
+        .local_tasks = entry->local_tasks,
+        .serial_peer = inspection->program_count > 1 ? find_serial_peer(inspection) : NULL,
+        .memlock_min = inspection->policy.settings->memlock_min,
+    };
+
+    inspector->met &= ~(unsigned)WANT_PMI_LIBRARIES;
+    for (;;) {
+        struct findings findings = {.arena = inspector->arena};
+        facts.cluster = inspector->cluster;
+        checks_run(&facts, &findings);
+        if ((findings.wants & ~inspector->met) == 0)
+            return findings;
+        meet_wants(inspector, findings.wants & ~inspector->met, entry->program);
+    }
+}
+
+static void keep_findings(struct inspector *inspector, size_t index)
+{
+    struct inspection *inspection = inspector->inspection;
+    const struct step_program *entry = &inspection->programs[index];
+    const struct findings found = check_program(inspector, entry);
+    struct findings *kept = &inspection->findings;
+
+    for (size_t i = 0; i < found.count; i++) {
+        struct finding *finding = found.items[i];
+        if (policy_drops(&inspection->policy, finding->id))
+            continue;
+        finding->program = index;
+        policy_decide(inspector->arena, &inspection->policy, inspection->step, entry->program,
+                      finding);
+        /* A program that runs elsewhere is for its own nodes to refuse. */
+        if (entry->local_tasks == 0 && (finding->about_node || finding->action == ACTION_REFUSE))
+            continue;
+        inspection->refused |= finding->action == ACTION_REFUSE;
+        kept->items =
+            arena_grow(inspector->arena, kept->items, kept->count, sizeof(struct finding *));
+        kept->items[kept->count++] = finding;
+    }
+}
+
+struct inspection *inspect(struct arena *arena, const struct request *request)
+{
+    struct inspection *inspection = arena_alloc(arena, sizeof *inspection);
+    struct inspector inspector = {arena, request, inspection};
+    const struct step *step = request->step;
+
+    inspection->step = step;
+    inspection->findings.arena = arena;
+    inspection->node = node_new(arena, request->settings->sysroot);
+    inspection->policy =
+        policy_for(arena, request->settings, request->job_options, step, (struct strings){0});
+    inspect_programs(arena, inspection);
+    inspection->policy = policy_for(arena, request->settings, request->job_options, step,
+                                    program_names(arena, inspection));
+    if (!policy_needs_inspection(&inspection->policy))
+        return inspection;
+
+    read_node(arena, inspection);
+    for (size_t i = 0; i < inspection->program_count; i++)
+        keep_findings(&inspector, i);
+    for (size_t i = 0; i < inspection->findings.count && inspection->refused; i++)
+        if (inspection->findings.items[i]->action == ACTION_FIX)
+            inspection->findings.items[i]->action = ACTION_OFF;
+    return inspection;
+}
+
+enum action inspection_verdict(const struct inspection *inspection)
+{
+    enum action verdict = ACTION_OFF;
+
+    for (size_t i = 0; i < inspection->findings.count; i++)
+        if (inspection->findings.items[i]->action > verdict)
+            verdict = inspection->findings.items[i]->action;
+    return verdict;
+}
+
+struct strings inspection_fixed_env(struct arena *arena, const struct inspection *inspection,
+                                    size_t program, struct strings env)
+{
+    for (size_t i = 0; i < inspection->findings.count; i++) {
+        const struct finding *finding = inspection->findings.items[i];
+        for (size_t j = 0; j < finding->edit_count; j++)
+            if (finding->action == ACTION_FIX && finding->program == program)
+                env = env_with(arena, env, finding->edits[j].name, finding->edits[j].value);
+    }
+    return env;
+}

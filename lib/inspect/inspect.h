@@ -1,0 +1,50 @@
+/* Facts, checks and policy for one step on one node. The plugin and the command share all of it. */
+#ifndef HPCCHECK_INSPECT_H
+#define HPCCHECK_INSPECT_H
+
+#include "policy/policy.h"
+
+struct request {
+    const struct settings *settings;
+    const struct job_options *job_options;
+    const struct step *step;
+    /* For cluster_read(). Finding Slurm's plugins takes time, so it is done only if need be; NULL
+     * stands for where they were when hpccheck was built. */
+    const char *slurm_conf;
+    const char *(*find_plugin_directory)(struct arena *arena);
+};
+
+/* A step has one program, or one for each different command of a --multi-prog file. */
+struct step_program {
+    struct program *program;
+    /* How many of this node's tasks run it. */
+    uint32_t local_tasks;
+};
+
+struct inspection {
+    const struct step *step;
+    struct node *node;
+    struct policy policy;
+    struct step_program *programs;
+    size_t program_count;
+    /* For each local task, its program. */
+    uint8_t *program_of;
+    /* Each with its action decided. A step that is refused is not also fixed. */
+    struct findings findings;
+    bool refused;
+};
+
+/* Reads the user's files, so it must run as the user, in the task's directory. */
+struct inspection *inspect(struct arena *arena, const struct request *request);
+
+/* Identifies the step's programs: the first part of inspect(). */
+void inspect_programs(struct arena *arena, struct inspection *inspection);
+
+/* The strongest action taken; ACTION_OFF if none was. */
+enum action inspection_verdict(const struct inspection *inspection);
+
+/* `env` after the fixes for that program. */
+struct strings inspection_fixed_env(struct arena *arena, const struct inspection *inspection,
+                                    size_t program, struct strings env);
+
+#endif

@@ -1,0 +1,35 @@
+/* Findings as the user reads them. */
+#ifndef HPCCHECK_MESSAGE_H
+#define HPCCHECK_MESSAGE_H
+
+#include "inspect/inspect.h"
+
+/* Of a step's nodes, only the first few speak of their own state. */
+enum {
+    SPEAKING_NODES = 8
+};
+
+/* "refused", "fixed" or "warning"; "none" for ACTION_OFF. */
+const char *message_verb(enum action action);
+
+/* One finding's lines. `step` may be NULL for a finding that changes nothing. */
+void message_add(struct text *text, const struct policy *policy, const struct step *step,
+                 const struct finding *finding);
+
+/* What the finding's fix changes, in words; NULL if it has none. */
+const char *message_change(struct arena *arena, const struct step *step,
+                           const struct finding *finding);
+
+/* What to do about it by hand. */
+const char *message_cure(struct arena *arena, const struct finding *finding);
+
+/* This node's part of the step's fixes and warnings. */
+const char *messages_before_launch(struct arena *arena, const struct inspection *inspection);
+
+/* Its refusals. Whether this node prints them is settled later, between the nodes. */
+const char *messages_of_refusal(struct arena *arena, const struct inspection *inspection);
+
+/* One line for each error in the settings, and for words that the site forbids. */
+const char *messages_about_policy(struct arena *arena, const struct policy *policy);
+
+#endif

@@ -1,0 +1,185 @@
+/* How settings are written down: the file, as people really save it, and the plugstack line. */
+#include <errno.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/number.h"
+#include "policy/settings.h"
+
+/* Word processors and web pages turn plain quotes into the last two pairs. */
+static const struct {
+    const char *open;
+    const char *close;
+} quotes[] = {{"\"", "\""}, {"'", "'"}, {"\u201c", "\u201d"}, {"\u2018", "\u2019"}};
+
+static const char *closing_quote(const char *value, size_t *opening_length)
+{
+    for (size_t i = 0; i < COUNT_OF(quotes); i++) {
+        if (text_starts(value, quotes[i].open)) {
+            *opening_length = strlen(quotes[i].open);
+            return quotes[i].close;
+        }
+    }
+    return NULL;
+}
+
+/* A comment starts at a "#" that follows a blank, so that "#hpc-help" can be part of an address. */
+static const char *without_comment(struct arena *arena, const char *text)
+{
+    size_t length = 0;
+
+    while (text[length] && !(text[length] == '#' && length > 0 && strchr(" \t", text[length - 1])))
+        length++;
+    return text_trim(arena, text_slice(arena, text, length));
+}
+
+/* NULL if a quote is not closed. */
+static const char *read_value(struct arena *arena, const char *raw)
+{
+    const char *value = text_trim(arena, raw);
+    size_t opening = 0;
+    const char *close = closing_quote(value, &opening);
+
+    if (!close)
+        return without_comment(arena, raw);
+
+    const char *end = strstr(value + opening, close);
+    if (!end)
+        return NULL;
+    const char *inside = text_slice(arena, value + opening, (size_t)(end - value) - opening);
+    const char *rest = text_trim(arena, end + strlen(close));
+    /* More follows in `contact="HPC desk" <hpc@example.org>`, so the quotes are part of it. */
+    return *rest == '\0' || *rest == '#' ? inside : without_comment(arena, raw);
+}
+
+static void apply_line(struct arena *arena, struct settings *settings, const char *line,
+                       const char *source, bool in_file)
+{
+    const size_t length = strcspn(line, "=");
+    const char *key =
+        text_trim(arena, text_slice(arena, line, line[length] ? length : strcspn(line, " \t:")));
+    const char *value = line[length] ? read_value(arena, line + length + 1) : NULL;
+
+    if (line[length] && !value)
+        settings_error(arena, settings, source, "the quote after %s= is not closed", key);
+    else if (in_file && text_is_name(key, "config"))
+        settings_error(arena, settings, source, "config works only on the plugstack line");
+    else
+        settings_assign(arena, settings, key, value, source);
+}
+
+static const char *with_plain_spaces(struct arena *arena, const char *line)
+{
+    static const char no_break_space[] = "\u00a0";
+    struct text text = {.arena = arena};
+
+    for (const char *at = strstr(line, no_break_space); at; at = strstr(line, no_break_space)) {
+        text_add_bytes(&text, line, (size_t)(at - line));
+        text_add(&text, " ");
+        line = at + strlen(no_break_space);
+    }
+    text_add(&text, line);
+    return text_trim(arena, text_string(&text));
+}
+
+void settings_parse(struct arena *arena, struct settings *settings, const char *path,
+                    const char *text, size_t size)
+{
+    static const char byte_order_mark[] = "\ufeff";
+
+    if (memchr(text, '\0', size)) {
+        settings_error(arena, settings, path,
+                       "it holds NUL bytes, as UTF-16 does; save it as UTF-8");
+        return;
+    }
+    text = text_slice(arena, text, size);
+    if (text_starts(text, byte_order_mark))
+        text += strlen(byte_order_mark);
+    for (size_t number = 1; *text; number++) {
+        const size_t length = strcspn(text, "\r\n");
+        const char *line = with_plain_spaces(arena, text_slice(arena, text, length));
+        text += length + (text_starts(text + length, "\r\n") ? 2 : text[length] != '\0');
+        if (*line == '\0' || *line == '#' || *line == ';')
+            continue;
+
+        const char *source = text_format(arena, "%s:%zu", path, number);
+        if (length > SETTINGS_MAX_LINE_BYTES)
+            settings_error(arena, settings, source, "the line is past the limit of %d bytes",
+                           SETTINGS_MAX_LINE_BYTES);
+        else
+            apply_line(arena, settings, line, source, true);
+    }
+}
+
+/* Whoever can write to the directory can replace the file, unless the sticky bit stops them. */
+static bool directory_is_open(struct arena *arena, const char *path)
+{
+    struct stat status;
+
+    return stat(path_directory(arena, path), &status) == 0 && (status.st_mode & S_IWOTH) &&
+           !(status.st_mode & S_ISVTX);
+}
+
+static void read_file(struct arena *arena, struct settings *settings, const char *path)
+{
+    struct file file;
+
+    if (!file_read(arena, path, SETTINGS_MAX_FILE_BYTES, &file)) {
+        const int error = errno;
+        if (error == EFBIG)
+            settings_error(arena, settings, path, "the config file is past the limit of %s",
+                           size_text(arena, SETTINGS_MAX_FILE_BYTES));
+        else
+            settings_error(arena, settings, path, "cannot read the config file: %s",
+                           error == EINVAL ? "Not a regular file" : strerror(error));
+    } else if (file.status.st_mode & (S_IWGRP | S_IWOTH)) {
+        settings_error(arena, settings, path,
+                       "the config file is not trusted, since it is writable by others than its "
+                       "owner (chmod go-w)");
+    } else if (directory_is_open(arena, path) || directory_is_open(arena, path_real(arena, path))) {
+        settings_error(arena, settings, path,
+                       "the config file is not trusted, since its directory is writable by all");
+    } else {
+        settings_parse(arena, settings, path, file.bytes, file.size);
+    }
+}
+
+/* Slurm splits the line at every blank, inside quotes too. */
+static struct strings rejoin_quoted(struct arena *arena, struct strings arguments)
+{
+    struct strings joined = {0};
+
+    for (size_t i = 0; i < arguments.count; i++) {
+        const char *argument = arguments.items[i];
+        const char *equals = strchr(argument, '=');
+        size_t last = i;
+        while (equals && !read_value(arena, strchr(argument, '=') + 1) &&
+               last + 1 < arguments.count)
+            argument = text_format(arena, "%s %s", argument, arguments.items[++last]);
+        /* A quote that is never closed must not swallow the other settings. */
+        if (equals && !read_value(arena, strchr(argument, '=') + 1))
+            argument = arguments.items[i];
+        else
+            i = last;
+        strings_add(arena, &joined, argument);
+    }
+    return joined;
+}
+
+struct settings *settings_load(struct arena *arena, struct strings arguments, const char *source)
+{
+    struct settings *line_alone = settings_defaults(arena);
+
+    arguments = rejoin_quoted(arena, arguments);
+    for (size_t i = 0; i < arguments.count; i++)
+        apply_line(arena, line_alone, arguments.items[i], source, false);
+    /* The off switch must work even if the file's file system does not. */
+    if (!line_alone->config || line_alone->mode == MODE_OFF)
+        return line_alone;
+
+    struct settings *settings = settings_defaults(arena);
+    read_file(arena, settings, line_alone->config);
+    for (size_t i = 0; i < arguments.count; i++)
+        apply_line(arena, settings, arguments.items[i], source, false);
+    return settings;
+}

@@ -1,0 +1,82 @@
+#include "runtime/pmi.h"
+
+#include "runtime/marks.h"
+
+static const char *const entry_points[] = {"PMI_Init", "PMI2_Init", "PMIx_Init"};
+
+static const struct {
+    unsigned fits;
+    const char *protocol;
+} kinds[LIBRARY_KINDS] = {
+    /* It talks to srun itself, whatever the step's type. */
+    [LIBRARY_SLURM_PMI1] = {PMI_EVERY, "Slurm's PMI-1"},
+    [LIBRARY_PMI2] = {PMI_BIT(PMI_PMI2), "PMI-2"},
+    [LIBRARY_PMIX] = {PMI_BIT(PMI_PMIX), "PMIx"},
+};
+
+/* MPICH's own libpmi offers all three interfaces, over a socket. */
+static bool is_mpich_client(const struct object *library)
+{
+    if (!object_exports(library, "PMI_Init") || !object_exports(library, "PMI2_Init"))
+        return false;
+
+    const struct marks marks = marks_of(library);
+    return marks_have(&marks, MARK_BUILT_IN_PMI);
+}
+
+enum pmi_library pmi_library_kind(const struct object *library)
+{
+    /* Cray's and Flux's share the names of Slurm's. */
+    if (object_exports(library, "PMI_CRAY_Get_app_size") ||
+        object_exports(library, "flux_pmi_library") || is_mpich_client(library))
+        return LIBRARY_UNKNOWN;
+    /* PMIx's own libpmi and libpmi2 hold or link the rest of it. */
+    if (object_exports(library, "PMIx_Init") || object_import(library, "PMIx_Init"))
+        return LIBRARY_PMIX;
+    if (object_import(library, "slurm_pmi_send_kvs_comm_set"))
+        return LIBRARY_SLURM_PMI1;
+    return object_exports(library, "PMI2_Init") ? LIBRARY_PMI2 : LIBRARY_UNKNOWN;
+}
+
+bool pmi_external_client(struct arena *arena, struct closure closure, const struct object *user,
+                         struct pmi_client *client)
+{
+    struct strings ways = {0};
+    unsigned fits = 0;
+    bool unknown = false;
+
+    for (size_t i = 0; i < COUNT_OF(entry_points); i++) {
+        /* MPICH 3.2 exports its built-in client, so an earlier library replaces it. */
+        if (!object_import(user, entry_points[i]) && !object_exports(user, entry_points[i]))
+            continue;
+        const struct object *library = closure_exporter(closure, entry_points[i]);
+        if (library == user)
+            continue;
+        const enum pmi_library kind = library ? pmi_library_kind(library) : LIBRARY_UNKNOWN;
+        if (kind == LIBRARY_UNKNOWN) {
+            unknown = true;
+            continue;
+        }
+        fits |= kinds[kind].fits;
+        strings_add(arena, &ways,
+                    text_format(arena, "%s (%s)", kinds[kind].protocol, library->path));
+    }
+    if (!unknown && ways.count == 0)
+        return false;
+    *client = (struct pmi_client){0};
+    if (!unknown) {
+        client->fits = fits;
+        client->description =
+            text_format(arena, "speaks only %s", strings_join(arena, ways, " or "));
+    }
+    return true;
+}
+
+const struct object *pmi_preloaded(struct closure closure)
+{
+    for (size_t i = 0; i < closure.count; i++)
+        for (size_t j = 0; j < COUNT_OF(entry_points) && closure.objects[i]->preloaded; j++)
+            if (object_exports(closure.objects[i], entry_points[j]))
+                return closure.objects[i];
+    return NULL;
+}

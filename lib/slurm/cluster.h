@@ -1,0 +1,42 @@
+/* What this cluster's Slurm offers, read from its files. No daemon is asked. */
+#ifndef HPCCHECK_CLUSTER_H
+#define HPCCHECK_CLUSTER_H
+
+#include "runtime/program.h"
+
+struct cluster {
+    /* slurm.conf was read. */
+    bool configured;
+    const char *mpi_default;
+    const char *plugstack;
+    struct strings plugin_directories;
+    /* Some plugin directory was read, so a type that is not listed is not installed. */
+    bool types_known;
+    struct strings types;
+};
+
+/* `conf` is SLURM_CONF or NULL. `plugin_directory` is Slurm's built-in one, or NULL. */
+struct cluster *cluster_read(struct arena *arena, const char *conf, const char *plugin_directory);
+
+/* The name of an installed type in the set of PMI_BIT()s; NULL if there is none. */
+const char *cluster_type_for(const struct cluster *cluster, unsigned types);
+
+/* Where Slurm's own PMI libraries may be. */
+struct strings cluster_library_directories(struct arena *arena, const struct cluster *cluster);
+
+/* One line of a Slurm configuration file, without its comment. */
+struct conf_line {
+    const char *file;
+    unsigned number;
+    const char *text;
+};
+
+struct conf_lines {
+    struct conf_line *items;
+    size_t count;
+};
+
+/* The lines of slurm.conf or plugstack.conf, with included files in place. */
+bool cluster_read_lines(struct arena *arena, const char *path, struct conf_lines *lines);
+
+#endif

@@ -1,0 +1,156 @@
+#include "slurm/step.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/env.h"
+#include "base/number.h"
+
+/* Options of SPANK plugins that give the task another file system: pyxis, Shifter, Singularity,
+ * Sarus and uenv. */
+static const char container_options[] =
+    "--container --container-id --container-image --container-name --singularity-container "
+    "--image --edf --environment --uenv";
+
+/* Slurm's own, and pyxis's before and after it has entered the image. */
+static const char *const container_variables[] = {
+    "SLURM_CONTAINER",      "SLURM_CONTAINER_ID", "PYXIS_CONTAINER_IMAGE",
+    "PYXIS_CONTAINER_NAME", "ENROOT_PID",
+};
+
+/* Slurm passes a plugin's option on as _SLURM_SPANK_OPTION_plugin_option_name. */
+static bool is_container_option_variable(const char *entry)
+{
+    static const char *const endings[] = {
+        "_container=", "_container_image=", "_container_name=", "_image=", "_edf=", "_environment=",
+        "_uenv="};
+    const char *option =
+        entry[0] == '_' || entry[0] == 'S' ? strstr(entry, "_SLURM_SPANK_OPTION_") : NULL;
+    const char *equals = option ? strchr(entry, '=') : NULL;
+
+    for (size_t i = 0; i < COUNT_OF(endings) && equals > option; i++)
+        if (text_starts(equals + 1 - number_min(strlen(endings[i]), (size_t)(equals - option)),
+                        endings[i]))
+            return true;
+    return false;
+}
+
+bool step_names_container(struct strings env)
+{
+    for (size_t i = 0; i < COUNT_OF(container_variables); i++)
+        if (env_value(env, container_variables[i]))
+            return true;
+    for (size_t i = 0; i < env.count; i++)
+        if (is_container_option_variable(env.items[i]))
+            return true;
+    return false;
+}
+
+static bool line_names_container(struct arena *arena, const struct srunline *line)
+{
+    for (size_t i = 0; i < line->words.count; i++) {
+        const char *word = line->words.items[i];
+        if (line->is_option[i] && text_starts(word, "--") &&
+            text_among(text_slice(arena, word, strcspn(word, "=")), container_options))
+            return true;
+    }
+    return false;
+}
+
+void step_set_mpi(struct step *step, const char *mpi)
+{
+    /* "openmpi" is an old name for none. */
+    step->mpi = mpi && !text_is(mpi, "openmpi") ? mpi : "none";
+    if (text_is(step->mpi, "none"))
+        step->pmi = PMI_NONE;
+    else if (text_is(step->mpi, "pmi2"))
+        step->pmi = PMI_PMI2;
+    else if (text_is(step->mpi, "pmix") || text_starts(step->mpi, "pmix_v"))
+        step->pmi = PMI_PMIX;
+    else
+        step->pmi = PMI_OTHER;
+}
+
+enum tri step_asked_for_none(const struct step *step)
+{
+    if (step->pmi != PMI_NONE)
+        return TRI_NO;
+    return step->origin == ORIGIN_UNKNOWN ? TRI_UNKNOWN
+                                          : tri_from(step->origin != ORIGIN_NOT_CHOSEN);
+}
+
+static enum pmi_origin find_origin(const struct srunline *line, struct strings srun_env)
+{
+    if (srunline_value(line, &srun_mpi))
+        return ORIGIN_FLAG;
+    if (env_value(srun_env, SRUN_VARIABLE_MPI))
+        return ORIGIN_VARIABLE;
+    return line->words.count > 0 && env_get(srun_env, SRUN_VARIABLE_MPI) ? ORIGIN_NOT_CHOSEN
+                                                                         : ORIGIN_UNKNOWN;
+}
+
+/* Slurm applies this variable after every hook. srun sets it only where it will apply. */
+static void apply_propagation(struct memlock *memlock, const char *value)
+{
+    const bool explicit = text_starts(value, "U");
+    uint64_t soft = 0;
+
+    if (!value)
+        return;
+    value += explicit;
+    /* An explicit value above the hard limit is an error, which leaves the inherited one. */
+    if (!number_take(&value, &soft) || *value || (explicit && soft > memlock->hard))
+        return;
+    memlock->soft = number_min(soft, memlock->hard);
+    memlock->propagated = true;
+    memlock->explicit = explicit;
+}
+
+/* A --bcast destination that ends in a slash is a directory. */
+static void complete_broadcast_name(struct arena *arena, struct step *step)
+{
+    if (step->argv.count == 0 || !text_ends(step->argv.items[0], "/") || !step->node_name)
+        return;
+    step->argv = strings_of(arena, step->argv.items, step->argv.count);
+    step->argv.items[0] = text_format(arena, "%sslurm_bcast_%" PRIu32 ".%" PRIu32 "_%s",
+                                      step->argv.items[0], step->job, step->id, step->node_name);
+}
+
+/* SPANK's own counts are for one component of a heterogeneous step; these are for all. */
+static void read_counts(struct arena *arena, struct step *step)
+{
+    const struct strings env = step->env;
+
+    step->tasks = number32_or(env_get(env, "SLURM_STEP_NUM_TASKS"), step->tasks);
+    step->nodes = number32_or(env_get(env, "SLURM_STEP_NUM_NODES"), step->nodes);
+    step->node_index = number32_or(env_get(env, "SLURM_NODEID"), step->node_index);
+    step->layout = layout_parse(arena, env_get(env, "SLURM_STEP_TASKS_PER_NODE"));
+    step->ranks = strings_split(arena, env_get(env, "SLURM_GTIDS"), ",");
+}
+
+void step_describe(struct arena *arena, struct step *step, struct strings srun_env)
+{
+    const struct strings env = step->env;
+
+    step->user = env_value(env, "SLURM_JOB_USER");
+    step->account = env_value(env, "SLURM_JOB_ACCOUNT");
+    step->partition = env_value(env, "SLURM_JOB_PARTITION");
+    step->node_name = env_value(env, "SLURMD_NODENAME");
+    read_counts(arena, step);
+    step_set_mpi(step, env_value(env, "SLURM_MPI_TYPE"));
+
+    step->line = srunline_decode(arena, env_get(srun_env, SRUN_VARIABLE_COMMAND), step->argv);
+    step->origin = find_origin(&step->line, srun_env);
+    step->leads = step->node_index == 0 || (step->leads && step->line.component > 0);
+
+    const char *prolog = srunline_value(&step->line, &srun_task_prolog);
+    if (!prolog)
+        prolog = env_value(srun_env, SRUN_VARIABLE_PROLOG);
+    step->task_prolog = prolog || env_value(env, "SLURM_TASK_PROLOG");
+    step->container |= step_names_container(env) || line_names_container(arena, &step->line);
+
+    apply_propagation(&step->memlock, env_get(env, "SLURM_RLIMIT_MEMLOCK"));
+    complete_broadcast_name(arena, step);
+    /* The leading component's id: the only one that all nodes share. */
+    step->job = number32_or(env_get(env, "SLURM_JOB_ID"), step->job);
+}

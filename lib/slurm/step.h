@@ -1,0 +1,90 @@
+/* A job step, as one of its nodes sees it. */
+#ifndef HPCCHECK_STEP_H
+#define HPCCHECK_STEP_H
+
+#include "runtime/program.h"
+#include "slurm/layout.h"
+#include "slurm/srunline.h"
+
+/* What srun tells the nodes. The nodes work without them, and no task sees them. */
+#define SRUN_VARIABLE_PREFIX "SLURM_HPCCHECK_"
+#define SRUN_VARIABLE_COMMAND SRUN_VARIABLE_PREFIX "COMMAND"
+/* SLURM_MPI_TYPE, HPCCHECK and SLURM_TASK_PROLOG as srun found them, or empty. */
+#define SRUN_VARIABLE_MPI SRUN_VARIABLE_PREFIX "MPI"
+#define SRUN_VARIABLE_OPTIONS SRUN_VARIABLE_PREFIX "WORDS"
+#define SRUN_VARIABLE_PROLOG SRUN_VARIABLE_PREFIX "PROLOG"
+
+enum pmi_origin {
+    ORIGIN_UNKNOWN,
+    ORIGIN_NOT_CHOSEN,
+    ORIGIN_FLAG,
+    ORIGIN_VARIABLE,
+};
+
+/* What the tasks will get unless we step in. */
+struct memlock {
+    bool known;
+    uint64_t soft;
+    uint64_t hard;
+    /* The soft limit was copied from the submit host; and by an explicit --propagate. */
+    bool propagated;
+    bool explicit;
+    /* The site allows lifting the hard limit, and this node can. */
+    bool raisable;
+};
+
+struct step {
+    uint32_t job;
+    uint32_t id;
+    uint32_t uid;
+    /* These four may be NULL. */
+    const char *user;
+    const char *account;
+    const char *partition;
+    const char *node_name;
+
+    /* Over all components of a heterogeneous step. */
+    uint32_t tasks;
+    uint32_t nodes;
+    uint32_t node_index;
+    struct layout layout;
+    uint32_t local_tasks;
+    /* This node's ranks; empty if unknown. */
+    struct strings ranks;
+    /* This node speaks for the program: it is the first to run this command. */
+    bool leads;
+
+    /* As typed, such as "pmix_v4". */
+    const char *mpi;
+    enum pmi_type pmi;
+    enum pmi_origin origin;
+    /* Slurm's PMI-2 process map, or NULL. */
+    const char *process_map;
+
+    struct strings argv;
+    struct strings env;
+    struct srunline line;
+    bool task_prolog;
+    bool container;
+
+    struct memlock memlock;
+    /* On this node; 0 for all of it. */
+    uint64_t memory;
+    /* The most CPUs that a task may use; 0 if unknown. */
+    uint32_t cpus;
+};
+
+/* Fills in what the variables of Slurm (step->env) and of srun (`srun_env`) give. The caller has
+ * set argv, env, local_tasks, `leads` for the first node of a component, and the inherited memlock.
+ */
+void step_describe(struct arena *arena, struct step *step, struct strings srun_env);
+
+void step_set_mpi(struct step *step, const char *mpi);
+
+/* Whether the variables show that a container plugin was given an option. */
+bool step_names_container(struct strings env);
+
+/* Whether the user asked for --mpi=none, which means that they want separate tasks. */
+enum tri step_asked_for_none(const struct step *step);
+
+#endif

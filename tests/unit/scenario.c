@@ -1,0 +1,333 @@
+#include "scenario.h"
+
+#include <stddef.h>
+
+#define AT(member) offsetof(struct scenario, member), sizeof(((struct scenario *)0)->member)
+#define MPI(member) AT(program.mpi.member)
+
+enum {
+    NONE = PMI_BIT(PMI_NONE),
+    PMI2 = PMI_BIT(PMI_PMI2),
+    PMIX = PMI_BIT(PMI_PMIX),
+};
+
+/* "word" gives the member the value here; "word=SIZE" gives it that one. */
+static const struct {
+    const char *word;
+    size_t offset;
+    size_t size;
+    uint64_t value;
+} numbers[] = {
+    {"tasks", AT(step.tasks)},
+    {"nodes", AT(step.nodes)},
+    {"local", AT(step.local_tasks)},
+    {"cpus", AT(step.cpus)},
+    {"mem", AT(step.memory)},
+    {"root", AT(step.uid), 0},
+    {"asked", AT(step.origin), ORIGIN_FLAG},
+    {"untold", AT(step.origin), ORIGIN_UNKNOWN},
+    {"prolog", AT(step.task_prolog), true},
+    {"soft", AT(step.memlock.soft)},
+    {"hard", AT(step.memlock.hard)},
+    {"propagated", AT(step.memlock.propagated), true},
+    {"explicit", AT(step.memlock.explicit), true},
+    {"raisable", AT(step.memlock.raisable), true},
+    {"limits-unknown", AT(step.memlock.known), false},
+    {"min", AT(facts.memlock_min)},
+    {"page", AT(node.page_size)},
+    {"ram", AT(node.ram)},
+    {"cores", AT(node.cores)},
+    {"shm", AT(node.shm.size)},
+    {"used", AT(node.shm.used)},
+    {"adapters-unknown", AT(node.adapters_complete), false},
+    {"interfaces-unknown", AT(node.interfaces_known), false},
+    {"no-dat-conf", AT(node.dapl_configured), TRI_NO},
+    {"dat-conf-unknown", AT(node.dapl_configured), TRI_UNKNOWN},
+    {"types-unknown", AT(cluster.types_known), false},
+    {"launcher", AT(program.role), ROLE_LAUNCHER},
+    {"hydra", AT(program.role), ROLE_PMIX_INTOLERANT_DAEMON},
+    {"env-i", AT(program.env_cleared), true},
+    {"parameters-unknown", AT(program.parameters_unsure), true},
+    {"opens-psm2", AT(program.executable_opens_psm2), true},
+    {"old-psm2", AT(program.psm2_multi_ep), TRI_NO},
+    {"psm2-age-unknown", AT(program.psm2_multi_ep), TRI_UNKNOWN},
+    {"ucx-without-verbs", AT(program.ucx_has_verbs), TRI_NO},
+    {"ucx-modules-unknown", AT(program.ucx_has_verbs), TRI_UNKNOWN},
+    {"own-verbs", AT(program.registers_memory), true},
+    {"openmp", AT(program.openmp), true},
+    {"nccl", AT(program.nccl), true},
+    {"gtl", AT(program.cray_gpu_transport), true},
+    {"mpi-spawner", AT(program.gasnet.spawners[SPAWNER_MPI]), true},
+    {"pmi-spawner", AT(program.gasnet.spawners[SPAWNER_PMI]), true},
+    {"ssh-spawner", AT(program.gasnet.spawners[SPAWNER_SSH]), true},
+    {"linked-only", MPI(initialised), false},
+    {"client-unknown", MPI(client.fits), 0},
+    {"pmi2-unsure", MPI(client.unsure), PMI2},
+    {"ucx", MPI(links_ucx), true},
+    {"ofi", MPI(links_ofi), true},
+    {"psm2", MPI(links_psm2), true},
+    {"verbs", MPI(links_verbs), true},
+    {"old", MPI(intel.modern), TRI_NO},
+    {"age-unknown", MPI(intel.modern), TRI_UNKNOWN},
+    {"names-pmi1", MPI(intel.named), LIBRARY_SLURM_PMI1},
+    {"names-pmi2", MPI(intel.named), LIBRARY_PMI2},
+    {"names-pmix", MPI(intel.named), LIBRARY_PMIX},
+    {"names-missing", MPI(intel.named), LIBRARY_MISSING},
+    {"names-unknown", MPI(intel.named), LIBRARY_UNKNOWN},
+    {"unsearched", MPI(intel.searched), false},
+    {"plain-libpmix", MPI(intel.finds_plain_libpmix), true},
+    {"loads-pmix", MPI(marks[MARK_LOADS_PMIX]), true},
+    {"reads-version", MPI(marks[MARK_READS_PMI_VERSION]), true},
+    {"reads-mvp", MPI(marks[MARK_READS_MVP_AFFINITY]), true},
+};
+
+static const struct {
+    const char *word;
+    size_t offset;
+    size_t size;
+    const char *value;
+} texts[] = {
+    {"map", AT(step.process_map)},
+    {"unknown", AT(program.unknown), "it is a script"},
+    {"gasnet", AT(program.gasnet.conduit)},
+    {"gasnet-doubt", AT(program.gasnet.doubt), "GASNet is in doubt"},
+    {"psm2-user", AT(program.psm2_user), "libown.so"},
+    {"doubt", MPI(doubt), "only a library calls it"},
+    {"has-pmi1", MPI(intel.on_node[LIBRARY_SLURM_PMI1]), "/pmi1.so"},
+    {"has-pmi2", MPI(intel.on_node[LIBRARY_PMI2]), "/pmi2.so"},
+    {"has-pmix", MPI(intel.on_node[LIBRARY_PMIX]), "/pmix.so"},
+};
+
+static const struct {
+    const char *word;
+    enum mpi_family family;
+    /* fits, unsure, aborts, singletons */
+    struct pmi_client client;
+} runtimes[] = {
+    {"mpich", MPI_MPICH, {PMI2, 0, 0, NONE | PMIX}},
+    {"mpich5", MPI_MPICH, {PMI2, 0, PMIX, NONE}},
+    {"mpich-pmix", MPI_MPICH, {PMIX}},
+    {"mpich-slurm", MPI_MPICH, {PMI_EVERY}},
+    {"ompi4", MPI_OPEN_MPI, {PMIX, 0, NONE | PMI2, 0}},
+    {"ompi5", MPI_OPEN_MPI, {PMIX, 0, 0, NONE | PMI2}},
+    {"mvapich2", MPI_MVAPICH2, {PMI2}},
+    {"mvapich", MPI_MVAPICH, {PMI2, 0, 0, NONE | PMIX}},
+    {"intel", MPI_INTEL},
+    {"cray", MPI_CRAY},
+};
+
+static const struct {
+    const char *word;
+    enum adapter_kind kind;
+    bool active;
+    bool infiniband;
+} adapters[] = {
+    {"mlx5", ADAPTER_MLX5, true, true},   {"mlx4", ADAPTER_MLX4, true, true},
+    {"mthca", ADAPTER_MTHCA, true, true}, {"hfi1", ADAPTER_HFI1, true, true},
+    {"roce", ADAPTER_MLX5, true, false},  {"efa", ADAPTER_UNEXAMINED, true, false},
+    {"down", ADAPTER_MLX5, false, false},
+};
+
+static uint64_t size_of(const char *text)
+{
+    uint64_t size = 0;
+
+    ck_assert_msg(size_parse(text, &size), "%s is no size", text);
+    return size;
+}
+
+static bool set_member(struct scenario *scenario, const char *word, const char *value)
+{
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        if (!text_is(word, numbers[i].word))
+            continue;
+        void *member = (char *)scenario + numbers[i].offset;
+        const uint64_t number = value ? size_of(value) : numbers[i].value;
+        if (numbers[i].size == sizeof(bool))
+            *(bool *)member = number;
+        else if (numbers[i].size == sizeof(uint32_t))
+            *(uint32_t *)member = (uint32_t)number;
+        else
+            *(uint64_t *)member = number;
+        return true;
+    }
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (text_is(word, texts[i].word))
+            return memcpy((char *)scenario + texts[i].offset, value ? &value : &texts[i].value,
+                          texts[i].size);
+    return false;
+}
+
+/* The value lists Open MPI's components. */
+static bool set_runtime(struct mpi *mpi, const char *word, const char *value)
+{
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
+        if (!text_is(word, runtimes[i].word))
+            continue;
+        mpi->family = runtimes[i].family;
+        mpi->name = word;
+        mpi->path = "/libmpi.so";
+        mpi->initialised = true;
+        mpi->client = runtimes[i].client;
+        mpi->client.description = "speaks its own way";
+        mpi->components = strings_split(test_arena, value, ",");
+        mpi->without_orte = text_is(word, "ompi5");
+        mpi->marks[MARK_REJECTS_PMIX] = text_is(word, "mpich5");
+        return true;
+    }
+    return false;
+}
+
+/* The value is hfi1's contexts and how many are free, or the size of another adapter's MTT. */
+static bool add_adapter(struct node *node, const char *word, const char *value)
+{
+    const struct strings parts = strings_split(test_arena, value ? value : "0", ",");
+
+    for (size_t i = 0; i < COUNT_OF(adapters); i++) {
+        if (!text_is(word, adapters[i].word))
+            continue;
+        const uint32_t unit = (uint32_t)node->adapter_count++;
+        const bool active = adapters[i].active;
+        struct port *port = arena_alloc(test_arena, sizeof *port);
+        *port = (struct port){"1", active ? "ACTIVE" : "DOWN", NULL, active};
+        node->adapters = arena_grow(test_arena, node->adapters, unit, sizeof *node->adapters);
+
+        struct adapter *adapter = &node->adapters[unit];
+        *adapter = (struct adapter){
+            .name = text_format(test_arena, "%s_%" PRIu32, word, unit),
+            .kind = adapters[i].kind,
+            .ports = port,
+            .port_count = 1,
+            .active = active,
+            .infiniband = adapters[i].infiniband,
+            .unit = unit,
+            .has_lid = adapters[i].kind == ADAPTER_HFI1,
+        };
+        const uint64_t amount = size_of(parts.items[0]);
+        if (adapter->has_lid) {
+            adapter->contexts = (uint32_t)amount;
+            adapter->free_contexts = (uint32_t)size_of(parts.items[parts.count - 1]);
+        } else {
+            adapter->mtt = (struct mtt){amount, amount / 8 / node->page_size, 3,
+                                        text_is(word, "mthca") ? "ib_mthca" : "mlx4_core"};
+        }
+        return true;
+    }
+    return false;
+}
+
+/* In a new array, since copies of the scenario share the old one. */
+static void forget_capacity(struct node *node)
+{
+    const struct adapter *old = node->adapters;
+    node->adapters = NULL;
+    for (size_t i = 0; i < node->adapter_count; i++) {
+        node->adapters = arena_grow(test_arena, node->adapters, i, sizeof *old);
+        node->adapters[i] = old[i];
+        struct adapter *adapter = &node->adapters[i];
+        adapter->mtt.bytes = adapter->contexts = adapter->free_contexts = 0;
+    }
+}
+
+static void apply(struct scenario *scenario, const char *word, const char *value)
+{
+    struct step *step = &scenario->step;
+
+    if (word[0] >= 'A' && word[0] <= 'Z') {
+        scenario->program.env = env_with(test_arena, scenario->program.env, word, value);
+    } else if (text_among(word, "none pmi2 pmix pmix_v4 cray_shasta")) {
+        step_set_mpi(step, word);
+    } else if (text_is(word, "layout")) {
+        step->layout = layout_parse(test_arena, value);
+        step->nodes = step->layout.nodes;
+        step->tasks = step->layout.tasks;
+        step->local_tasks = layout_most(&step->layout);
+    } else if (text_is(word, "layout-unknown")) {
+        step->layout = (struct layout){0};
+    } else if (text_is(word, "capacity-unknown")) {
+        forget_capacity(&scenario->node);
+    } else if (text_is(word, "types")) {
+        scenario->cluster.types = strings_split(test_arena, value, ",");
+    } else if (text_is(word, "overrides")) {
+        scenario->program.overridden = strings_split(test_arena, value, ",");
+    } else if (text_is(word, "serial-peer")) {
+        static const struct program peer = {.name = "./monitor"};
+        scenario->facts.serial_peer = &peer;
+    } else {
+        ck_assert_msg(set_member(scenario, word, value) ||
+                          set_runtime(&scenario->program.mpi, word, value) ||
+                          add_adapter(&scenario->node, word, value),
+                      "no scenario word %s", word);
+    }
+}
+
+void scenario_add(struct scenario *scenario, const char *words)
+{
+    const struct strings list = words_of(words);
+
+    for (size_t i = 0; i < list.count; i++) {
+        const char *word = list.items[i];
+        const size_t length = strcspn(word, "=");
+        apply(scenario, text_slice(test_arena, word, length),
+              word[length] ? word + length + 1 : NULL);
+    }
+}
+
+struct scenario *scenario_new(const char *words)
+{
+    struct scenario *scenario = arena_alloc(test_arena, sizeof *scenario);
+    const struct strings argv = words_of("./app");
+
+    *scenario = (struct scenario){
+        .step = {.job = 7,
+                 .id = 1,
+                 .uid = 1000,
+                 .user = "ada",
+                 .account = "physics",
+                 .partition = "batch",
+                 .node_name = "n1",
+                 .leads = true,
+                 .origin = ORIGIN_NOT_CHOSEN,
+                 .argv = argv,
+                 .line = srunline_of(test_arena, words_of("srun -N2 ./app"), argv),
+                 .memlock = {true, UNLIMITED, UNLIMITED}},
+        .node = {.page_size = 4 * KIB,
+                 .adapters_complete = true,
+                 .interfaces_known = true,
+                 .interfaces = words_of("lo eth0"),
+                 .dapl_configured = TRI_YES},
+        .program = {.name = "./app",
+                    .path = "./app",
+                    .argv = argv,
+                    .psm2_multi_ep = TRI_YES,
+                    .ucx_has_verbs = TRI_YES,
+                    .mpi.intel = {.modern = TRI_YES, .named = LIBRARY_UNSET, .searched = true},
+                    .gasnet.client = {.fits = PMI2,
+                                      .aborts = NONE | PMIX,
+                                      .description = "speaks only PMI-2"}},
+        .cluster = {.configured = true, .mpi_default = "pmix", .types_known = true},
+        .facts = {&scenario->step, &scenario->node, &scenario->program,
+                  .cluster = &scenario->cluster, .memlock_min = 64 * MIB},
+    };
+    scenario_add(scenario, "pmix layout=2,2 types=none,pmi2,pmix");
+    scenario_add(scenario, words);
+    return scenario;
+}
+
+const struct facts *scenario_facts(struct scenario *scenario)
+{
+    scenario->step.memlock.soft =
+        number_min(scenario->step.memlock.soft, scenario->step.memlock.hard);
+    scenario->step.env = scenario->program.parameters = scenario->program.env;
+    scenario->facts.local_tasks = scenario->step.local_tasks;
+    scenario->facts.transport = transport_choose(test_arena, &scenario->program, &scenario->node);
+    return &scenario->facts;
+}
+
+struct findings scenario_check(struct scenario *scenario)
+{
+    struct findings findings = {.arena = test_arena};
+
+    checks_run(scenario_facts(scenario), &findings);
+    return findings;
+}
