@@ -146,7 +146,10 @@ static const char *describe_step(const struct invocation *invocation,
         return text_format(
             arena, "--mpi takes none, pmi2, pmix or another installed type, not \"%s\"", mpi);
     if (mpi)
-        step->origin = options[MPI] ? ORIGIN_FLAG : ORIGIN_VARIABLE;
+        step->origin =
+            options[MPI]
+                ? ORIGIN_FLAG
+                : step_origin_of_variable(mpi, env_value(env_view(environ), "SLURM_STEP_ID"));
     if (step->pmi == PMI_PMI2)
         step->process_map =
             layout_process_map(arena, &shape.layout, &shape.distribution, SLURM_RELEASE);

@@ -58,7 +58,7 @@ static void add_multi_prog(struct arena *arena, struct step *step)
     if (step->argv.count < 2 || !multiprog_parse(arena, step->argv.items[1], &file))
         return;
     for (size_t i = 0; i < file.count; i++)
-        if (multiprog_first_rank(&file, &file.lines[i], step->tasks, &rank))
+        if (multiprog_first_ranks(&file, &file.lines[i], step->tasks, &rank, 1))
             strings_add(arena, &step->ranks, text_format(arena, "%" PRIu32, rank));
     step->local_tasks = (uint32_t)step->ranks.count;
     step->line = srunline_of(arena, strings_of(arena, words, COUNT_OF(words)), (struct strings){0});

@@ -40,7 +40,8 @@ static struct inspection examine(struct arena *arena, const struct settings *set
                                 &program,
                                 .local_tasks = 1,
                                 .transport = {.verbs = USE_DEFAULT, .verbs_user = "a parallel job"},
-                                .memlock_min = settings->memlock_min};
+                                .memlock_min = settings->memlock_min,
+                                .memlock_min_is_set = settings->memlock_min_is_set};
 
     step->node_name = inspection.node->recorded ? "the recorded node" : short_host_name(arena);
     inspection.policy = policy_for(arena, settings, &job_options, step, (struct strings){0});

@@ -97,6 +97,8 @@ void prediction_add_findings(struct json json, const struct inspection *inspecti
         json_add_string(entry, "result", finding->result);
         json_add_string(entry, "doubt", finding->doubt);
         json_add_string(entry, "cure", message_cure(json.arena, finding));
+        json_add_string(entry, "other_cure", finding->other_cure);
+        json_add_string(entry, "other_purpose", finding->other_purpose);
         json_add_string(entry, "fix", message_change(json.arena, inspection->step, finding));
     }
 }

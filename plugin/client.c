@@ -74,6 +74,7 @@ void client_tell_nodes(void)
     unsetenv(SRUN_VARIABLE_COMMAND);
     arena_run(tell_command, NULL);
     pass_on(SRUN_VARIABLE_MPI, "SLURM_MPI_TYPE");
+    pass_on(SRUN_VARIABLE_STEP, "SLURM_STEP_ID");
     pass_on(SRUN_VARIABLE_OPTIONS, "HPCCHECK");
     pass_on(SRUN_VARIABLE_PROLOG, "SLURM_TASK_PROLOG");
 }

@@ -1,4 +1,4 @@
-/* Past any of these a program is unknown. docs/limits.md states them. */
+/* How much of a user's program is examined. docs/limits.md says what happens past each bound. */
 #ifndef HPCCHECK_BOUNDS_H
 #define HPCCHECK_BOUNDS_H
 
@@ -12,6 +12,9 @@ enum {
     MAX_PROGRAMS = 64,
     MAX_SCRIPT_BYTES = 1 << 20,
     MAX_PARAMETER_FILE_BYTES = 1 << 20,
+    /* Of the words on a command line that may name a file: those tried, and those read. */
+    MAX_NAMED_PATHS = 256,
+    MAX_NAMED_FILES = 32,
 };
 
 #endif

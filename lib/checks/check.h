@@ -23,7 +23,13 @@ struct facts {
     const struct program *serial_peer;
     /* NULL until a check has asked for it. */
     const struct cluster *cluster;
+    /* Why the step may be a task farm; and what in the command names SLURM_STEP_ID. Each is NULL if
+     * there is nothing, or until a check has asked for it. */
+    const char *farm_sign;
+    const char *step_id_user;
     uint64_t memlock_min;
+    /* The site chose that floor. The default is only an estimate. */
+    bool memlock_min_is_set;
 };
 
 /* Facts that cost too much to gather for every launch. A check that asks for one is run again. */
@@ -33,6 +39,8 @@ enum want {
     WANT_RAM = 1 << 2,
     WANT_TOPOLOGY = 1 << 3,
     WANT_NETWORK = 1 << 4,
+    WANT_FARM_SIGN = 1 << 5,
+    WANT_STEP_ID_USER = 1 << 6,
 };
 
 struct edit {
@@ -52,11 +60,17 @@ struct finding {
     bool about_node;
     /* Not worth a message, since the program may have no use for the fix. */
     bool quiet;
+    /* The fix gives the user just what they asked for, so only its absence is worth a message. */
+    bool quiet_if_fixed;
 
     const char *title;
     const char *found;
     const char *result;
     const char *cure;
+    /* Where only the user knows whether the tasks are one job or a farm: the cure for the reading
+     * that `cure` does not take, and that reading, as in "to run them separately". */
+    const char *other_cure;
+    const char *other_purpose;
 
     struct edit *edits;
     size_t edit_count;

@@ -165,47 +165,46 @@ static struct strings module_path(struct arena *arena, struct strings env, const
     return path;
 }
 
-static bool file_imports_mpi4py(struct arena *arena, const char *path, bool *found)
+static bool file_imports_mpi4py(struct arena *arena, const char *path, struct strings *sources)
 {
     struct file file;
 
     if (!file_read_start(arena, path, MAX_SCRIPT_BYTES, &file))
         return false;
-    *found = true;
+    strings_add(arena, sources, path);
     return imports_package(arena, file.bytes, "mpi4py");
 }
 
 /* `python -m a.b` runs a/__init__.py, then a/b.py or a/b/__init__.py and a/b/__main__.py. */
-static bool module_imports_mpi4py(struct arena *arena, struct strings path, const char *module)
+static bool module_imports_mpi4py(struct arena *arena, struct strings path, const char *module,
+                                  struct strings *sources)
 {
     const struct strings names = strings_split(arena, module, ".");
-    bool found = false;
 
     if (names.count > 0 && text_is(names.items[0], "mpi4py"))
         return true;
-    for (size_t i = 0; i < path.count && !found && names.count > 0; i++) {
+    for (size_t i = 0; i < path.count && sources->count == 0 && names.count > 0; i++) {
         const char *place = path.items[i];
         for (size_t j = 0; j < names.count; j++) {
             place = path_from(arena, place, names.items[j]);
-            if (file_imports_mpi4py(arena, path_from(arena, place, "__init__.py"), &found))
+            if (file_imports_mpi4py(arena, path_from(arena, place, "__init__.py"), sources))
                 return true;
         }
-        if (file_imports_mpi4py(arena, path_from(arena, place, "__main__.py"), &found) ||
-            file_imports_mpi4py(arena, text_format(arena, "%s.py", place), &found))
+        if (file_imports_mpi4py(arena, path_from(arena, place, "__main__.py"), sources) ||
+            file_imports_mpi4py(arena, text_format(arena, "%s.py", place), sources))
             return true;
     }
     return false;
 }
 
-static bool runs_mpi4py(struct arena *arena, const struct invocation *call, struct strings path)
+static bool runs_mpi4py(struct arena *arena, const struct invocation *call, struct strings path,
+                        struct strings *sources)
 {
-    bool found = false;
-
     if (call->code)
         return imports_package(arena, call->code, "mpi4py");
     if (call->module)
-        return module_imports_mpi4py(arena, path, call->module);
-    return file_imports_mpi4py(arena, call->script, &found);
+        return module_imports_mpi4py(arena, path, call->module, sources);
+    return file_imports_mpi4py(arena, call->script, sources);
 }
 
 /* Not MPI.mpich.*.so or MPI.openmpi.*.so: a wheel that holds both chooses at run time. */
@@ -222,9 +221,9 @@ static const char *extension_in(struct arena *arena, const char *package, struct
     return NULL;
 }
 
-const char *python_find_mpi4py(struct arena *arena, const struct program *program,
-                               const char *directory, const char **extension)
+const char *python_find_mpi4py(struct arena *arena, struct program *program, const char **extension)
 {
+    const char *directory = program->directory;
     struct invocation call = {0};
 
     if (!parse_invocation(program->argv, &call))
@@ -234,7 +233,7 @@ const char *python_find_mpi4py(struct arena *arena, const struct program *progra
 
     const struct interpreter python = describe_interpreter(arena, program->path);
     const struct strings path = module_path(arena, program->env, directory, &call, &python);
-    if (!runs_mpi4py(arena, &call, path))
+    if (!runs_mpi4py(arena, &call, path, &program->python_sources))
         return "the Python code does not import mpi4py at top level";
     for (size_t i = 0; i < path.count; i++) {
         const char *package = path_from(arena, path.items[i], "mpi4py");

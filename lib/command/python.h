@@ -6,8 +6,9 @@
 
 bool python_is_interpreter(const char *name);
 
-/* The program's path is the interpreter's. Sets *extension, or returns why not. */
-const char *python_find_mpi4py(struct arena *arena, const struct program *program,
-                               const char *directory, const char **extension);
+/* The program's path is the interpreter's. Sets *extension and program->python_sources, or returns
+ * why not. */
+const char *python_find_mpi4py(struct arena *arena, struct program *program,
+                               const char **extension);
 
 #endif

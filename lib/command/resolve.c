@@ -39,7 +39,7 @@ static const char *search_as_slurm(struct arena *arena, struct strings env, cons
 static const char *search_as_execvp(const struct resolver *resolver, const char *name)
 {
     struct arena *arena = resolver->arena;
-    const char *directory = resolver->result.directory;
+    const char *directory = resolver->program->directory;
     const char *listed = env_get(resolver->program->env, "PATH");
 
     if (strchr(name, '/'))
@@ -130,15 +130,14 @@ static const char *step_inside(struct resolver *resolver, bool *again)
                                           : !starts_mpi(arena, program->path))) {
         strings_add(arena, &program->wrappers, base);
         *again = true;
-        return wrapper_strip(arena, wrapper, program, &resolver->result.directory);
+        return wrapper_strip(arena, wrapper, program, &program->directory);
     }
     if (interpreter.count > 0) {
         *again = true;
         return enter_script(resolver, interpreter);
     }
     if (python_is_interpreter(base))
-        return python_find_mpi4py(arena, program, resolver->result.directory,
-                                  &resolver->result.extension);
+        return python_find_mpi4py(arena, program, &resolver->result.extension);
     return NULL;
 }
 

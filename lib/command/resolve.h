@@ -5,14 +5,12 @@
 #include "runtime/program.h"
 
 struct resolution {
-    /* Where the program's relative paths start; NULL for the working directory. */
-    const char *directory;
     /* A Python extension that it loads, or NULL. */
     const char *extension;
 };
 
-/* Follows wrappers and #! lines. Sets the program's name, arguments, environment and role, and
- * its path or why it is unknown. */
+/* Follows wrappers and #! lines. Sets the program's name, arguments, environment, directory and
+ * role, and its path or why it is unknown. */
 struct resolution resolve_command(struct arena *arena, const struct command *command,
                                   struct program *program);
 

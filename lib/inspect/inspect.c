@@ -1,12 +1,16 @@
 #include "inspect/inspect.h"
 
 #include "base/file.h"
+#include "inspect/farm_signs.h"
 
 struct inspector {
     struct arena *arena;
     const struct request *request;
     struct inspection *inspection;
     const struct cluster *cluster;
+    const char *farm_sign;
+    /* For the program that is being checked. */
+    const char *step_id_user;
     /* Wants that have been met. */
     unsigned met;
 };
@@ -49,6 +53,7 @@ static void meet_wants(struct inspector *inspector, unsigned wants, struct progr
 {
     struct arena *arena = inspector->arena;
     struct node *node = inspector->inspection->node;
+    const struct step *step = inspector->inspection->step;
 
     if ((wants & (WANT_CLUSTER | WANT_PMI_LIBRARIES)) && !inspector->cluster) {
         const struct request *request = inspector->request;
@@ -66,6 +71,10 @@ static void meet_wants(struct inspector *inspector, unsigned wants, struct progr
         node_read_ram(arena, node);
     if (wants & WANT_NETWORK)
         node_read_network(arena, node);
+    if (wants & WANT_FARM_SIGN)
+        inspector->farm_sign = farm_sign_find(arena, step, inspector->inspection->multi_prog);
+    if (wants & WANT_STEP_ID_USER)
+        inspector->step_id_user = variable_user_find(arena, step, program, "SLURM_STEP_ID");
     inspector->met |= wants;
 }
 
@@ -90,12 +99,16 @@ static struct findings check_program(struct inspector *inspector, const struct s
         .local_tasks = entry->local_tasks,
         .serial_peer = inspection->program_count > 1 ? find_serial_peer(inspection) : NULL,
         .memlock_min = inspection->policy.settings->memlock_min,
+        .memlock_min_is_set = inspection->policy.settings->memlock_min_is_set,
     };
 
-    inspector->met &= ~(unsigned)WANT_PMI_LIBRARIES;
+    inspector->met &= ~(unsigned)(WANT_PMI_LIBRARIES | WANT_STEP_ID_USER);
+    inspector->step_id_user = NULL;
     for (;;) {
         struct findings findings = {.arena = inspector->arena};
         facts.cluster = inspector->cluster;
+        facts.farm_sign = inspector->farm_sign;
+        facts.step_id_user = inspector->step_id_user;
         checks_run(&facts, &findings);
         if ((findings.wants & ~inspector->met) == 0)
             return findings;

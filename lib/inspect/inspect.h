@@ -3,6 +3,7 @@
 #define HPCCHECK_INSPECT_H
 
 #include "policy/policy.h"
+#include "slurm/multiprog.h"
 
 struct request {
     const struct settings *settings;
@@ -25,6 +26,8 @@ struct inspection {
     const struct step *step;
     struct node *node;
     struct policy policy;
+    /* NULL without --multi-prog. */
+    const struct multiprog *multi_prog;
     struct step_program *programs;
     size_t program_count;
     /* For each local task, its program. */

@@ -28,11 +28,8 @@ static size_t program_of_rank(struct roster *roster, const struct multiprog *fil
 {
     struct arena *arena = roster->arena;
     const struct step *step = roster->inspection->step;
-    struct command command = {multiprog_argv(arena, file, rank), step->env};
-
-    /* srun's own arguments after the file go to every program. */
-    for (size_t i = 2; i < step->argv.count && command.argv.count > 0; i++)
-        strings_add(arena, &command.argv, step->argv.items[i]);
+    struct command command = {multiprog_argv(arena, file, rank, strings_from(step->argv, 2)),
+                              step->env};
 
     /* Arguments matter only to what runs something else. */
     const char *name = command.argv.count > 0 ? command.argv.items[0] : "";
@@ -67,7 +64,7 @@ static void add_multi_prog(struct roster *roster, const struct multiprog *file)
     }
     /* The node that speaks for the programs must know the other nodes' too. */
     for (size_t i = 0; i < file->count && step->leads && roster->keys.count < MAX_PROGRAMS; i++)
-        if (multiprog_first_rank(file, &file->lines[i], step->tasks, &rank))
+        if (multiprog_first_ranks(file, &file->lines[i], step->tasks, &rank, 1))
             program_of_rank(roster, file, rank);
 }
 
@@ -89,15 +86,16 @@ void inspect_programs(struct arena *arena, struct inspection *inspection)
     const struct step *step = inspection->step;
     struct roster roster = {arena, inspection, {0}};
     struct command command = {step->argv, step->env, inspection->policy.job_options.real_program};
-    struct multiprog file;
+    struct multiprog *file = arena_alloc(arena, sizeof *file);
 
     inspection->program_of = arena_alloc(arena, step->local_tasks);
     if (step->container)
         command.unknown =
             "the step runs in a container, and this node's files say nothing of the image's";
     if (!command.unknown && !command.real_program && step->local_tasks > 0 &&
-        read_multi_prog(arena, step, &file)) {
-        add_multi_prog(&roster, &file);
+        read_multi_prog(arena, step, file)) {
+        inspection->multi_prog = file;
+        add_multi_prog(&roster, file);
         return;
     }
     add_program(&roster, &command);

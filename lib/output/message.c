@@ -82,9 +82,17 @@ void message_add(struct text *text, const struct policy *policy, const struct st
     add_field(text, "note:", fixed ? NULL : finding->doubt);
     text_addf(text, "  %s %s\n", fixed ? "to avoid this message:" : "do this:",
               quote_visible(arena, message_cure(arena, finding)));
+    if (finding->other_cure)
+        text_addf(text, "  or, %s: %s\n", finding->other_purpose,
+                  quote_visible(arena, finding->other_cure));
     if (finding->action == ACTION_REFUSE && settings->allow_override)
         text_addf(text, "  to launch as typed: --hpccheck=skip=%s\n", id);
     add_field(text, "contact:", fixed ? NULL : settings->contact);
+}
+
+static bool is_quiet(const struct finding *finding)
+{
+    return finding->quiet || (finding->quiet_if_fixed && finding->action == ACTION_FIX);
 }
 
 /* Several programs of one step may share a finding. */
@@ -95,7 +103,7 @@ static bool is_repeat(const struct findings *findings, size_t index)
     for (size_t i = 0; i < index; i++)
         if (findings->items[i]->id == finding->id &&
             findings->items[i]->action == finding->action &&
-            findings->items[i]->program != finding->program && !findings->items[i]->quiet)
+            findings->items[i]->program != finding->program && !is_quiet(findings->items[i]))
             return true;
     return false;
 }
@@ -104,7 +112,7 @@ static bool is_ours_to_print(const struct inspection *inspection, const struct f
 {
     const struct step *step = inspection->step;
 
-    if (finding->quiet && !inspection->policy.job_options.report)
+    if (is_quiet(finding) && !inspection->policy.job_options.report)
         return false;
     if (finding->action == ACTION_WARN && finding->about_node)
         return step->node_index < SPEAKING_NODES;

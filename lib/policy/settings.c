@@ -62,9 +62,10 @@ static const char *set_skip(struct setter set)
 
 static const char *set_memlock_min(struct setter set)
 {
-    return size_parse(set.value, &set.settings->memlock_min)
-               ? NULL
-               : "a size such as 64M, 64MB, 64 MiB or unlimited";
+    if (!size_parse(set.value, &set.settings->memlock_min))
+        return "a size such as 64M, 64MB, 64 MiB or unlimited";
+    set.settings->memlock_min_is_set = true;
+    return NULL;
 }
 
 static const char *set_raise_hard(struct setter set)
@@ -295,5 +296,6 @@ struct settings *settings_defaults(struct arena *arena)
 
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         settings_assign(arena, settings, keys[i].name, keys[i].initial, "default");
+    settings->memlock_min_is_set = false;
     return settings;
 }

@@ -41,6 +41,7 @@ struct settings {
     size_t rule_count;
     bool allow_override;
     uint64_t memlock_min;
+    bool memlock_min_is_set;
     bool memlock_raise_hard;
     uint32_t timeout_ms;
     bool logs;

@@ -92,12 +92,12 @@ static void find_in_static(const struct object *executable, struct mpi *mpi)
         mpi->initialised = object_calls(executable, c_names[i]);
 }
 
-void initialiser_find(struct arena *arena, struct closure closure, const struct object *library,
-                      struct mpi *mpi)
+const struct object *initialiser_find(struct arena *arena, struct closure closure,
+                                      const struct object *library, struct mpi *mpi)
 {
     if (library == closure.objects[0]) {
         find_in_static(library, mpi);
-        return;
+        return mpi->initialised ? library : NULL;
     }
     for (size_t i = 0; i < closure.count; i++) {
         const struct object *object = closure.objects[i];
@@ -111,6 +111,7 @@ void initialiser_find(struct arena *arena, struct closure closure, const struct 
                 text_format(arena, "only its library %s calls %s", object->path, import->name);
         else if (import->weak)
             mpi->doubt = text_format(arena, "its use of %s is optional", import->name);
-        return;
+        return object;
     }
+    return NULL;
 }

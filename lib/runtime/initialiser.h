@@ -5,9 +5,10 @@
 #include "elf/loader.h"
 #include "runtime/program.h"
 
-/* Sets mpi->initialised and mpi->doubt. `library` is the object that holds the MPI. */
-void initialiser_find(struct arena *arena, struct closure closure, const struct object *library,
-                      struct mpi *mpi);
+/* Sets mpi->initialised and mpi->doubt. `library` is the object that holds the MPI. Returns the
+ * object that calls the initialiser, or NULL. */
+const struct object *initialiser_find(struct arena *arena, struct closure closure,
+                                      const struct object *library, struct mpi *mpi);
 
 /* An initialiser that the object imports, in any language's spelling; NULL if there is none. */
 const struct import *initialiser_import(const struct object *object);

@@ -176,7 +176,7 @@ void mpi_identify(struct arena *arena, struct closure closure, const struct mark
     mpi->links_ofi = object_import(found.object, "fi_getinfo");
     mpi->links_psm2 = object_import(found.object, "psm2_ep_open");
     mpi->links_verbs = object_import(found.object, "ibv_reg_mr");
-    initialiser_find(arena, closure, found.object, mpi);
+    program->mpi_caller = initialiser_find(arena, closure, found.object, mpi);
 
     if (mpi->family == MPI_OPEN_MPI)
         openmpi_describe(arena, closure, program);

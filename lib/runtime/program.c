@@ -1,5 +1,7 @@
 #include "runtime/program.h"
 
+#include <string.h>
+
 #include "base/bounds.h"
 #include "base/file.h"
 #include "base/number.h"
@@ -123,7 +125,7 @@ struct program *program_identify(struct arena *arena, const struct command *comm
     const struct resolution resolution = resolve_command(arena, command, program);
     if (program->unknown)
         return program;
-    program->loader = loader_new(arena, program->env, resolution.directory);
+    program->loader = loader_new(arena, program->env, program->directory);
     program->unknown = loader_run(program->loader, program->path);
     if (!program->unknown && resolution.extension)
         program->unknown = loader_add(program->loader, resolution.extension);
@@ -132,6 +134,28 @@ struct program *program_identify(struct arena *arena, const struct command *comm
     if (resolution.extension && program->mpi.initialised)
         program->mpi.doubt = "Python code that imports mpi4py need not start MPI";
     return program;
+}
+
+static bool object_holds_text(const struct object *object, const char *text)
+{
+    const struct span sections[] = {object_section(object, ".rodata"),
+                                    object_section(object, ".data")};
+
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (sections[i].size > MAX_SECTION_BYTES ||
+            (sections[i].size > 0 &&
+             memmem(sections[i].bytes, sections[i].size, text, strlen(text))))
+            return true;
+    return false;
+}
+
+bool program_holds_text(const struct program *program, const char *text)
+{
+    const struct object *executable = loader_closure(program->loader).objects[0];
+
+    return object_holds_text(executable, text) ||
+           (program->mpi_caller && program->mpi_caller != executable &&
+            object_holds_text(program->mpi_caller, text));
 }
 
 const char *program_runtime(struct arena *arena, const struct program *program)

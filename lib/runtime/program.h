@@ -66,6 +66,10 @@ struct program {
     struct strings wrappers;
     /* NULL if it was not found. */
     const char *path;
+    /* Where its relative paths start; NULL for the working directory. */
+    const char *directory;
+    /* For Python: the files that were read to see what it imports. */
+    struct strings python_sources;
     /* Why we cannot tell what it runs; NULL if we can. */
     const char *unknown;
     enum program_role role;
@@ -96,6 +100,8 @@ struct program {
 
     struct loader *loader;
     const struct object *mpi_object;
+    /* The file that calls the MPI's initialiser, or NULL. */
+    const struct object *mpi_caller;
 };
 
 struct command {
@@ -113,6 +119,10 @@ struct program *program_identify(struct arena *arena, const struct command *comm
 /* Looks for PMI libraries that Intel MPI could be told to load, last in `slurm_libraries`. */
 void program_find_pmi_libraries(struct arena *arena, struct program *program,
                                 struct strings slurm_libraries);
+
+/* Whether the text is among the constants of the executable, or of the library that starts MPI for
+ * it. Also true if they are too large to read. */
+bool program_holds_text(const struct program *program, const char *text);
 
 /* "GASNet (PSM conduit) and Open MPI 4.1.4"; NULL if it has no parallel runtime that we know. */
 const char *program_runtime(struct arena *arena, const struct program *program);

@@ -87,23 +87,21 @@ const struct multiprog_line *multiprog_line_for(const struct multiprog *file, ui
     return NULL;
 }
 
-bool multiprog_first_rank(const struct multiprog *file, const struct multiprog_line *line,
-                          uint32_t tasks, uint32_t *rank)
+size_t multiprog_first_ranks(const struct multiprog *file, const struct multiprog_line *line,
+                             uint32_t tasks, uint32_t *ranks, size_t most)
 {
-    const char *ranks = line->ranks;
+    const char *ranges = line->ranks;
+    size_t count = 0;
     unsigned tried = 0;
     uint32_t offset = 0;
     uint64_t low = 0;
     uint64_t high = 0;
 
-    while (take_range(&ranks, &low, &high)) {
-        for (; low <= high && low < tasks && tried++ < MAX_RANKS_TRIED; low++) {
-            *rank = (uint32_t)low;
-            if (multiprog_line_for(file, *rank, &offset) == line)
-                return true;
-        }
-    }
-    return false;
+    while (count < most && take_range(&ranges, &low, &high))
+        for (; low <= high && low < tasks && count < most && tried++ < MAX_RANKS_TRIED; low++)
+            if (multiprog_line_for(file, (uint32_t)low, &offset) == line)
+                ranks[count++] = (uint32_t)low;
+    return count;
 }
 
 /* Slurm knows only single quotes, backslashes, %t and %o. NULL if a quote is not closed. */
@@ -128,7 +126,8 @@ static const char *take_word(const char *at, uint32_t rank, uint32_t offset, str
     return at;
 }
 
-struct strings multiprog_argv(struct arena *arena, const struct multiprog *file, uint32_t rank)
+struct strings multiprog_argv(struct arena *arena, const struct multiprog *file, uint32_t rank,
+                              struct strings extra)
 {
     uint32_t offset = 0;
     const struct multiprog_line *line = multiprog_line_for(file, rank, &offset);
@@ -141,5 +140,7 @@ struct strings multiprog_argv(struct arena *arena, const struct multiprog *file,
             return (struct strings){0};
         strings_add(arena, &argv, text_string(&word));
     }
+    for (size_t i = 0; i < extra.count && argv.count > 0; i++)
+        strings_add(arena, &argv, extra.items[i]);
     return argv;
 }

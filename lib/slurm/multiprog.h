@@ -23,11 +23,13 @@ bool multiprog_parse(struct arena *arena, const char *text, struct multiprog *fi
 const struct multiprog_line *multiprog_line_for(const struct multiprog *file, uint32_t rank,
                                                 uint32_t *offset);
 
-/* The lowest rank below `tasks` that runs the line. False if there is none. */
-bool multiprog_first_rank(const struct multiprog *file, const struct multiprog_line *line,
-                          uint32_t tasks, uint32_t *rank);
+/* Up to `most` of the ranks below `tasks` that run the line. Returns how many there were. */
+size_t multiprog_first_ranks(const struct multiprog *file, const struct multiprog_line *line,
+                             uint32_t tasks, uint32_t *ranks, size_t most);
 
-/* The rank's command; empty if it has none. */
-struct strings multiprog_argv(struct arena *arena, const struct multiprog *file, uint32_t rank);
+/* The rank's command; empty if it has none. `extra` is what follows the file's name on srun's
+ * command line, which every program gets. */
+struct strings multiprog_argv(struct arena *arena, const struct multiprog *file, uint32_t rank,
+                              struct strings extra);
 
 #endif

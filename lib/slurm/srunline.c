@@ -9,6 +9,7 @@ const struct srun_option srun_mpi = {"--mpi", sizeof "--mp" - 1, 0, true};
 const struct srun_option srun_distribution = {"--distribution", sizeof "--dist" - 1, 'm', true};
 const struct srun_option srun_task_prolog = {"--task-prolog", sizeof "--task-p" - 1, 0, true};
 const struct srun_option srun_multi_prog = {"--multi-prog", sizeof "--mu" - 1, 0, false};
+const struct srun_option srun_input = {"--input", sizeof "--inp" - 1, 'i', true};
 
 /* srun's options that never take the next word, from slurm_opt.c. */
 static const char flag_letters[] = "EHOQVXZhlsuv";
@@ -166,6 +167,20 @@ const char *srunline_value(const struct srunline *line, const struct srun_option
     for (size_t i = 0; i < line->words.count; i++)
         match_option(line, i, option, &value);
     return value;
+}
+
+struct strings srunline_command(const struct srunline *line, size_t component)
+{
+    struct strings command = {0};
+    size_t current = 0;
+
+    for (size_t i = 1; i < line->words.count && current <= component; i++) {
+        if (text_is(line->words.items[i], ":"))
+            current++;
+        else if (current == component && !line->is_option[i] && command.count++ == 0)
+            command.items = line->words.items + i;
+    }
+    return command;
 }
 
 const char *srunline_with(struct arena *arena, const struct srunline *line,

@@ -38,10 +38,14 @@ struct srun_option {
     bool takes_value;
 };
 
-extern const struct srun_option srun_mpi, srun_distribution, srun_task_prolog, srun_multi_prog;
+extern const struct srun_option srun_mpi, srun_distribution, srun_task_prolog, srun_multi_prog,
+    srun_input;
 
 /* The option's last value, "" for a flag, or NULL if it was not given. */
 const char *srunline_value(const struct srunline *line, const struct srun_option *option);
+
+/* The command typed in one component of a heterogeneous step; empty if it takes the next one's. */
+struct strings srunline_command(const struct srunline *line, size_t component);
 
 /* The line, quoted for a shell, with the option set to `value`; NULL if the line is not known. */
 const char *srunline_with(struct arena *arena, const struct srunline *line,

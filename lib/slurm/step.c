@@ -75,8 +75,22 @@ enum tri step_asked_for_none(const struct step *step)
 {
     if (step->pmi != PMI_NONE)
         return TRI_NO;
-    return step->origin == ORIGIN_UNKNOWN ? TRI_UNKNOWN
-                                          : tri_from(step->origin != ORIGIN_NOT_CHOSEN);
+    if (step->origin == ORIGIN_UNKNOWN)
+        return TRI_UNKNOWN;
+    return tri_from(step->origin == ORIGIN_FLAG || step->origin == ORIGIN_VARIABLE);
+}
+
+enum pmi_origin step_origin_of_variable(const char *mpi, const char *outer_step)
+{
+    /* SLURM_INTERACTIVE_STEP */
+    static const char interactive_step[] = "4294967290";
+
+    if (!mpi)
+        return ORIGIN_NOT_CHOSEN;
+    /* An ordinary step under none unsets the variable, so there it is the user's own. */
+    if (text_is(mpi, "none"))
+        return text_is(outer_step, interactive_step) ? ORIGIN_INTERACTIVE_STEP : ORIGIN_VARIABLE;
+    return outer_step && !text_is(mpi, "openmpi") ? ORIGIN_OUTER_STEP : ORIGIN_VARIABLE;
 }
 
 static enum pmi_origin find_origin(const struct srunline *line, struct strings srun_env)
@@ -84,7 +98,8 @@ static enum pmi_origin find_origin(const struct srunline *line, struct strings s
     if (srunline_value(line, &srun_mpi))
         return ORIGIN_FLAG;
     if (env_value(srun_env, SRUN_VARIABLE_MPI))
-        return ORIGIN_VARIABLE;
+        return step_origin_of_variable(env_value(srun_env, SRUN_VARIABLE_MPI),
+                                       env_value(srun_env, SRUN_VARIABLE_STEP));
     return line->words.count > 0 && env_get(srun_env, SRUN_VARIABLE_MPI) ? ORIGIN_NOT_CHOSEN
                                                                          : ORIGIN_UNKNOWN;
 }

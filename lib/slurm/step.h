@@ -9,16 +9,22 @@
 /* What srun tells the nodes. The nodes work without them, and no task sees them. */
 #define SRUN_VARIABLE_PREFIX "SLURM_HPCCHECK_"
 #define SRUN_VARIABLE_COMMAND SRUN_VARIABLE_PREFIX "COMMAND"
-/* SLURM_MPI_TYPE, HPCCHECK and SLURM_TASK_PROLOG as srun found them, or empty. */
+/* SLURM_MPI_TYPE, SLURM_STEP_ID, HPCCHECK and SLURM_TASK_PROLOG as srun found them, or empty. */
 #define SRUN_VARIABLE_MPI SRUN_VARIABLE_PREFIX "MPI"
+#define SRUN_VARIABLE_STEP SRUN_VARIABLE_PREFIX "STEP"
 #define SRUN_VARIABLE_OPTIONS SRUN_VARIABLE_PREFIX "WORDS"
 #define SRUN_VARIABLE_PROLOG SRUN_VARIABLE_PREFIX "PROLOG"
 
+/* Where the step's PMI type came from. */
 enum pmi_origin {
     ORIGIN_UNKNOWN,
     ORIGIN_NOT_CHOSEN,
     ORIGIN_FLAG,
     ORIGIN_VARIABLE,
+    /* SLURM_MPI_TYPE, inside another step. That step sets it to its own type, chosen or not. */
+    ORIGIN_OUTER_STEP,
+    /* SLURM_MPI_TYPE=none, which Slurm sets in salloc's shell under use_interactive_step. */
+    ORIGIN_INTERACTIVE_STEP,
 };
 
 /* What the tasks will get unless we step in. */
@@ -78,6 +84,10 @@ struct step {
  * set argv, env, local_tasks, `leads` for the first node of a component, and the inherited memlock.
  */
 void step_describe(struct arena *arena, struct step *step, struct strings srun_env);
+
+/* The origin of a type that no flag gave, from SLURM_MPI_TYPE and SLURM_STEP_ID as srun finds them.
+ * Either may be NULL. */
+enum pmi_origin step_origin_of_variable(const char *mpi, const char *outer_step);
 
 void step_set_mpi(struct step *step, const char *mpi);
 

@@ -31,7 +31,9 @@ TEST_ROWS(a_rank_gets_its_command, commands)
 
     ck_assert_msg(multiprog_parse(test_arena, row->text, &file) == !!row->argv, "%s", row->text);
     if (row->argv)
-        assert_text(strings_join(test_arena, multiprog_argv(test_arena, &file, row->rank), "|"),
+        assert_text(strings_join(test_arena,
+                                 multiprog_argv(test_arena, &file, row->rank, (struct strings){0}),
+                                 "|"),
                     row->argv);
 }
 
@@ -41,7 +43,7 @@ TEST(a_line_runs_first_on_a_rank_that_no_earlier_one_took)
     uint32_t rank = 0;
 
     ck_assert(multiprog_parse(test_arena, "0-2 a\n1 b\n* c", &file));
-    ck_assert(!multiprog_first_rank(&file, &file.lines[1], 9, &rank));
-    ck_assert(!multiprog_first_rank(&file, &file.lines[2], 3, &rank));
-    ck_assert(multiprog_first_rank(&file, &file.lines[2], 4, &rank) && rank == 3);
+    ck_assert(!multiprog_first_ranks(&file, &file.lines[1], 9, &rank, 1));
+    ck_assert(!multiprog_first_ranks(&file, &file.lines[2], 3, &rank, 1));
+    ck_assert(multiprog_first_ranks(&file, &file.lines[2], 4, &rank, 1) && rank == 3);
 }

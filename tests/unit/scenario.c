@@ -26,6 +26,8 @@ static const struct {
     {"root", AT(step.uid), 0},
     {"asked", AT(step.origin), ORIGIN_FLAG},
     {"untold", AT(step.origin), ORIGIN_UNKNOWN},
+    {"nested", AT(step.origin), ORIGIN_OUTER_STEP},
+    {"interactive", AT(step.origin), ORIGIN_INTERACTIVE_STEP},
     {"prolog", AT(step.task_prolog), true},
     {"soft", AT(step.memlock.soft)},
     {"hard", AT(step.memlock.hard)},
@@ -34,6 +36,7 @@ static const struct {
     {"raisable", AT(step.memlock.raisable), true},
     {"limits-unknown", AT(step.memlock.known), false},
     {"min", AT(facts.memlock_min)},
+    {"min-set", AT(facts.memlock_min_is_set), true},
     {"page", AT(node.page_size)},
     {"ram", AT(node.ram)},
     {"cores", AT(node.cores)},
@@ -88,6 +91,9 @@ static const struct {
     const char *value;
 } texts[] = {
     {"map", AT(step.process_map)},
+    {"farm-sign", AT(facts.farm_sign), "the ranks of ./app get different arguments"},
+    {"names-step-id", AT(facts.step_id_user), "the command line"},
+    {"default", AT(cluster.mpi_default)},
     {"unknown", AT(program.unknown), "it is a script"},
     {"gasnet", AT(program.gasnet.conduit)},
     {"gasnet-doubt", AT(program.gasnet.doubt), "GASNet is in doubt"},

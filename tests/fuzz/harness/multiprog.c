@@ -12,8 +12,8 @@ void fuzz(struct arena *arena, const struct input *input)
     if (!multiprog_parse(arena, input->text, &file))
         return;
     for (size_t i = 0; i < COUNT_OF(ranks); i++)
-        multiprog_argv(arena, &file, ranks[i]);
+        multiprog_argv(arena, &file, ranks[i], (struct strings){0});
     for (size_t i = 0; i < file.count && i < 8; i++)
-        if (multiprog_first_rank(&file, &file.lines[i], 64, &rank))
+        if (multiprog_first_ranks(&file, &file.lines[i], 64, &rank, 1))
             assert(rank < 64 && multiprog_line_for(&file, rank, &offset) == &file.lines[i]);
 }

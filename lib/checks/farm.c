@@ -1,0 +1,65 @@
+#include "checks/farm.h"
+
+static bool chose_a_type(const struct facts *facts, struct findings *out)
+{
+    const struct step *step = facts->step;
+
+    if (step->origin != ORIGIN_OUTER_STEP && step->origin != ORIGIN_UNKNOWN)
+        return step->origin == ORIGIN_FLAG || step->origin == ORIGIN_VARIABLE;
+    /* Only a choice can have led to another type than the default. */
+    out->wants |= WANT_CLUSTER;
+    return facts->cluster && facts->cluster->configured &&
+           !text_is(facts->cluster->mpi_default, step->mpi);
+}
+
+static enum intent intent_without_signs(const struct facts *facts, struct findings *out)
+{
+    const enum tri asked_for_none = step_asked_for_none(facts->step);
+
+    if (asked_for_none != TRI_NO)
+        return asked_for_none == TRI_YES ? INTENT_FARM : INTENT_UNKNOWN;
+    return chose_a_type(facts, out) ? INTENT_ONE_JOB : INTENT_PROBABLY_ONE_JOB;
+}
+
+enum intent farm_intent(const struct facts *facts, struct findings *out)
+{
+    const enum intent intent = intent_without_signs(facts, out);
+
+    if (intent != INTENT_PROBABLY_ONE_JOB || facts->step->tasks < 2)
+        return intent;
+    out->wants |= WANT_FARM_SIGN;
+    return facts->farm_sign ? INTENT_PERHAPS_FARM : intent;
+}
+
+const char *farm_command(const struct facts *facts, struct findings *out)
+{
+    const char *line = srunline_with(out->arena, &facts->step->line, &srun_mpi, "none");
+
+    return line ? line : "run the same srun command with --mpi=none";
+}
+
+void farm_offer_both_ways(const struct facts *facts, struct findings *out, struct finding *finding,
+                          bool would_abort)
+{
+    const enum intent intent =
+        finding->doubt ? intent_without_signs(facts, out) : farm_intent(facts, out);
+
+    if (facts->step->tasks < 2 || intent == INTENT_ONE_JOB || intent == INTENT_FARM)
+        return;
+    if (intent != INTENT_PERHAPS_FARM) {
+        finding->other_purpose = "to run the tasks separately";
+        finding->other_cure = farm_command(facts, out);
+        if (intent == INTENT_UNKNOWN)
+            finding_doubt(finding, "srun did not tell this node whether you asked for --mpi=none");
+        return;
+    }
+
+    const char *note = say(out, "%s, so the tasks may be meant as separate runs", facts->farm_sign);
+    finding->other_purpose = "to run the tasks as one job";
+    finding->other_cure = finding->cure;
+    finding->cure = farm_command(facts, out);
+    if (would_abort)
+        finding->found = say(out, "%s; %s", finding->found, note);
+    else
+        finding_doubt(finding, note);
+}

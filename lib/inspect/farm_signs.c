@@ -1,0 +1,232 @@
+#include "inspect/farm_signs.h"
+
+#include <string.h>
+
+#include "base/bounds.h"
+#include "base/env.h"
+#include "base/file.h"
+#include "base/index.h"
+#include "command/resolve.h"
+
+/* A search for variables' names in a command line and in the text files that it names. */
+struct name_search {
+    struct arena *arena;
+    struct strings variables;
+    struct strings paths_tried;
+    size_t files_read;
+    /* The result: the variable, and where its name stands. */
+    const char *variable;
+    const char *place;
+};
+
+static bool search_bytes(struct name_search *search, const char *bytes, size_t size,
+                         const char *place)
+{
+    for (size_t i = 0; i < search->variables.count && !search->place; i++) {
+        const char *variable = search->variables.items[i];
+        if (size > 0 && memmem(bytes, size, variable, strlen(variable))) {
+            search->variable = variable;
+            search->place = place;
+        }
+    }
+    return search->place != NULL;
+}
+
+/* stat() comes first, because even opening a FIFO or a device can disturb its other end. Files in
+ * /proc have size 0. */
+static void search_file(struct name_search *search, const char *path)
+{
+    struct stat status;
+    struct file file;
+
+    if (search->place || search->files_read == MAX_NAMED_FILES ||
+        search->paths_tried.count == MAX_NAMED_PATHS || strings_has(search->paths_tried, path))
+        return;
+    strings_add(search->arena, &search->paths_tried, path);
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+        status.st_size > MAX_SCRIPT_BYTES)
+        return;
+    search->files_read++;
+    if (file_read(search->arena, path, MAX_SCRIPT_BYTES, &file) &&
+        !memchr(file.bytes, '\0', file.size))
+        search_bytes(search, file.bytes, file.size, path);
+}
+
+/* An argument may name a file as FILE, --input=FILE, @FILE or -iFILE. */
+static void search_named_file(struct name_search *search, const char *directory, const char *word)
+{
+    const char *equals = strchr(word, '=');
+    const char *const names[] = {
+        word[0] != '-' ? word : NULL,
+        equals ? equals + 1 : NULL,
+        word[0] == '@' ? word + 1 : NULL,
+        word[0] == '-' && word[1] && word[1] != '-' ? word + 2 : NULL,
+    };
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i] && *names[i])
+            search_file(search, path_from(search->arena, directory, names[i]));
+}
+
+static void search_words(struct name_search *search, struct strings words)
+{
+    for (size_t i = 0; i < words.count; i++)
+        search_bytes(search, words.items[i], strlen(words.items[i]), "the command line");
+}
+
+static void search_files_of(struct name_search *search, const struct program *program)
+{
+    /* A script is read as the program, and an ELF file is passed over as not being text. */
+    if (program->unknown && program->path)
+        search_file(search, program->path);
+    for (size_t i = 0; i < program->python_sources.count; i++)
+        search_file(search, program->python_sources.items[i]);
+    for (size_t i = 1; i < program->argv.count; i++)
+        search_named_file(search, program->directory, program->argv.items[i]);
+}
+
+static void search_standard_input(struct name_search *search, const struct step *step)
+{
+    const char *input = srunline_value(&step->line, &srun_input);
+
+    if (input)
+        search_file(search, input);
+}
+
+/* The commands of a step's ranks, behind their wrappers, without repeats. */
+struct commands {
+    struct arena *arena;
+    struct strings env;
+    struct index *by_text;
+    const struct program *items[MAX_PROGRAMS];
+    size_t count;
+    const char *sign;
+};
+
+/* All that tells one run of a program from another. A wrapper's own options only place the task. */
+static const char *input_of(struct arena *arena, const struct program *program)
+{
+    struct text input = {.arena = arena};
+
+    text_addf(&input, "%s\n", program->directory ? program->directory : "");
+    for (size_t i = 0; i < program->overridden.count; i++) {
+        const char *value = env_get(program->env, program->overridden.items[i]);
+        text_addf(&input, "%s=%s\n", program->overridden.items[i], value ? value : "");
+    }
+    text_add(&input, strings_join(arena, strings_from(program->argv, 1), "\n"));
+    return text_string(&input);
+}
+
+static const char *identity_of(struct arena *arena, const struct program *program)
+{
+    return program->path ? path_real(arena, program->path) : program->name;
+}
+
+static const char *differing_arguments(struct arena *arena, const struct program *program)
+{
+    return text_format(arena, "the ranks of %s get different arguments", program->name);
+}
+
+/* NULL if there is no command, or a sign has been found. */
+static const struct program *add_command(struct commands *commands, struct strings argv)
+{
+    struct arena *arena = commands->arena;
+    const char *text = strings_join(arena, argv, "\n");
+
+    if (argv.count == 0 || commands->sign)
+        return NULL;
+    if (index_get(commands->by_text, text))
+        return index_get(commands->by_text, text);
+    if (commands->count == MAX_PROGRAMS) {
+        commands->sign =
+            text_format(arena, "the step has over %d different commands", MAX_PROGRAMS);
+        return NULL;
+    }
+
+    struct program *program = arena_alloc(arena, sizeof *program);
+    *program = (struct program){.argv = argv, .env = commands->env};
+    resolve_command(arena, &(struct command){argv, commands->env}, program);
+    index_put(commands->by_text, text, program);
+
+    const char *identity = identity_of(arena, program);
+    const char *input = input_of(arena, program);
+    for (size_t i = 0; i < commands->count && !commands->sign; i++)
+        if (!text_is(input_of(arena, commands->items[i]), input) &&
+            text_is(identity_of(arena, commands->items[i]), identity))
+            commands->sign = differing_arguments(arena, program);
+    commands->items[commands->count++] = program;
+    return program;
+}
+
+/* Two ranks of a line are enough to show what its %t and %o change. */
+static void add_line(struct commands *commands, const struct step *step,
+                     const struct multiprog *file, const struct multiprog_line *line)
+{
+    struct arena *arena = commands->arena;
+    const struct program *programs[2] = {NULL, NULL};
+    uint32_t ranks[COUNT_OF(programs)];
+    const size_t count = multiprog_first_ranks(file, line, step->tasks, ranks, COUNT_OF(ranks));
+
+    for (size_t i = 0; i < count; i++)
+        programs[i] = add_command(
+            commands, multiprog_argv(arena, file, ranks[i], strings_from(step->argv, 2)));
+    if (programs[0] && programs[1] && !commands->sign &&
+        !text_is(programs[0]->name, programs[1]->name))
+        commands->sign =
+            text_format(arena, "each rank has a program of its own, such as %s", programs[0]->name);
+}
+
+/* srun's --input takes the same patterns as --output. These differ between tasks. */
+static bool input_differs(const struct step *step)
+{
+    const char *pattern = srunline_value(&step->line, &srun_input);
+
+    for (const char *at = pattern ? strchr(pattern, '%') : NULL; at; at = strchr(at + 1, '%')) {
+        at += 1 + strspn(at + 1, "0123456789");
+        if (*at == '\0')
+            break;
+        if (strchr("tnN", *at))
+            return true;
+    }
+    return false;
+}
+
+const char *farm_sign_find(struct arena *arena, const struct step *step,
+                           const struct multiprog *multi_prog)
+{
+    struct commands commands = {arena, step->env, index_new(arena)};
+    struct name_search search = {arena, strings_split(arena, "SLURM_PROCID SLURM_LOCALID", " ")};
+
+    if (input_differs(step))
+        return "--input gives the ranks different files";
+    for (size_t i = 0; multi_prog && i < multi_prog->count && !commands.sign; i++)
+        add_line(&commands, step, multi_prog, &multi_prog->lines[i]);
+    if (!multi_prog)
+        add_command(&commands, step->argv);
+    for (size_t i = 0; i < step->line.components && step->line.components > 1; i++) {
+        const struct strings command = srunline_command(&step->line, i);
+        add_command(&commands, command);
+        search_words(&search, command);
+    }
+    if (commands.sign)
+        return commands.sign;
+
+    search_words(&search, step->argv);
+    for (size_t i = 0; i < commands.count; i++)
+        search_files_of(&search, commands.items[i]);
+    search_standard_input(&search, step);
+    return search.place ? text_format(arena, "%s names %s", search.place, search.variable) : NULL;
+}
+
+const char *variable_user_find(struct arena *arena, const struct step *step,
+                               const struct program *program, const char *variable)
+{
+    struct name_search search = {arena, strings_split(arena, variable, " ")};
+
+    search_words(&search, step->argv);
+    search_files_of(&search, program);
+    search_standard_input(&search, step);
+    if (!search.place && program_holds_text(program, variable))
+        return program->name;
+    return search.place;
+}

@@ -1,0 +1,19 @@
+/* What a step's command shows of how its tasks differ from one another. */
+#ifndef HPCCHECK_FARM_SIGNS_H
+#define HPCCHECK_FARM_SIGNS_H
+
+#include "slurm/multiprog.h"
+#include "slurm/step.h"
+
+/* Why the step's tasks may be doing separate work, as a clause; NULL if nothing shows it.
+ * `multi_prog` is the step's --multi-prog file, or NULL. Every node comes to the same answer, since
+ * this looks at every rank's command and not only at the node's own. */
+const char *farm_sign_find(struct arena *arena, const struct step *step,
+                           const struct multiprog *multi_prog);
+
+/* Which of the command line, the text files that it names, and the executable holds the name of
+ * the variable; NULL if none does. */
+const char *variable_user_find(struct arena *arena, const struct step *step,
+                               const struct program *program, const char *variable);
+
+#endif
