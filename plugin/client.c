@@ -5,7 +5,8 @@
 
 #include "base/file.h"
 #include "policy/settings.h"
-#include "slurm/step.h"
+#include "slurm/srunline.h"
+#include "slurm/variables.h"
 
 static bool option_given;
 

@@ -53,7 +53,7 @@ static bool inspect_and_plan(struct arena *arena, void *context)
     const struct task *task = context;
     const struct launch *launch = task->launch;
     const struct request request = {launch->settings, &launch->job_options, &task->step,
-                                    getenv("SLURM_CONF"), slurm_plugin_directory};
+                                    getenv("SLURM_CONF"), slurm_plugin_directory(arena)};
     const struct inspection *inspection = inspect(arena, &request);
     const struct policy *policy = &inspection->policy;
 

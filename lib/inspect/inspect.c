@@ -57,8 +57,7 @@ static void meet_wants(struct inspector *inspector, unsigned wants, struct progr
 
     if ((wants & (WANT_CLUSTER | WANT_PMI_LIBRARIES)) && !inspector->cluster) {
         const struct request *request = inspector->request;
-        const char *found =
-            request->find_plugin_directory ? request->find_plugin_directory(arena) : NULL;
+        const char *found = request->plugin_directory;
         inspector->cluster =
             cluster_read(arena, request->slurm_conf, found ? found : SLURM_PLUGIN_DIRECTORY);
     }

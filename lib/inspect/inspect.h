@@ -9,10 +9,10 @@ struct request {
     const struct settings *settings;
     const struct job_options *job_options;
     const struct step *step;
-    /* For cluster_read(). Finding Slurm's plugins takes time, so it is done only if need be; NULL
-     * stands for where they were when hpccheck was built. */
+    /* For cluster_read(). A NULL directory stands for where Slurm's plugins were when hpccheck was
+     * built. */
     const char *slurm_conf;
-    const char *(*find_plugin_directory)(struct arena *arena);
+    const char *plugin_directory;
 };
 
 /* A step has one program, or one for each different command of a --multi-prog file. */

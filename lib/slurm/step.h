@@ -5,15 +5,7 @@
 #include "runtime/program.h"
 #include "slurm/layout.h"
 #include "slurm/srunline.h"
-
-/* What srun tells the nodes. The nodes work without them, and no task sees them. */
-#define SRUN_VARIABLE_PREFIX "SLURM_HPCCHECK_"
-#define SRUN_VARIABLE_COMMAND SRUN_VARIABLE_PREFIX "COMMAND"
-/* SLURM_MPI_TYPE, SLURM_STEP_ID, HPCCHECK and SLURM_TASK_PROLOG as srun found them, or empty. */
-#define SRUN_VARIABLE_MPI SRUN_VARIABLE_PREFIX "MPI"
-#define SRUN_VARIABLE_STEP SRUN_VARIABLE_PREFIX "STEP"
-#define SRUN_VARIABLE_OPTIONS SRUN_VARIABLE_PREFIX "WORDS"
-#define SRUN_VARIABLE_PROLOG SRUN_VARIABLE_PREFIX "PROLOG"
+#include "slurm/variables.h"
 
 /* Where the step's PMI type came from. */
 enum pmi_origin {
@@ -90,9 +82,6 @@ void step_describe(struct arena *arena, struct step *step, struct strings srun_e
 enum pmi_origin step_origin_of_variable(const char *mpi, const char *outer_step);
 
 void step_set_mpi(struct step *step, const char *mpi);
-
-/* Whether the variables show that a container plugin was given an option. */
-bool step_names_container(struct strings env);
 
 /* Whether the user asked for --mpi=none, which means that they want separate tasks. */
 enum tri step_asked_for_none(const struct step *step);

@@ -1,0 +1,40 @@
+#include "slurm/variables.h"
+
+#include <string.h>
+
+#include "base/env.h"
+#include "base/number.h"
+
+/* Slurm's own, and pyxis's before and after it has entered the image. */
+static const char *const container_variables[] = {
+    "SLURM_CONTAINER",      "SLURM_CONTAINER_ID", "PYXIS_CONTAINER_IMAGE",
+    "PYXIS_CONTAINER_NAME", "ENROOT_PID",
+};
+
+/* Slurm passes a plugin's option on as _SLURM_SPANK_OPTION_plugin_option_name. */
+static bool is_container_option_variable(const char *entry)
+{
+    static const char *const endings[] = {
+        "_container=", "_container_image=", "_container_name=", "_image=", "_edf=", "_environment=",
+        "_uenv="};
+    const char *option =
+        entry[0] == '_' || entry[0] == 'S' ? strstr(entry, "_SLURM_SPANK_OPTION_") : NULL;
+    const char *equals = option ? strchr(entry, '=') : NULL;
+
+    for (size_t i = 0; i < COUNT_OF(endings) && equals > option; i++)
+        if (text_starts(equals + 1 - number_min(strlen(endings[i]), (size_t)(equals - option)),
+                        endings[i]))
+            return true;
+    return false;
+}
+
+bool step_names_container(struct strings env)
+{
+    for (size_t i = 0; i < COUNT_OF(container_variables); i++)
+        if (env_value(env, container_variables[i]))
+            return true;
+    for (size_t i = 0; i < env.count; i++)
+        if (is_container_option_variable(env.items[i]))
+            return true;
+    return false;
+}
