@@ -2,12 +2,14 @@ ACLOCAL_AMFLAGS = -I build-aux
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/lib $(SLURM_CPPFLAGS) $(JSON_CFLAGS) \
 	$(HWLOC_CFLAGS) -DPROBE_PATH='"$(pkglibexecdir)/hpccheck-probe"' \
+	-DINSPECTOR_PATH='"$(pkglibexecdir)/hpccheck-inspector"' \
 	-DPLUGIN_PATH='"$(spankdir)/spank_hpccheck.so"'
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(HARDENING_CFLAGS)
 AM_LDFLAGS = $(HARDENING_LDFLAGS)
 
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
+pkglibexec_PROGRAMS =
 check_PROGRAMS =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy tests/bench scripts tests/fuzz tests/lab tests/machines tests/programs tests/slurm
@@ -22,5 +24,6 @@ include plugin/files.am
 include cli/files.am
 include conf/files.am
 include man/files.am
+include cli/inspector/files.am
 include cli/probe/files.am
 include tests/unit/files.am

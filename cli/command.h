@@ -6,7 +6,7 @@
 #include <sysexits.h>
 
 #include "checks/check.h"
-#include "json.h"
+#include "output/json.h"
 #include "policy/settings.h"
 
 /* The value of the first field, "schema", in all JSON output. */

@@ -1,10 +1,12 @@
-/* hpccheck config: the settings in effect, and whether Slurm can load the plugin. */
+/* hpccheck config: the settings in effect, and whether the plugin and the inspector can work. */
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/quote.h"
 #include "elf/object.h"
+#include "inspect/version.h"
 #include "installation.h"
 #include "output/report.h"
 
@@ -50,6 +52,41 @@ static const char *release_text(struct arena *arena, unsigned release)
     return release ? text_format(arena, "%02u.%02u", release / 100, release % 100) : NULL;
 }
 
+/* The version of the requests and plans in a plugin or an inspector, or NULL. */
+static const char *protocol_of(struct arena *arena, const char *path)
+{
+    struct file file;
+    const char *start =
+        file_map(arena, path, &file)
+            ? memmem(file.bytes, file.size, PROTOCOL_VERSION_START, strlen(PROTOCOL_VERSION_START))
+            : NULL;
+
+    if (!start)
+        return NULL;
+    return text_slice(arena, start,
+                      number_min(PROTOCOL_VERSION_BYTES, (size_t)(file.bytes + file.size - start)));
+}
+
+/* Why the plugin can get no plan from the inspector, or NULL. */
+static const char *inspector_fault(struct arena *arena, const char *plugin)
+{
+    const char *wanted = protocol_of(arena, plugin);
+    struct stat status;
+
+    if (!wanted)
+        return NULL;
+    if (stat(INSPECTOR_PATH, &status) != 0)
+        return text_format(arena, "cannot be run: %s", strerror(errno));
+    if (!S_ISREG(status.st_mode) || !(status.st_mode & S_IXOTH))
+        return "cannot be run: it is not executable by all users";
+
+    const char *found = protocol_of(arena, INSPECTOR_PATH);
+    if (text_is(found, wanted))
+        return NULL;
+    return text_format(arena, "is of another version than the plugin: it has %s, and the plugin %s",
+                       found ? found : "no version", wanted);
+}
+
 static struct review make_review(const struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
@@ -74,6 +111,14 @@ static struct review make_review(const struct invocation *invocation)
                         "will not load it; rebuild it",
                         review.plugin, release_text(arena, review.plugin_release),
                         release_text(arena, review.slurm_release)));
+
+    const char *fault = inspector_fault(arena, review.plugin);
+    if (fault)
+        strings_add(arena, &review.errors,
+                    text_format(arena,
+                                "the inspector %s %s; steps run unchecked until hpccheck is "
+                                "installed again",
+                                INSPECTOR_PATH, fault));
     if (installation->required)
         strings_add(
             arena, &review.errors,
@@ -222,7 +267,8 @@ const struct subcommand config_command = {
     ":h",
     long_options,
     "Checks the settings on the plugstack line and in its file, shows what is in effect and where\n"
-    "it was set, and says whether the plugin matches the installed Slurm. Exits 78 on an error.\n\n"
+    "it was set, and says whether the plugin matches the installed Slurm and its own inspector.\n"
+    "Exits 78 on an error.\n\n"
     "  FILE, --config=FILE   check this file in place of the installed settings\n"
     "  --json                print JSON\n",
 };

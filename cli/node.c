@@ -93,7 +93,7 @@ static void print_text(const struct invocation *invocation, const struct inspect
                   quote_visible(arena, inspection->step->node_name ? inspection->step->node_name
                                                                    : "this node"));
         add_details(&text, inspection);
-        probe_report(&text, probes);
+        report_probes(&text, probes);
     }
     command_print(invocation, text_string(&text));
 }

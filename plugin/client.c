@@ -59,7 +59,7 @@ static void pass_on(const char *name, const char *from)
     setenv(name, value ? value : "", 1);
 }
 
-static void tell_command(struct arena *arena, void *context)
+static void export_command(struct arena *arena, void *context)
 {
     struct file cmdline;
 
@@ -70,10 +70,10 @@ static void tell_command(struct arena *arena, void *context)
 
 /* This early, so that they reach every component of a heterogeneous step, and so that
  * SLURM_MPI_TYPE is still the user's. Names that start with SLURM_ survive --export=NONE. */
-void client_tell_nodes(void)
+void client_export_variables(void)
 {
     unsetenv(SRUN_VARIABLE_COMMAND);
-    arena_run(tell_command, NULL);
+    arena_run(export_command, NULL);
     pass_on(SRUN_VARIABLE_MPI, "SLURM_MPI_TYPE");
     pass_on(SRUN_VARIABLE_STEP, "SLURM_STEP_ID");
     pass_on(SRUN_VARIABLE_OPTIONS, "HPCCHECK");

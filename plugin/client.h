@@ -4,13 +4,13 @@
 
 #include <stdbool.h>
 
-/* False, after saying why, if a word is bad. */
+/* False, after saying why, if the value is not valid. */
 bool client_take_option(const char *argument);
 
-/* Ends the client if HPCCHECK has a bad word. Nothing has been allocated yet. */
+/* Ends the client if HPCCHECK is not valid. Nothing has been allocated yet. */
 void client_check_variable(int count, char **arguments);
 
 /* srun only: passes on what the nodes cannot know. */
-void client_tell_nodes(void);
+void client_export_variables(void);
 
 #endif

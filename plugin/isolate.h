@@ -1,4 +1,4 @@
-/* Runs work in a detached child, so that no crash, hang or leak in it can touch the task. */
+/* Runs a function in a detached copy of the task, for calls into Slurm that may hang or crash. */
 #ifndef HPCCHECK_ISOLATE_H
 #define HPCCHECK_ISOLATE_H
 
@@ -6,18 +6,8 @@
 
 #include "base/arena.h"
 
-enum isolation {
-    ISOLATION_DONE,
-    /* `work` returned false. */
-    ISOLATION_FAILED,
-    ISOLATION_NO_MEMORY,
-    ISOLATION_NO_CHILD,
-    ISOLATION_CRASHED,
-    ISOLATION_LATE,
-};
-
-/* The child holds none of the caller's descriptors, and is never its child to wait for. Results
- * go through shared memory. The caller must have one thread. */
-enum isolation isolate(bool (*work)(struct arena *, void *), void *context, uint32_t timeout_ms);
+/* Whether `work` returned true in time. The copy holds none of the caller's descriptors, and must
+ * read no file of the user's. The caller must have one thread. */
+bool isolate(bool (*work)(struct arena *, void *), void *context, uint32_t timeout_ms);
 
 #endif

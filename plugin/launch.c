@@ -1,6 +1,12 @@
 #include "launch.h"
 
+#include <link.h>
 #include <sched.h>
+#include <stdlib.h>
+
+#include "base/env.h"
+#include "base/file.h"
+#include "base/number.h"
 
 /* The most CPUs that Linux can be built for. */
 enum {
@@ -30,8 +36,32 @@ static uint64_t limit_bytes(rlim_t limit)
     return limit == RLIM_INFINITY ? UNLIMITED : limit;
 }
 
-/* pyxis, listed before us, has entered its image. A private /tmp leaves the root as it is. */
-static bool root_has_changed(const struct launch *launch)
+static int find_spank_library(struct dl_phdr_info *object, size_t size, void *name)
+{
+    const uintptr_t offset = (uintptr_t)spank_context - object->dlpi_addr;
+
+    (void)size;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && offset - segment->p_vaddr < segment->p_memsz) {
+            *(const char **)name = object->dlpi_name;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* Slurm's own plugins lie beside the library that gives us SPANK. dladdr() would find it too, but
+ * only after a search of its thousands of symbols. */
+static const char *slurm_plugin_directory(struct arena *arena)
+{
+    const char *library = NULL;
+
+    dl_iterate_phdr(find_spank_library, (void *)&library);
+    return text_ends(library, ".so") ? path_directory(arena, library) : NULL;
+}
+
+bool launch_root_has_changed(const struct launch *launch)
 {
     struct stat now;
 
@@ -39,7 +69,8 @@ static bool root_has_changed(const struct launch *launch)
                                     now.st_ino != launch->root_directory.st_ino);
 }
 
-struct step launch_step(struct arena *arena, const struct launch *launch, spank_t spank)
+struct inspector_request launch_request(struct arena *arena, const struct launch *launch,
+                                        spank_t spank)
 {
     char **argv = NULL;
     char **env = NULL;
@@ -50,24 +81,28 @@ struct step launch_step(struct arena *arena, const struct launch *launch, spank_
     spank_get_item(spank, S_JOB_ENV, &env);
     spank_get_item(spank, S_STEP_ALLOC_MEM, &megabytes);
 
-    struct step step = {
-        .job = item32(spank, S_JOB_ID),
-        .id = item32(spank, S_JOB_STEPID),
-        .uid = item32(spank, S_JOB_UID),
-        .tasks = item32(spank, S_JOB_TOTAL_TASK_COUNT),
-        .nodes = item32(spank, S_JOB_NNODES),
-        .node_index = item32(spank, S_JOB_NODEID),
+    return (struct inspector_request){
+        .kind = REQUEST_LAUNCH,
+        .settings = *launch->settings,
+        .job_options = launch->job_options.text,
+        .slurm_conf = getenv("SLURM_CONF"),
+        .slurm_plugin_directory = slurm_plugin_directory(arena),
+        .step = {.job = item32(spank, S_JOB_ID),
+                 .id = item32(spank, S_JOB_STEPID),
+                 .uid = item32(spank, S_JOB_UID),
+                 .tasks = item32(spank, S_JOB_TOTAL_TASK_COUNT),
+                 .nodes = item32(spank, S_JOB_NNODES),
+                 .node_index = item32(spank, S_JOB_NODEID)},
         .local_tasks = item32(spank, S_JOB_LOCAL_TASK_COUNT),
-        .leads = item32(spank, S_JOB_NODEID) == 0,
-        .process_map = launch->process_map,
+        .cpus = usable_cpus(arena, spank),
+        .memory = number_times(megabytes, MIB),
         .argv = {(const char **)argv, argv && argc > 0 ? (size_t)argc : 0},
         .env = env_view(env),
-        .container = launch->container_option || root_has_changed(launch),
-        .memlock = {true, limit_bytes(launch->inherited.rlim_cur),
-                    limit_bytes(launch->inherited.rlim_max), .raisable = launch->hard_limit_lifted},
-        .memory = number_times(megabytes, MIB),
-        .cpus = usable_cpus(arena, spank),
+        .srun_env = launch->srun_env,
+        .process_map = launch->process_map,
+        .container = launch->container_option,
+        .memlock_soft = limit_bytes(launch->inherited.rlim_cur),
+        .memlock_hard = limit_bytes(launch->inherited.rlim_max),
+        .hard_limit_lifted = launch->hard_limit_lifted,
     };
-    step_describe(arena, &step, launch->srun_env);
-    return step;
 }

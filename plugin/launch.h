@@ -6,7 +6,8 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "board.h"
+#include "inspect/request.h"
+#include "shared_page.h"
 
 struct launch {
     struct arena *arena;
@@ -21,8 +22,10 @@ struct launch {
     struct job_options job_options;
     const char *job_options_error;
     struct stat root_directory;
+    /* A descriptor of it, if a container plugin may change the tasks' root; else -1. */
+    int root_fd;
     /* NULL if the tasks have nothing to do. */
-    struct board *board;
+    struct shared_page *page;
 
     /* In each task: memlock as inherited, and whether its hard limit has been lifted since. */
     struct rlimit inherited;
@@ -30,7 +33,12 @@ struct launch {
 };
 
 /* The step as SPANK and the environment show it now. It touches no file of the user's. */
-struct step launch_step(struct arena *arena, const struct launch *launch, spank_t spank);
+struct inspector_request launch_request(struct arena *arena, const struct launch *launch,
+                                        spank_t spank);
+
+/* Whether a plugin listed before us, such as pyxis, has entered an image. A private /tmp leaves the
+ * root as it is. */
+bool launch_root_has_changed(const struct launch *launch);
 
 /* In each task, as the user: makes or awaits the plan, and follows it. May end the process. */
 void task_run(struct launch *launch, spank_t spank);

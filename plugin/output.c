@@ -64,23 +64,16 @@ static void append_to_file(const char *path, const char *record)
         close(fd);
 }
 
-void output_record(const struct settings *settings, struct board *board, const char *record)
+void output_record(const struct settings *settings, struct shared_page *page, const char *record)
 {
     if (!record || !*record)
         return;
 
-    const size_t used = settings->log_file ? strnlen(board->pending_records, BOARD_NOTE_BYTES) : 0;
-    if (settings->log_file && used + strlen(record) + 1 < BOARD_NOTE_BYTES)
-        (void)snprintf(board->pending_records + used, BOARD_NOTE_BYTES - used, "%s\n", record);
+    const size_t used =
+        settings->log_file ? strnlen(page->pending_records, PENDING_RECORDS_BYTES) : 0;
+    if (settings->log_file && used + strlen(record) + 1 < PENDING_RECORDS_BYTES)
+        (void)snprintf(page->pending_records + used, PENDING_RECORDS_BYTES - used, "%s\n", record);
     else
-        send_to_syslog(record);
-}
-
-void output_own_record(const struct settings *settings, const char *record)
-{
-    if (record && settings->log_file)
-        append_to_file(settings->log_file, record);
-    else if (record)
         send_to_syslog(record);
 }
 
@@ -92,28 +85,38 @@ static bool looks_like_record(const char *line)
     return text_starts(line, "{\"hpccheck\":");
 }
 
+void output_record_as_root(const struct settings *settings, const char *record)
+{
+    if (!looks_like_record(record))
+        return;
+    if (settings->log_file)
+        append_to_file(settings->log_file, record);
+    else
+        send_to_syslog(record);
+}
+
 struct pending {
     const struct settings *settings;
-    struct board *board;
+    struct shared_page *page;
 };
 
 /* A user could forge these, as they could any syslog line; but only as whole, plain lines. */
 static void write_pending(struct arena *arena, void *context)
 {
     const struct pending *pending = context;
-    const char *copy = text_slice(arena, pending->board->pending_records, BOARD_NOTE_BYTES);
+    const char *copy = text_slice(arena, pending->page->pending_records, PENDING_RECORDS_BYTES);
     const struct strings lines = strings_split(arena, copy, "\n");
 
-    pending->board->pending_records[0] = '\0';
+    pending->page->pending_records[0] = '\0';
     for (size_t i = 0; i < lines.count; i++)
         if (looks_like_record(lines.items[i]))
             append_to_file(pending->settings->log_file, lines.items[i]);
 }
 
-void output_pending_records(const struct settings *settings, struct board *board)
+void output_pending_records(const struct settings *settings, struct shared_page *page)
 {
-    struct pending pending = {settings, board};
+    struct pending pending = {settings, page};
 
-    if (settings->log_file && board->pending_records[0])
+    if (settings->log_file && page->pending_records[0])
         arena_run(write_pending, &pending);
 }

@@ -28,7 +28,7 @@ enum {
 };
 
 struct ending {
-    const struct step *step;
+    const struct refused_step *step;
     pid_t task;
     /* One, unless the job is heterogeneous; its leader is first. */
     uint32_t jobs[MAX_COMPONENTS];
@@ -117,8 +117,8 @@ static bool has_survivors(const struct ending *ending)
     if (!slurm_job_step_get_pids || !slurm_list_pop)
         return true;
     /* The components of a heterogeneous step are either jobs, or parts of one job's step. */
-    const bool in_parts = ending->job_count == 1 && ending->step->line.components > 1;
-    const size_t count = in_parts ? ending->step->line.components : ending->job_count;
+    const bool in_parts = ending->job_count == 1 && ending->step->components > 1;
+    const size_t count = in_parts ? ending->step->components : ending->job_count;
     for (size_t i = 0; i < count && i < MAX_COMPONENTS; i++) {
         const enum survivors found =
             find_survivors(ending, in_parts ? step_id(ending->jobs[0], id, (uint32_t)i)
@@ -132,7 +132,7 @@ static bool has_survivors(const struct ending *ending)
 
 static void list_jobs(struct arena *arena, struct ending *ending)
 {
-    const struct step *step = ending->step;
+    const struct refused_step *step = ending->step;
 
     ending->jobs[ending->job_count++] = step->job;
     for (size_t i = 0; i < MAX_COMPONENTS && ending->job_count < MAX_COMPONENTS; i++) {
@@ -153,7 +153,7 @@ static void list_jobs(struct arena *arena, struct ending *ending)
 static bool end_step(struct arena *arena, void *context)
 {
     struct ending *ending = context;
-    const struct step *step = ending->step;
+    const struct refused_step *step = ending->step;
 
     if (!slurm_kill_job_step)
         return false;
@@ -170,12 +170,12 @@ static bool end_step(struct arena *arena, void *context)
     return true;
 }
 
-bool refuse_await_turn(const struct step *step)
+bool refuse_await_turn(const struct refused_step *step)
 {
     return step->node_index == 0 || !await_signal(turn_delay_ms(step->node_index, step->nodes));
 }
 
-void refuse_end_step(const struct step *step, int64_t started_us)
+void refuse_end_step(const struct refused_step *step, int64_t started_us)
 {
     struct ending ending = {step, getpid()};
     /* From the launch, not from now: a slow inspection must not run into the next node's turn. */

@@ -1,21 +1,23 @@
-/* Explains a "Bus error" that a full /dev/shm has caused. This runs as root, and reads no file. */
+/* After a task has died of SIGBUS, notes how full /dev/shm is, and has the inspector explain it.
+ * This runs as root, and reads no file. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/number.h"
+#include "inspector.h"
 #include "launch.h"
 #include "output.h"
-#include "output/message.h"
-#include "output/record.h"
 
 struct death {
     const struct launch *launch;
     spank_t spank;
-    struct shm shm;
+    struct statvfs shm;
 };
 
-/* Slurm sets SLURMD_NODENAME only in the tasks' own copies of the environment. */
-static const char *own_name(struct arena *arena, const struct step *step)
+/* NULL if unknown. */
+static const char *own_name(struct arena *arena)
 {
     enum {
         NAME_BYTES = 256
@@ -24,49 +26,42 @@ static const char *own_name(struct arena *arena, const struct step *step)
 
     if (getenv("SLURMD_NODENAME"))
         return getenv("SLURMD_NODENAME");
-    return gethostname(name, NAME_BYTES - 1) == 0 ? name : step->node_name;
+    return gethostname(name, NAME_BYTES - 1) == 0 ? name : NULL;
 }
 
 static void explain(struct arena *arena, void *context)
 {
     const struct death *death = context;
     const struct launch *launch = death->launch;
-    struct step step = launch_step(arena, launch, death->spank);
-    struct text text = {.arena = arena};
+    struct inspector_request request = launch_request(arena, launch, death->spank);
+    struct inspector inspector = {&request, .drops_root = true};
+    struct plan *plan = arena_alloc(arena, sizeof *plan);
 
-    step.node_name = own_name(arena, &step);
-    spank_get_item(death->spank, S_JOB_NODEID, &step.node_index);
-
-    struct inspection inspection = {
-        .step = &step,
-        .policy =
-            policy_for(arena, launch->settings, &launch->job_options, &step, (struct strings){0}),
-        .findings.arena = arena,
+    request.kind = REQUEST_SIGBUS;
+    request.sigbus = (struct sigbus_facts){
+        .node_name = own_name(arena),
+        .shm_size = number_times(death->shm.f_blocks, death->shm.f_frsize),
+        .shm_used = number_times(death->shm.f_blocks - death->shm.f_bfree, death->shm.f_frsize),
+        .prints = launch->page->plan.on_sigbus == SIGBUS_PRINT,
     };
-    check_shm_space_after_sigbus(step.node_name ? step.node_name : "this node", death->shm,
-                                 &inspection.findings);
-    if (inspection.findings.count == 0)
-        return;
 
-    struct finding *finding = inspection.findings.items[0];
-    if (launch->board->on_sigbus != SIGBUS_PRINT)
-        finding->action = ACTION_OFF;
-    output_own_record(launch->settings, record_make(arena, &inspection, RECORD_NODE, 0, NULL));
-    if (finding->action == ACTION_OFF)
+    const enum inspector_result result = inspector_ask(arena, &inspector, plan);
+    inspector_finish(&inspector);
+    if (result != INSPECTOR_PLANNED)
         return;
-    message_add(&text, &inspection.policy, NULL, finding);
-    /* Any node may be the only one, so each speaks; but only the first few at length. */
-    const size_t length =
-        step.node_index < SPEAKING_NODES ? text.length - 1 : strcspn(text.data, "\n");
-    slurm_spank_log("%.*s", (int)length, text.data);
+    output_record_as_root(launch->settings, plan_part(plan, PLAN_RECORD));
+
+    /* Slurm adds the last newline. */
+    const char *message = plan_part(plan, PLAN_MESSAGES);
+    if (*message)
+        slurm_spank_log("%.*s", (int)strlen(message) - text_ends(message, "\n"), message);
 }
 
 void sigbus_explain(const struct launch *launch, spank_t spank)
 {
-    struct node node = {.root = "/"};
+    struct death death = {launch, spank};
 
-    node_read_shm(&node);
-
-    struct death death = {launch, spank, node.shm};
-    arena_run(explain, &death);
+    /* The inspector judges what counts as full. With half of it free, there is no need to ask. */
+    if (statvfs("/dev/shm", &death.shm) == 0 && death.shm.f_bfree < death.shm.f_blocks / 2)
+        arena_run(explain, &death);
 }

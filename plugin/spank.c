@@ -34,7 +34,7 @@ int slurm_spank_init(spank_t spank, int count, char **arguments)
     if (context == S_CTX_LOCAL || context == S_CTX_ALLOCATOR || context == S_CTX_REMOTE)
         spank_option_register(spank, &option);
     if (context == S_CTX_LOCAL)
-        client_tell_nodes();
+        client_export_variables();
     else if (context == S_CTX_REMOTE)
         stepd_start(spank, count, arguments);
     return 0;

@@ -1,11 +1,15 @@
 #include "stepd.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
+#include "base/env.h"
 #include "launch.h"
 #include "output.h"
+#include "slurm/variables.h"
 
 /* Batch, extern and interactive steps have ids above this (SLURM_MAX_NORMAL_STEP_ID). */
 #define LAST_ORDINARY_STEP UINT32_C(0xfffffff0)
@@ -14,7 +18,7 @@ enum {
     SHELL_SIGNAL_STATUS = 128
 };
 
-static struct launch launch;
+static struct launch launch = {.root_fd = -1};
 
 struct hook {
     spank_t spank;
@@ -101,7 +105,10 @@ static void prepare(struct arena *arena, void *context)
     /* Even when off, a dry run must not start anything. */
     if ((launch.settings->mode != MODE_OFF || launch.job_options.report) &&
         stat("/", &launch.root_directory) == 0)
-        launch.board = board_map();
+        launch.page = shared_page_map();
+    /* Only then, since such a descriptor would lead out of a jail that a site has built. */
+    if (launch.page && launch.container_option)
+        launch.root_fd = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
 void stepd_prepare(spank_t spank)
@@ -116,7 +123,7 @@ void stepd_prepare(spank_t spank)
  * is lifted here, and put back by the task unless the plan says otherwise. */
 void stepd_task_privileged(void)
 {
-    if (!launch.board || getrlimit(RLIMIT_MEMLOCK, &launch.inherited) != 0)
+    if (!launch.page || getrlimit(RLIMIT_MEMLOCK, &launch.inherited) != 0)
         return;
 
     const struct rlimit lifted = {launch.inherited.rlim_cur, RLIM_INFINITY};
@@ -126,14 +133,27 @@ void stepd_task_privileged(void)
                                setrlimit(RLIMIT_MEMLOCK, &lifted) == 0;
 }
 
+static bool holds_root(int fd)
+{
+    struct stat status;
+
+    return fstat(fd, &status) == 0 && status.st_dev == launch.root_directory.st_dev &&
+           status.st_ino == launch.root_directory.st_ino;
+}
+
 void stepd_task(spank_t spank)
 {
-    if (!launch.board)
+    if (!launch.page)
         return;
     /* A later plugin's privileged hook may have changed it. */
     if (!launch.hard_limit_lifted)
         getrlimit(RLIMIT_MEMLOCK, &launch.inherited);
+    /* Another plugin may have closed the descriptor, and its number may be in use again. */
+    if (launch.root_fd >= 0 && !holds_root(launch.root_fd))
+        launch.root_fd = -1;
     task_run(&launch, spank);
+    if (launch.root_fd >= 0)
+        close(launch.root_fd);
 }
 
 static bool died_of_sigbus(spank_t spank)
@@ -150,17 +170,17 @@ void stepd_task_exit(spank_t spank)
     static bool sigbus_seen;
     int task = -1;
 
-    if (!launch.board)
+    if (!launch.page)
         return;
     /* Only the first death shows anything: each one frees more of /dev/shm. */
     if (!sigbus_seen && died_of_sigbus(spank)) {
         sigbus_seen = true;
-        if (launch.board->on_sigbus != SIGBUS_IGNORE)
+        if (launch.page->plan.on_sigbus != SIGBUS_IGNORE)
             sigbus_explain(&launch, spank);
     }
     spank_get_item(spank, S_TASK_ID, &task);
     if (task == 0) {
-        board_release(launch.board);
-        output_pending_records(launch.settings, launch.board);
+        shared_page_release(launch.page);
+        output_pending_records(launch.settings, launch.page);
     }
 }

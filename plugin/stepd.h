@@ -1,4 +1,4 @@
-/* In slurmstepd. Only stepd_task() runs as the user, and only it touches the user's files. */
+/* In slurmstepd. Only stepd_task() runs as the user. None of these opens a file of the user's. */
 #ifndef HPCCHECK_STEPD_H
 #define HPCCHECK_STEPD_H
 

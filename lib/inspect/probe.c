@@ -11,7 +11,6 @@
 
 #include "base/clock.h"
 #include "checks/psm2.h"
-#include "output/report.h"
 
 /* Enough to tell a workable limit from a low one, without taking other jobs' share of an MTT. */
 #define MAX_TRIAL_BYTES GIB
@@ -121,12 +120,4 @@ struct probe_results probe_run(struct arena *arena, const struct probe_request *
     results.verbs = run_helper(arena, env, "verbs", bound);
     results.psm2 = run_helper(arena, env, "psm2", request->endpoints);
     return results;
-}
-
-void probe_report(struct text *text, const struct probe_results *results)
-{
-    for (size_t i = 0; i < results->verbs.count; i++)
-        report_line(text, "verbs", "%s", results->verbs.items[i]);
-    for (size_t i = 0; i < results->psm2.count; i++)
-        report_line(text, "psm2", "%s", results->psm2.items[i]);
 }

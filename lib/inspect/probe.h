@@ -27,6 +27,4 @@ struct probe_request probe_request_for(struct arena *arena, const struct inspect
 /* Under the caller's limits. A failure is one more line. */
 struct probe_results probe_run(struct arena *arena, const struct probe_request *request);
 
-void probe_report(struct text *text, const struct probe_results *results);
-
 #endif

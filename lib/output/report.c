@@ -117,3 +117,11 @@ void report_inspection(struct text *text, const struct inspection *inspection)
     for (enum check_id id = 0; id < CHECK_COUNT; id++)
         text_addf(text, "  %-22s %s\n", checks[id]->id, report_status(inspection, id));
 }
+
+void report_probes(struct text *text, const struct probe_results *results)
+{
+    for (size_t i = 0; i < results->verbs.count; i++)
+        report_line(text, "verbs", "%s", results->verbs.items[i]);
+    for (size_t i = 0; i < results->psm2.count; i++)
+        report_line(text, "psm2", "%s", results->psm2.items[i]);
+}

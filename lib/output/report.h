@@ -3,6 +3,7 @@
 #define HPCCHECK_REPORT_H
 
 #include "inspect/inspect.h"
+#include "inspect/probe.h"
 
 /* "  label:    value", with the value made safe to print. */
 void report_line(struct text *text, const char *label, const char *format, ...) PRINTF_LIKE(3, 4);
@@ -15,5 +16,7 @@ void report_inspection(struct text *text, const struct inspection *inspection);
 
 /* "passed", "skipped", "not checked", or what was done. */
 const char *report_status(const struct inspection *inspection, enum check_id id);
+
+void report_probes(struct text *text, const struct probe_results *results);
 
 #endif

@@ -1,18 +1,22 @@
 """Times launches with and without the plugin, in turn, on the lab's cluster."""
 
+import argparse
 import os
 import random
+import re
 import subprocess
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import fmean, median, quantiles
 
 LAB = Path(os.environ["LAB"])
 PROGRAMS = Path(os.environ["PROGRAMS"])
-PLUGIN = f"optional {os.environ['HPCCHECK_PREFIX']}/lib/slurm/spank_hpccheck.so\n"
+PLUGIN = "optional {}/lib/slurm/spank_hpccheck.so\n"
+OURS = PLUGIN.format(os.environ["HPCCHECK_PREFIX"])
 PROLOG = Path(__file__).with_name("prolog.sh")
 LAPS = LAB / "home" / "laps"
 USER = 42420
@@ -66,7 +70,8 @@ class Samples:
 def launch(plugstack: str, case: Case, *more: str) -> float:
     """Returns srun's wall time in milliseconds."""
     (LAB / "plugstack.conf").write_text(plugstack)
-    options = [o for o in case.options.split() if PLUGIN in plugstack or "--hpccheck" not in o]
+    has_plugin = "spank_hpccheck" in plugstack
+    options = [o for o in case.options.split() if has_plugin or "--hpccheck" not in o]
     env = {
         "PATH": "/usr/bin:/bin",
         "SLURM_CONF": os.environ["SLURM_CONF"],
@@ -108,15 +113,22 @@ def launch_between_stopwatches(plugstack: str, case: Case) -> Laps:
     return laps
 
 
-def ratio_interval(above: list[float], below: list[float]) -> tuple[float, float]:
-    """The 95% bootstrap interval of the ratio of the medians, keeping each round's pair."""
-    pairs = list(zip(above, below))
+def trimmed_mean(values: list[float]) -> float:
+    """The mean without the highest and lowest tenth. Slurm's polling spreads launch times widely
+    and evenly, and for such a spread this settles in fewer rounds than the median."""
+    tenth = len(values) // 10
+    return fmean(sorted(values)[tenth:][: len(values) - 2 * tenth])
+
+
+def ratio(above: Samples, below: Samples, average: Callable[[list[float]], float]) -> str:
+    """The ratio of the averages, and its 95% bootstrap interval, keeping each round's pair."""
+    pairs = list(zip(above.walls, below.walls))
     ratios = []
     for _ in range(1000):
         tops, bottoms = zip(*random.choices(pairs, k=len(pairs)))
-        ratios.append(median(tops) / median(bottoms))
+        ratios.append(average(tops) / average(bottoms))
     cuts = quantiles(ratios, n=40)
-    return cuts[0], cuts[-1]
+    return f"{average(above.walls) / average(below.walls):.3f} ({cuts[0]:.3f}-{cuts[-1]:.3f})"
 
 
 def row(*cells: str) -> str:
@@ -127,52 +139,90 @@ def table(*headings: str) -> list[str]:
     return [row(*headings), "|" + "---|" * len(headings)]
 
 
-def measure(case: Case, seconds: int) -> tuple[str, str]:
-    """The case's rows in the two tables."""
-    bare, ours = Samples(""), Samples(PLUGIN)
-    prologs = []
-    launch(PLUGIN, case)
+def run_rounds(case: Case, seconds: int, variants: list[Samples], prolog: Samples | None) -> None:
+    for samples in variants:
+        launch(samples.plugstack, case)
     end = time.monotonic() + seconds
-    while time.monotonic() < end or len(ours.walls) < FEWEST_ROUNDS:
-        for samples in random.sample([bare, ours], 2):
+    while time.monotonic() < end or len(variants[0].walls) < FEWEST_ROUNDS:
+        for samples in random.sample(variants, len(variants)):
             samples.walls.append(launch(samples.plugstack, case))
-        if len(ours.walls) % ROUNDS_PER_EXTRA == 0:
-            prologs.append(launch("", case, f"--task-prolog={PROLOG}"))
-            for samples in random.sample([bare, ours], 2):
+        if len(variants[0].walls) % ROUNDS_PER_EXTRA == 0:
+            if prolog:
+                prolog.walls.append(launch("", case, f"--task-prolog={PROLOG}"))
+            for samples in random.sample(variants, len(variants)):
                 samples.laps.append(launch_between_stopwatches(samples.plugstack, case))
 
-    without, with_plugin = median(bare.walls), median(ours.walls)
-    low, high = ratio_interval(ours.walls, bare.walls)
+
+def hooks_row(name: str, samples: Samples, bare: Samples) -> str:
     phases = [*((hook,) for hook in HOOKS), HOOKS, ("loading",)]
     return row(
+        name,
+        *(f"{samples.time_in(*names) - bare.time_in(*names):.2f}" for names in phases),
+        f"{max(samples.memory_of(hook) - bare.memory_of(hook) for hook in HOOKS):.0f}",
+    )
+
+
+def measure(case: Case, seconds: int) -> tuple[list[str], list[str]]:
+    """The case's rows in the two tables."""
+    bare, ours, prolog = Samples(""), Samples(OURS), Samples("")
+    run_rounds(case, seconds, [bare, ours], prolog)
+    wall = row(
         case.name,
         str(len(ours.walls)),
-        f"{without:.1f}",
-        f"{with_plugin:.1f}",
-        f"{with_plugin / without:.3f} ({low:.3f}-{high:.3f})",
-        f"{median(prologs) - without:.0f}",
-    ), row(
-        case.name,
-        *(f"{ours.time_in(*names) - bare.time_in(*names):.2f}" for names in phases),
-        f"{max(ours.memory_of(hook) - bare.memory_of(hook) for hook in HOOKS):.0f}",
+        f"{median(bare.walls):.1f}",
+        f"{median(ours.walls):.1f}",
+        ratio(ours, bare, median),
+        f"{median(prolog.walls) - median(bare.walls):.0f}",
     )
+    return [wall], [hooks_row(case.name, ours, bare)]
+
+
+def measure_beside(case: Case, seconds: int, prefix: str) -> tuple[list[str], list[str]]:
+    """Likewise, with a second installation in the same rounds."""
+    bare, ours, other = Samples(""), Samples(OURS), Samples(PLUGIN.format(prefix))
+    run_rounds(case, seconds, [bare, ours, other], None)
+    walls = [
+        row(
+            f"{case.name}: {name}",
+            str(len(ours.walls)),
+            f"{average(bare.walls):.1f}",
+            ratio(ours, bare, average),
+            ratio(other, bare, average),
+            ratio(ours, other, average),
+        )
+        for name, average in (("medians", median), ("trimmed means", trimmed_mean))
+    ]
+    return walls, [
+        hooks_row(f"{case.name}: this", ours, bare),
+        hooks_row(f"{case.name}: other", other, bare),
+    ]
 
 
 def main() -> None:
-    walls = table(
-        "Launch", "Rounds", "Without, ms", "With, ms", "Ratio (95% interval)", "Prolog adds, ms"
-    )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seconds", type=int, help="for each case")
+    parser.add_argument("--beside", metavar="PREFIX", help="time that installation too")
+    parser.add_argument("--cases", metavar="REGEX", default="", help="only those with such a name")
+    arguments = parser.parse_args()
+
+    if arguments.beside:
+        columns = ("This / without (95% interval)", "Other / without", "This / other")
+    else:
+        columns = ("With, ms", "Ratio (95% interval)", "Prolog adds, ms")
     hooks = table(
         "Launch", "srun", "slurmstepd", "First task", "All hooks", "Loading", "Memory, KiB"
     )
-    print(*walls, sep="\n")
-    for case in CASES:
+    print(*table("Launch", "Rounds", "Without, ms", *columns), sep="\n")
+    for case in (case for case in CASES if re.search(arguments.cases, case.name)):
         if not case.program.exists():
             print(row(case.name, "skipped: it needs micromamba"))
             continue
-        wall, profile = measure(case, int(sys.argv[1]))
-        print(wall, flush=True)
-        hooks.append(profile)
+        if arguments.beside:
+            walls, profiles = measure_beside(case, arguments.seconds, arguments.beside)
+        else:
+            walls, profiles = measure(case, arguments.seconds)
+        print(*walls, sep="\n", flush=True)
+        hooks += profiles
     print("", *hooks, "", sep="\n")
 
 

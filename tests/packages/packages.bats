@@ -89,6 +89,7 @@ mismatch_is_refused_and_cured() {
     [[ $output != *libibverbs* && $output != *libpsm2* ]]
     run -0 rpm -qpl "$rpm"
     [[ $output = */slurm/spank_hpccheck.so* && $output = */man8/spank_hpccheck.8* ]]
+    [[ $output = */hpccheck/hpccheck-inspector* ]]
     [[ $output != */etc/* ]]
     [ -z "$(rpm -qp --scripts "$rpm")" ]
 }

@@ -10,7 +10,18 @@ export FAULT_FILE=$LAB/fault FAULT_FIRED=$LAB/home/fired
 # The plugin's own deadline is 1 s in these tests. The rest is room for a busy machine.
 export LAB_TIMEOUT=10
 
+# The inspector gets no environment from the plugin, so a script in its place preloads the shim.
+preload_into_inspector() {
+    local inspector=$HPCCHECK_PREFIX/libexec/hpccheck/hpccheck-inspector
+    cp "$inspector" "$LAB/hpccheck-inspector"
+    printf '#!/bin/sh\nexport %s %s %s\nexec %s\n' "LD_PRELOAD=$PROGRAMS/fault-shim.so" \
+        "FAULT_FILE=$FAULT_FILE" "FAULT_FIRED=$FAULT_FIRED" "$LAB/hpccheck-inspector" >"$LAB/preload"
+    chmod 755 "$LAB/preload" "$LAB/hpccheck-inspector"
+    mount --bind "$LAB/preload" "$inspector"
+}
+
 setup_file() {
+    preload_into_inspector
     LD_PRELOAD=$PROGRAMS/fault-shim.so cluster_start
 }
 
@@ -145,16 +156,16 @@ write_bare_submit_host() {
 
 @test "the inspection cannot be started" {
     local fault
-    for fault in 'pipe enfile' 'pipe no-processes' 'fork no-processes'; do
+    for fault in 'memfd enfile' 'pipe enfile' 'pipe no-processes' 'clone no-processes'; do
         inject "$fault"
         launch srun -N2 -n4 ./victim
         went_on_unchecked 4 'could not be started'
     done
 }
 
-@test "the planning task is killed while the others wait" {
+@test "the first task is killed while the others wait" {
     local fault
-    for fault in 'pipe kill' 'victim kill-planner'; do
+    for fault in 'pipe kill' 'victim kill-first-task'; do
         inject "$fault"
         launch srun -N1 -n4 ./victim
         fired
@@ -221,7 +232,7 @@ write_bare_submit_host() {
     launch "SLURM_CONF=$BARE" srun -N1 -n2 --mpi=pmi2 ./victim
     ran 2
     is_silent
-    # Nobody told them whether "none" was the user's choice, so name a type that cannot be.
+    # They cannot know whether "none" was the user's choice, so name a type that cannot be.
     launch "SLURM_CONF=$BARE" srun -N1 -n2 --mpi=pmi2 "$PROGRAMS/hello-openmpi"
     was_refused pmi-mismatch
 }

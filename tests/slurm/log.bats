@@ -40,7 +40,7 @@ logged() {
         [["step", "n1", ["pmi-mismatch"]], ["node", "n2", ["memlock-hard"]]]'
 }
 
-@test "what a mode or a job withholds is logged, with the job's words" {
+@test "what a mode or a job withholds is logged, with the job's options" {
     launch srun -N1 -n2 --hpccheck=warn "$PROGRAMS/hello-mpich"
     launch srun -N1 -n2 --hpccheck=skip=pmi-mismatch "$PROGRAMS/hello-mpich"
     launch srun -N1 -n2 --hpccheck=off "$PROGRAMS/hello-mpich"

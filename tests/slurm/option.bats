@@ -92,7 +92,7 @@ soft_limit() {
     is_silent
 }
 
-@test "sbatch passes its words on, and srun's own win" {
+@test "sbatch passes its options on, and srun's own win" {
     in_batch --hpccheck=warn "srun $PROGRAMS/hello-mpich"
     was_warned pmi-mismatch
     says 'ended 0'
@@ -108,14 +108,14 @@ soft_limit() {
     [ ! -e started ]
 }
 
-@test "salloc passes its words on" {
+@test "salloc passes its options on" {
     launch salloc -Q -n2 -N1 --hpccheck=skip=pmi-mismatch srun "$PROGRAMS/hello-mpich"
     is_singletons 2
     launch salloc -Q -n2 -N1 --hpccheck=off srun --hpccheck=enforce "$PROGRAMS/hello-mpich"
     was_refused pmi-mismatch
 }
 
-@test "a bad word stops each client before it submits, and lists the good ones" {
+@test "a bad option stops each client before it submits, and lists the good ones" {
     local client before
     before=$(scontrol show job | grep -c JobId || true)
     for client in 'srun true' 'salloc true' 'sbatch --wrap=true'; do
@@ -129,7 +129,7 @@ soft_limit() {
     [ "$(scontrol show job | grep -c JobId)" = "$before" ]
 }
 
-@test "a bad word that only the node sees is ignored aloud" {
+@test "a bad option that only the node sees is ignored aloud" {
     launch srun --export=ALL,HPCCHECK=nonsense echo ran
     succeeded
     [ "$output" = ran ]

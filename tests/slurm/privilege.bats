@@ -58,7 +58,7 @@ made_no_lookup() {
 
 @test "neither the plugin nor the programs need a fabric library" {
     local file
-    for file in "$PLUGIN" "$HPCCHECK_PREFIX"/{bin/hpccheck,libexec/hpccheck/hpccheck-probe}; do
+    for file in "$PLUGIN" "$HPCCHECK_PREFIX"/{bin/hpccheck,libexec/hpccheck/hpccheck-{inspector,probe}}; do
         run ldd "$file"
         [[ $output == *libc.so* ]]
         run -1 grep -E 'libibverbs|libpsm2|libfabric|libhwloc' <<<"$output"
@@ -67,7 +67,7 @@ made_no_lookup() {
 
 @test "the plugin and the programs are hardened" {
     local file
-    for file in "$PLUGIN" "$HPCCHECK_PREFIX"/{bin/hpccheck,libexec/hpccheck/hpccheck-probe}; do
+    for file in "$PLUGIN" "$HPCCHECK_PREFIX"/{bin/hpccheck,libexec/hpccheck/hpccheck-{inspector,probe}}; do
         echo "$file"
         run readelf --wide --program-headers --dynamic --dyn-syms "$file"
         [[ $output == *GNU_RELRO* ]]

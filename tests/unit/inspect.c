@@ -2,7 +2,7 @@
 #include "base/bounds.h"
 #include "base/file.h"
 #include "fixtures.h"
-#include "inspect/plan.h"
+#include "output/planner.h"
 #include "scenario.h"
 
 static void make_programs(void)

@@ -5,7 +5,7 @@
 
 static const char *record_of(struct scenario *scenario, const char *site, enum record_scope scope)
 {
-    return record_make(test_arena, scenario_inspect(scenario, site, NULL), scope, 42, NULL);
+    return record_make(test_arena, scenario_inspect(scenario, site, NULL), scope, 42);
 }
 
 static struct summary *summary_of(const char *log)
@@ -89,11 +89,14 @@ TEST_ROWS(any_bytes_make_one_line_that_syslog_takes_whole, awkward)
     scenario->program.path = scenario->program.mpi.name = value;
 
     struct inspection *inspection = scenario_inspect(scenario, "", NULL);
+    struct settings settings = *inspection->policy.settings;
+    strings_add(test_arena, &settings.errors, value);
+    inspection->policy.settings = &settings;
     inspection->policy.job_options.text = value;
     for (size_t i = 0; i < 100; i++)
         finding_add(&inspection->findings, ACTION_REFUSE, "more")->id = CHECK_REGISTRATION_HEADROOM;
 
-    const char *record = record_make(test_arena, inspection, RECORD_STEP, UINT64_MAX, value);
+    const char *record = record_make(test_arena, inspection, RECORD_STEP, INT64_MAX);
     ck_assert(text_is(record, quote_visible(test_arena, record)));
     ck_assert_uint_lt(strlen(record), 8000);
     ck_assert(summary_of(record)->records == 1 && summary_of(record)->unreadable == 0);

@@ -2,8 +2,8 @@
  */
 #include <stddef.h>
 
-#include "inspect/plan.h"
 #include "output/message.h"
+#include "output/planner.h"
 #include "random.h"
 #include "scenario.h"
 

@@ -7,7 +7,7 @@
 void fuzz(struct arena *arena, const struct input *input)
 {
     const char *other = text_slice(arena, input->rest.bytes, input->rest.size);
-    const struct settings settings = {.logs = true};
+    const struct settings settings = {.logs = true, .errors = {&other, 1}};
     const struct step step = {.user = input->text,
                               .account = other,
                               .partition = other,
@@ -24,7 +24,7 @@ void fuzz(struct arena *arena, const struct input *input)
 
     finding_add(&inspection.findings, ACTION_REFUSE, "%s", other);
 
-    const char *record = record_make(arena, &inspection, RECORD_STEP, 1, other);
+    const char *record = record_make(arena, &inspection, RECORD_STEP, 1);
     struct summary *summary = summary_new(arena);
     /* One printable line that syslog takes whole, and that reads back as one record. */
     assert(text_is(record, quote_visible(arena, record)) && strlen(record) < 8000);

@@ -1,12 +1,14 @@
-/* Preloaded into slurmd, this injects one fault into the plugin, which has no hooks for that.
+/* Preloaded into slurmd and the inspector, this injects one fault, since they have no hooks for it.
  *
- * $FAULT_FILE, read as each slurmstepd starts, holds "POINT ACTION". The points are the plugin's
- * calls of "pipe" and "fork", its opening ("victim") or mapping ("mapped") of a file called victim,
- * and a number N for its Nth open(). When the fault fires, the directory $FAULT_FIRED appears. */
+ * $FAULT_FILE, read as each program starts, holds "POINT ACTION". The points are the plugin's calls
+ * of "memfd" and "pipe" and its second "clone"; the inspector's opening ("victim") or mapping
+ * ("mapped") of a file called victim; and a number N for the Nth open() of either. When the fault
+ * fires, the directory $FAULT_FIRED appears. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -19,14 +21,16 @@
 #include <unistd.h>
 
 #define NEXT(name) (__extension__(__typeof__(name) *) dlsym(RTLD_NEXT, #name))
-#define CALLED_BY_PLUGIN() is_in_plugin(__builtin_return_address(0))
+#define CALLED_BY_US() is_ours(__builtin_return_address(0))
 
 static char point[32];
 static char action[32];
 static char fired[PATH_MAX];
 static char victim[PATH_MAX];
 static int victim_fd = -1;
-static pid_t planner;
+/* A symbolic link whose target is the id of the task that started the inspector. */
+static char first_task_link[PATH_MAX];
+static pid_t first_task;
 
 __attribute__((constructor)) static void read_fault(void)
 {
@@ -37,16 +41,19 @@ __attribute__((constructor)) static void read_fault(void)
     if (!file)
         return;
     (void)snprintf(fired, sizeof fired, "%s", marker);
+    (void)snprintf(first_task_link, sizeof first_task_link, "%s.task", marker);
     if (fscanf(file, "%31s %31s", point, action) != 2)
         point[0] = '\0';
     (void)fclose(file);
 }
 
-static bool is_in_plugin(const void *address)
+static bool is_ours(const void *address)
 {
     Dl_info info;
 
-    return point[0] && dladdr(address, &info) && strstr(info.dli_fname, "spank_hpccheck");
+    return point[0] && dladdr(address, &info) &&
+           (strstr(info.dli_fname, "spank_hpccheck") ||
+            strstr(info.dli_fname, "hpccheck-inspector"));
 }
 
 static bool is(const char *name)
@@ -83,6 +90,25 @@ static void truncate_victim(void)
         rmdir(fired);
 }
 
+static void note_first_task(void)
+{
+    char id[16];
+
+    first_task = getpid();
+    (void)snprintf(id, sizeof id, "%d", first_task);
+    unlink(first_task_link);
+    if (is("kill-first-task") && symlink(id, first_task_link) != 0)
+        abort();
+}
+
+static void kill_first_task(void)
+{
+    char id[16] = "";
+
+    if (readlink(first_task_link, id, sizeof id - 1) > 0)
+        kill((pid_t)strtol(id, NULL, 10), SIGKILL);
+}
+
 /* Returns whether the call should fail, with errno set. */
 static bool reach(const char *name)
 {
@@ -103,9 +129,9 @@ static bool reach(const char *name)
         allow_none(RLIMIT_NPROC);
     else if (is("truncate"))
         truncate_victim();
-    else if (is("kill-planner"))
-        kill(planner, SIGKILL);
-    while (is("hang") || is("kill-planner"))
+    else if (is("kill-first-task"))
+        kill_first_task();
+    while (is("hang") || is("kill-first-task"))
         pause();
     errno = is("eio") ? EIO : ENFILE;
     return is("eio") || is("enfile");
@@ -126,7 +152,7 @@ static bool reach_open(const char *path, bool is_victim)
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 int open(const char *path, int flags, ...)
 {
-    const bool watched = CALLED_BY_PLUGIN();
+    const bool watched = CALLED_BY_US();
     const bool is_victim = watched && strcmp(basename(path), "victim") == 0;
     va_list arguments;
 
@@ -154,27 +180,24 @@ void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t 
 
 int pipe2(int ends[2], int flags)
 {
-    if (CALLED_BY_PLUGIN()) {
-        planner = getpid();
+    if (CALLED_BY_US()) {
+        note_first_task();
         if (reach("pipe"))
             return -1;
     }
     return NEXT(pipe2)(ends, flags);
 }
+
+int memfd_create(const char *name, unsigned flags)
+{
+    return CALLED_BY_US() && reach("memfd") ? -1 : NEXT(memfd_create)(name, flags);
+}
+
+/* No caller in these tests passes the optional arguments. */
+int clone(int (*run)(void *), void *stack, int flags, void *argument, ...)
+{
+    if (CALLED_BY_US() && getpid() != first_task)
+        reach("clone");
+    return NEXT(clone)(run, stack, flags, argument);
+}
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
-
-pid_t fork(void)
-{
-    if (CALLED_BY_PLUGIN())
-        reach("fork");
-    return NEXT(fork)();
-}
-
-#if __GLIBC_PREREQ(2, 34)
-pid_t _Fork(void)
-{
-    if (CALLED_BY_PLUGIN())
-        reach("fork");
-    return NEXT(_Fork)();
-}
-#endif

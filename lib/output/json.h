@@ -2,7 +2,6 @@
 #ifndef HPCCHECK_JSON_H
 #define HPCCHECK_JSON_H
 
-#include <json_object.h>
 #include <stdint.h>
 
 #include "base/text.h"
@@ -10,9 +9,11 @@
 /* A place to add values. In an array, keys are NULL. */
 struct json {
     struct arena *arena;
+    const struct json_library *library;
     struct json_object *object;
 };
 
+/* Loads json-c, which a healthy step never needs. The object is NULL if that fails. */
 struct json json_start(struct arena *arena);
 struct json json_add_object(struct json parent, const char *key);
 struct json json_add_array(struct json parent, const char *key);
@@ -26,6 +27,8 @@ void json_add_number(struct json parent, const char *key, uint64_t value);
 void json_add_known(struct json parent, const char *key, uint64_t value);
 void json_add_bool(struct json parent, const char *key, bool value);
 
+/* Indented, and on one line without spaces. */
 const char *json_text(struct json json);
+const char *json_line(struct json json);
 
 #endif

@@ -1,0 +1,205 @@
+/* A request is the protocol's version, and then its fields in the order of transfer_request().
+ * A number is eight bytes in the node's byte order. A string is its size with the NUL, or 0 for
+ * NULL, and then its bytes. A list is its count and then its items. */
+#include "inspect/request.h"
+
+#include <string.h>
+
+#include "inspect/version.h"
+
+/* The same functions encode and decode, so that the two cannot disagree. Each takes a field's
+ * value, which decoding ignores, and returns the value that the field should now have. */
+struct stream {
+    struct arena *arena;
+    /* NULL while decoding. */
+    struct text *output;
+    const char *input;
+    size_t left;
+    bool malformed;
+};
+
+/* NULL if the input is too short. */
+static const char *take(struct stream *stream, size_t size)
+{
+    stream->malformed |= size > stream->left;
+    if (stream->malformed)
+        return NULL;
+    stream->input += size;
+    stream->left -= size;
+    return stream->input - size;
+}
+
+static uint64_t transfer_number(struct stream *stream, uint64_t value, uint64_t highest)
+{
+    if (stream->output) {
+        text_add_bytes(stream->output, (const char *)&value, sizeof value);
+        return value;
+    }
+
+    const char *bytes = take(stream, sizeof value);
+    if (bytes)
+        memcpy(&value, bytes, sizeof value);
+    stream->malformed |= value > highest;
+    return stream->malformed ? 0 : value;
+}
+
+static uint64_t transfer_64(struct stream *stream, uint64_t value)
+{
+    return transfer_number(stream, value, UINT64_MAX);
+}
+
+static uint32_t transfer_32(struct stream *stream, uint32_t value)
+{
+    return (uint32_t)transfer_number(stream, value, UINT32_MAX);
+}
+
+static bool transfer_bool(struct stream *stream, bool value)
+{
+    return transfer_number(stream, value, 1) == 1;
+}
+
+/* Each item takes at least one number, which bounds what a false count can allocate. */
+static size_t transfer_count(struct stream *stream, size_t count)
+{
+    return transfer_number(stream, count, stream->left / sizeof(uint64_t));
+}
+
+static const char *transfer_string(struct stream *stream, const char *string)
+{
+    const size_t size = transfer_number(stream, string ? strlen(string) + 1 : 0, SIZE_MAX);
+
+    if (size == 0)
+        return NULL;
+    if (stream->output) {
+        text_add_bytes(stream->output, string, size);
+        return string;
+    }
+    string = take(stream, size);
+    stream->malformed |= !string || strnlen(string, size) != size - 1;
+    return stream->malformed ? NULL : string;
+}
+
+static struct strings transfer_strings(struct stream *stream, struct strings list)
+{
+    const size_t count = transfer_count(stream, list.count);
+    struct strings decoded = {0};
+
+    for (size_t i = 0; i < count && !stream->malformed; i++) {
+        if (stream->output) {
+            transfer_string(stream, list.items[i]);
+        } else {
+            strings_add(stream->arena, &decoded, transfer_string(stream, NULL));
+            stream->malformed |= !decoded.items[i];
+        }
+    }
+    return stream->output ? list : decoded;
+}
+
+static enum mode transfer_mode(struct stream *stream, enum mode mode)
+{
+    return (enum mode)transfer_number(stream, mode, MODE_COUNT - 1);
+}
+
+static void transfer_rules(struct stream *stream, struct settings *settings)
+{
+    const struct rule *given = settings->rules;
+
+    settings->rule_count = transfer_count(stream, settings->rule_count);
+    settings->rules = arena_array(stream->arena, settings->rule_count, sizeof *settings->rules);
+    for (size_t i = 0; i < settings->rule_count; i++) {
+        struct rule rule = given ? given[i] : (struct rule){0};
+        rule.mode = transfer_mode(stream, rule.mode);
+        rule.selector = (enum selector)transfer_number(stream, rule.selector, SELECTOR_COUNT - 1);
+        rule.patterns = transfer_strings(stream, rule.patterns);
+        settings->rules[i] = rule;
+    }
+}
+
+/* The inspector does not read the settings itself: the file may be readable only by root. */
+static void transfer_settings(struct stream *stream, struct settings *settings)
+{
+    settings->mode = transfer_mode(stream, settings->mode);
+    for (enum check_id id = 0; id < CHECK_COUNT; id++) {
+        settings->has_action[id] = transfer_bool(stream, settings->has_action[id]);
+        settings->action[id] =
+            (enum action)transfer_number(stream, settings->action[id], ACTION_REFUSE);
+        settings->skipped[id] = transfer_bool(stream, settings->skipped[id]);
+    }
+    transfer_rules(stream, settings);
+    settings->allow_override = transfer_bool(stream, settings->allow_override);
+    settings->memlock_min = transfer_64(stream, settings->memlock_min);
+    settings->memlock_min_is_set = transfer_bool(stream, settings->memlock_min_is_set);
+    settings->memlock_raise_hard = transfer_bool(stream, settings->memlock_raise_hard);
+    settings->timeout_ms = transfer_32(stream, settings->timeout_ms);
+    settings->logs = transfer_bool(stream, settings->logs);
+    settings->log_file = transfer_string(stream, settings->log_file);
+    settings->sysroot = transfer_string(stream, settings->sysroot);
+    settings->contact = transfer_string(stream, settings->contact);
+    settings->errors = transfer_strings(stream, settings->errors);
+}
+
+static void transfer_identity(struct stream *stream, struct step_identity *step)
+{
+    step->job = transfer_32(stream, step->job);
+    step->id = transfer_32(stream, step->id);
+    step->uid = transfer_32(stream, step->uid);
+    step->tasks = transfer_32(stream, step->tasks);
+    step->nodes = transfer_32(stream, step->nodes);
+    step->node_index = transfer_32(stream, step->node_index);
+}
+
+static void transfer_sigbus(struct stream *stream, struct sigbus_facts *sigbus)
+{
+    sigbus->node_name = transfer_string(stream, sigbus->node_name);
+    sigbus->shm_size = transfer_64(stream, sigbus->shm_size);
+    sigbus->shm_used = transfer_64(stream, sigbus->shm_used);
+    sigbus->prints = transfer_bool(stream, sigbus->prints);
+}
+
+static void transfer_request(struct stream *stream, struct inspector_request *request)
+{
+    request->kind = (enum request_kind)transfer_number(stream, request->kind, REQUEST_KINDS - 1);
+    request->started_us =
+        (int64_t)transfer_number(stream, (uint64_t)request->started_us, INT64_MAX);
+    transfer_settings(stream, &request->settings);
+    request->job_options = transfer_string(stream, request->job_options);
+    request->slurm_conf = transfer_string(stream, request->slurm_conf);
+    request->slurm_plugin_directory = transfer_string(stream, request->slurm_plugin_directory);
+    transfer_identity(stream, &request->step);
+    request->local_tasks = transfer_32(stream, request->local_tasks);
+    request->cpus = transfer_32(stream, request->cpus);
+    request->memory = transfer_64(stream, request->memory);
+    request->argv = transfer_strings(stream, request->argv);
+    request->env = transfer_strings(stream, request->env);
+    request->srun_env = transfer_strings(stream, request->srun_env);
+    request->process_map = transfer_string(stream, request->process_map);
+    request->container = transfer_bool(stream, request->container);
+    request->memlock_soft = transfer_64(stream, request->memlock_soft);
+    request->memlock_hard = transfer_64(stream, request->memlock_hard);
+    request->hard_limit_lifted = transfer_bool(stream, request->hard_limit_lifted);
+    transfer_sigbus(stream, &request->sigbus);
+}
+
+struct text request_encode(struct arena *arena, const struct inspector_request *request)
+{
+    struct inspector_request copy = *request;
+    struct text output = {.arena = arena};
+    struct stream stream = {arena, &output};
+
+    text_add_bytes(&output, protocol_version, sizeof protocol_version);
+    transfer_request(&stream, &copy);
+    return output;
+}
+
+bool request_decode(struct arena *arena, const char *bytes, size_t size,
+                    struct inspector_request *request)
+{
+    struct stream stream = {arena, .input = bytes, .left = size};
+    const char *version = take(&stream, sizeof protocol_version);
+
+    *request = (struct inspector_request){0};
+    if (!version || memcmp(version, protocol_version, sizeof protocol_version) != 0)
+        return false;
+    transfer_request(&stream, request);
+    return !stream.malformed && stream.left == 0;
+}

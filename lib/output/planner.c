@@ -1,0 +1,125 @@
+#include "output/planner.h"
+
+#include "base/quote.h"
+#include "output/message.h"
+#include "output/record.h"
+#include "output/report.h"
+
+static bool put_fixes(struct arena *arena, const struct inspection *inspection, struct plan *plan)
+{
+    struct text edits = {.arena = arena};
+
+    for (size_t i = 0; i < inspection->findings.count; i++) {
+        const struct finding *finding = inspection->findings.items[i];
+        if (finding->action != ACTION_FIX)
+            continue;
+        plan->raises_soft_memlock |= finding->raises_soft_memlock;
+        plan->raises_hard_memlock |= finding->raises_hard_memlock;
+        for (size_t j = 0; j < finding->edit_count; j++) {
+            const struct edit *edit = &finding->edits[j];
+            text_addf(&edits, "%c%s%s%s", (int)finding->program + 1, edit->name,
+                      edit->value ? "=" : "", edit->value ? edit->value : "");
+            text_add_bytes(&edits, "", 1);
+        }
+    }
+    return edits.length == 0 ||
+           (plan_put(plan, PLAN_EDITS, edits.data, edits.length) &&
+            plan_put(plan, PLAN_PROGRAM_OF, (const char *)inspection->program_of,
+                     inspection->step->local_tasks));
+}
+
+static bool refuses_own_state(const struct inspection *inspection)
+{
+    for (size_t i = 0; i < inspection->findings.count; i++)
+        if (inspection->findings.items[i]->action == ACTION_REFUSE &&
+            inspection->findings.items[i]->about_node)
+            return true;
+    return false;
+}
+
+/* The first node reports in full, the next few what may differ, the rest only a refusal. */
+static void add_report(struct text *text, const struct inspection *inspection)
+{
+    const struct step *step = inspection->step;
+    struct strings refusals = {0};
+
+    if (step->node_index >= SPEAKING_NODES && !refuses_own_state(inspection))
+        return;
+    text_addf(text, "hpccheck: report for step %" PRIu32 ".%" PRIu32 " on %s%s\n", step->job,
+              step->id, quote_visible(text->arena, step->node_name ? step->node_name : "this node"),
+              inspection->policy.job_options.dry_run ? " (dry run: nothing is started or changed)"
+                                                     : "");
+    if (step->leads) {
+        report_inspection(text, inspection);
+        return;
+    }
+    if (step->node_index < SPEAKING_NODES)
+        report_node(text, inspection->node, &step->memlock);
+    for (size_t i = 0; i < inspection->findings.count; i++)
+        if (inspection->findings.items[i]->action == ACTION_REFUSE)
+            strings_add(text->arena, &refusals, checks[inspection->findings.items[i]->id]->id);
+    if (refusals.count > 0)
+        report_line(text, "refuses", "%s", strings_join(text->arena, refusals, ", "));
+}
+
+static const char *messages_of(struct arena *arena, const struct inspection *inspection)
+{
+    const struct step *step = inspection->step;
+    const struct job_options *job_options = &inspection->policy.job_options;
+    struct text text = {.arena = arena};
+
+    if (step->node_index == 0)
+        text_add(&text, messages_about_policy(arena, &inspection->policy));
+    text_add(&text, messages_before_launch(arena, inspection));
+    /* A dry run signals nobody, so no node can wait to see whether another prints. */
+    if (job_options->dry_run &&
+        (step->leads || (step->node_index < SPEAKING_NODES && refuses_own_state(inspection))))
+        text_add(&text, messages_of_refusal(arena, inspection));
+    if (job_options->report)
+        add_report(&text, inspection);
+    return text_string(&text);
+}
+
+static bool put_record(struct arena *arena, const struct inspection *inspection,
+                       enum record_scope scope, uint64_t elapsed_us, struct plan *plan,
+                       enum plan_part part)
+{
+    const char *record = record_make(arena, inspection, scope, elapsed_us);
+
+    plan->lacks_record |= !record && record_is_due(inspection, scope);
+    return plan_put_string(plan, part, record);
+}
+
+static enum sigbus_response sigbus_response(const struct policy *policy)
+{
+    if (policy->mode == MODE_OFF || policy_drops(policy, CHECK_SHM_SPACE))
+        return SIGBUS_IGNORE;
+    return policy_prints(policy) && !policy->job_options.skipped[CHECK_SHM_SPACE] ? SIGBUS_PRINT
+                                                                                  : SIGBUS_LOG;
+}
+
+bool plan_make(struct arena *arena, const struct inspection *inspection, uint64_t elapsed_us,
+               struct plan *plan)
+{
+    const struct step *step = inspection->step;
+    const struct job_options *job_options = &inspection->policy.job_options;
+    const enum record_scope scope = step->leads ? RECORD_STEP : RECORD_NODE;
+    const bool may_announce_late = inspection->refused && !step->leads && !job_options->dry_run &&
+                                   !refuses_own_state(inspection);
+    /* Beside a refusal between nodes, probes would only delay the first node's message. */
+    const bool has_time = !inspection->refused || job_options->dry_run || step->nodes == 1;
+
+    plan_start(plan);
+    plan->refuses = inspection->refused;
+    plan->spans_nodes = step->nodes > 1;
+    plan->components = (uint32_t)step->line.components;
+    plan->dry_run = job_options->dry_run;
+    plan->probes = job_options->report && step->node_index < SPEAKING_NODES && has_time;
+    plan->on_sigbus = sigbus_response(&inspection->policy);
+    return plan_put_string(plan, PLAN_MESSAGES, messages_of(arena, inspection)) &&
+           plan_put_string(plan, PLAN_REFUSAL, messages_of_refusal(arena, inspection)) &&
+           put_record(arena, inspection, scope, elapsed_us, plan, PLAN_RECORD) &&
+           (!may_announce_late ||
+            put_record(arena, inspection, RECORD_STEP, elapsed_us, plan, PLAN_ANNOUNCERS_RECORD)) &&
+           put_fixes(arena, inspection, plan);
+}

@@ -1,0 +1,167 @@
+#include "child.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/clock.h"
+
+enum {
+    /* Without close_range(): slurmstepd's descriptors are far below its limit. */
+    CLOSE_BY_HAND_BELOW = 4096,
+    /* A child that copies memory runs on this, and so needs as much as a thread would have. One
+     * that shares memory gets the lower half. */
+    STACK_BYTES = 1 << 20,
+};
+
+static void keep_only(int input, int output)
+{
+    dup2(output, STDOUT_FILENO);
+    if (input >= 0)
+        dup2(input, STDIN_FILENO);
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, STDERR_FILENO, ~0U, 0) != 0)
+#endif
+        for (int fd = STDERR_FILENO; fd < CLOSE_BY_HAND_BELOW; fd++)
+            close(fd);
+    /* It gets the lowest free number, which is that of standard error. */
+    const int null = open("/dev/null", O_RDWR);
+    if (input < 0 && (null < 0 || dup2(null, STDIN_FILENO) < 0))
+        close(STDIN_FILENO);
+}
+
+/* slurmstepd blocks or handles these. The alarm ends the child even if its starter is killed. */
+static void let_faults_end_us(uint32_t timeout_ms)
+{
+    static const int fatal[] = {SIGALRM, SIGSEGV, SIGBUS, SIGABRT, SIGCHLD};
+    const struct rlimit no_core = {0, 0};
+    sigset_t set;
+
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(fatal); i++) {
+        (void)signal(fatal[i], SIG_DFL);
+        sigaddset(&set, fatal[i]);
+    }
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+    setrlimit(RLIMIT_CORE, &no_core);
+    alarm(timeout_ms / 1000 + 2);
+}
+
+void child_settle(const struct child *child, int input, uint32_t timeout_ms)
+{
+    /* Out of the task's group, so that proctrack/pgid does not wait for a child that is stuck. */
+    setpgid(0, 0);
+    keep_only(input, child->write_end);
+    let_faults_end_us(timeout_ms);
+}
+
+static int run_child(void *context)
+{
+    const struct child *child = context;
+
+    child->run(child);
+    _exit(EXIT_FAILURE);
+}
+
+/* fork()'s handlers are Slurm's, and the child has no use for them. */
+static pid_t fork_without_handlers(void)
+{
+#ifdef HAVE__FORK
+    return _Fork();
+#else
+    return fork();
+#endif
+}
+
+/* The middle process of a double fork, which leaves the child an orphan. */
+static int run_intermediate(void *context)
+{
+    struct child *child = context;
+    const pid_t pid =
+        child->memory == CHILD_SHARES_MEMORY
+            ? clone(run_child, child->stack + STACK_BYTES / 2, CLONE_VM | SIGCHLD, child)
+            : fork_without_handlers();
+
+    if (pid == 0)
+        run_child(child);
+    child->pid = pid;
+    _exit(EXIT_SUCCESS);
+}
+
+static void detach(struct child *child)
+{
+    sigset_t all;
+    sigset_t original;
+
+    /* One of slurmstepd's signal handlers must not run in a process that shares its memory. */
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &original);
+    /* With no exit signal, so that none is left pending for the task's program. */
+    const pid_t intermediate = clone(run_intermediate, child->stack + STACK_BYTES,
+                                     CLONE_VM | CLONE_VFORK | CLONE_FILES, child);
+    if (intermediate > 0)
+        waitpid(intermediate, NULL, (int)__WALL);
+    sigprocmask(SIG_SETMASK, &original, NULL);
+}
+
+bool child_start(struct child *child)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    child->read_end = ends[0];
+    child->write_end = ends[1];
+    child->pid = -1;
+    child->stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (child->stack != MAP_FAILED) {
+        detach(child);
+        /* A child that shares memory may still be on this stack. The task's exec unmaps it. */
+        if (child->memory == CHILD_COPIES_MEMORY)
+            munmap(child->stack, STACK_BYTES);
+    }
+    close(child->write_end);
+    if (child->pid < 0)
+        close(child->read_end);
+    return child->pid > 0;
+}
+
+/* A child that shares memory shares errno too, so no decision here rests on it. */
+size_t child_read(struct child *child, void *bytes, size_t size, int64_t deadline)
+{
+    struct pollfd readable = {.fd = child->read_end, .events = POLLIN};
+    size_t length = 0;
+
+    while (length < size && !child->late) {
+        const struct timespec left = clock_left(deadline);
+        if (ppoll(&readable, 1, &left, NULL) <= 0) {
+            child->late = clock_us() >= deadline;
+            continue;
+        }
+
+        const ssize_t got = read(child->read_end, (char *)bytes + length, size - length);
+        if (got <= 0)
+            break;
+        length += (size_t)got;
+    }
+    return length;
+}
+
+void child_finish(struct child *child, bool kill_it)
+{
+    struct pollfd hung_up = {.fd = child->read_end};
+
+    /* While the pipe is open the child is alive, and so its id is still its own. */
+    if (kill_it && poll(&hung_up, 1, 0) == 0)
+        kill(child->pid, SIGKILL);
+    close(child->read_end);
+}
