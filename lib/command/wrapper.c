@@ -4,6 +4,7 @@
 
 #include "base/env.h"
 #include "base/file.h"
+#include "base/number.h"
 
 /* Each row follows the command's manual. An option that is not listed makes the program unknown,
  * since it might take the next word or change what is run. */
@@ -17,13 +18,17 @@ struct wrapper {
     const char *valued;
     /* Words between the options and the command. */
     unsigned operands;
+    /* The operand is a number, and recent releases let it be left out. */
+    bool optional_number;
     /* Any --name=value is complete in itself. */
     bool any_assignment;
     /* No option takes the next word. */
     bool any_option;
-    /* The command is whatever follows "--", if there is one. */
+    /* It has too many options to list, and its command may follow "--". */
     bool double_dash;
     bool script;
+    /* It may give the command other CPUs than Slurm did. */
+    bool binds;
 };
 
 static const struct wrapper wrappers[] = {
@@ -32,22 +37,24 @@ static const struct wrapper wrappers[] = {
     {"nice", .short_options = "n:0123456789", .valued = "--adjustment"},
     {"ionice", .short_options = "c:n:t", .flags = "--ignore", .valued = "--class --classdata"},
     {"nohup", .short_options = ""},
-    {"taskset", .short_options = "ac", .flags = "--all-tasks --cpu-list", .operands = 1},
-    {"chrt", .short_options = "abdfioRrvT:P:D:", .operands = 1,
+    {"taskset", .short_options = "ac", .flags = "--all-tasks --cpu-list", .operands = 1,
+     .binds = true},
+    {"chrt", .short_options = "abdfioRrvT:P:D:", .operands = 1, .optional_number = true,
      .flags = "--all-tasks --batch --deadline --fifo --idle --other --rr --reset-on-fork --verbose",
      .valued = "--sched-runtime --sched-period --sched-deadline"},
     {"numactl", .short_options = "abli:m:N:C:p:P:c:w:", .flags = "--all --balancing --localalloc",
      .valued = "--interleave --weighted-interleave --membind --cpunodebind --cpubind "
-               "--physcpubind --preferred --preferred-many"},
+               "--physcpubind --preferred --preferred-many",
+     .binds = true},
     {"time", .short_options = "apqvf:o:", .flags = "--append --portability --quiet --verbose",
      .valued = "--format --output"},
     {"timeout", .short_options = "fpvk:s:", .flags = "--foreground --preserve-status --verbose",
      .valued = "--kill-after --signal", .operands = 1},
     {"stdbuf", .short_options = "i:o:e:", .valued = "--input --output --error"},
-    {"hwloc-bind", .short_options = "lpqvf", .valued = "--mempolicy --restrict",
-     .double_dash = true,
+    {"hwloc-bind", .short_options = "lpqvf", .binds = true,
+     .valued = "--mempolicy --restrict --restrict-flags --best-memattr",
      .flags = "--cpubind --membind --single --strict --force --logical --physical --quiet "
-              "--verbose --no-smt"},
+              "--verbose --no-smt --whole-system --disallowed --hbm --no-hbm --nodeset"},
     {"valgrind valgrind.bin", .any_option = true, .script = true},
     {"strace", .short_options = "cCdDfFiknqrtTvwxyzZa:b:e:I:o:O:P:s:S:U:X:",
      .flags = "--follow-forks --summary-only --summary --seccomp-bpf",
@@ -71,8 +78,13 @@ static const struct wrapper wrappers[] = {
     {"hpcrun", .short_options = "te:o:", .flags = "--trace", .valued = "--event --output",
      .script = true},
     {"vtune amplxe-cl advisor rocprofv3", .double_dash = true, .script = true},
-    {"likwid-pin likwid-perfctr", .short_options = "fimpqOc:C:g:o:s:", .script = true},
+    {"likwid-pin", .short_options = "imqc:C:s:", .script = true, .binds = true},
+    {"likwid-perfctr", .short_options = "fmOc:C:g:o:s:", .script = true, .binds = true},
 };
+
+/* With one of these, a wrapper that accepts any option starts nothing. */
+static const char informative_options[] =
+    "-h -help --help --help-debug --help-dyn-options -version --version --dry-run";
 
 static const struct {
     const char *names;
@@ -92,6 +104,7 @@ struct unwrapping {
     struct arena *arena;
     const struct wrapper *wrapper;
     struct program *program;
+    const char *directory;
     const char *new_directory;
     struct strings argv;
     size_t next;
@@ -108,6 +121,16 @@ const struct wrapper *wrapper_find(const char *name)
 bool wrapper_may_be_script(const struct wrapper *wrapper)
 {
     return wrapper->script;
+}
+
+bool wrapper_binds(const struct program *program)
+{
+    for (size_t i = 0; i < program->wrappers.count; i++) {
+        const struct wrapper *wrapper = wrapper_find(program->wrappers.items[i]);
+        if (wrapper && wrapper->binds)
+            return true;
+    }
+    return false;
 }
 
 const char *wrapper_opaque_reason(const char *name, enum program_role *role)
@@ -214,6 +237,8 @@ static const char *take_options(struct unwrapping *state)
         const char *word = take(state);
         if (text_is(word, "--"))
             break;
+        if (text_among(word, informative_options))
+            return word;
         if (text_is(word, "-") && is_env(state))
             apply_option(state, word, "");
         else if (word[0] == '-' && !state->wrapper->any_option &&
@@ -224,12 +249,40 @@ static const char *take_options(struct unwrapping *state)
     return NULL;
 }
 
-static bool skip_past_double_dash(struct unwrapping *state)
+/* Some profilers look in the working directory as well as in PATH. */
+static bool names_command(const struct unwrapping *state, const char *word)
 {
-    while (state->wrapper->double_dash && peek(state))
-        if (text_is(take(state), "--"))
+    struct arena *arena = state->arena;
+    const char *listed = env_get(state->program->env, "PATH");
+    const struct strings path = strings_split(arena, listed ? listed : "/bin:/usr/bin", ":");
+
+    for (size_t i = 0; i < path.count && !strchr(word, '/'); i++)
+        if (file_is_executable(
+                path_from(arena, state->directory, path_from(arena, path.items[i], word))))
             return true;
+    return file_is_executable(path_from(arena, state->directory, word));
+}
+
+/* After an unknown option, any word might start the command, and a later "--" would then be one
+ * of its arguments. So the "--" is the wrapper's only if nothing before it could be run. */
+static bool skip_past_double_dash(struct unwrapping *state, const char *unknown)
+{
+    if (!state->wrapper->double_dash)
+        return false;
+    for (const char *word = unknown; word; word = take(state)) {
+        if (text_is(word, "--"))
+            return true;
+        if (word[0] == '-' ? text_among(word, informative_options) : names_command(state, word))
+            return false;
+    }
     return false;
+}
+
+static void take_operands(struct unwrapping *state)
+{
+    for (unsigned i = 0; i < state->wrapper->operands; i++)
+        if (!state->wrapper->optional_number || number_or(peek(state), UNLIMITED) != UNLIMITED)
+            take(state);
 }
 
 /* The row for this subcommand, among the neighbours that share the name. */
@@ -250,17 +303,17 @@ static bool take_subcommand(struct unwrapping *state)
 const char *wrapper_strip(struct arena *arena, const struct wrapper *wrapper,
                           struct program *program, const char **directory)
 {
-    struct unwrapping state = {arena, wrapper, program, .argv = program->argv, .next = 1};
+    struct unwrapping state = {arena,    wrapper, program, *directory, .argv = program->argv,
+                               .next = 1};
     const char *name = program->name;
 
     if (wrapper->subcommands && !take_subcommand(&state))
         return text_format(arena, "this use of %s is not understood", name);
 
     const char *strange = take_options(&state);
-    if (strange && !skip_past_double_dash(&state))
+    if (strange && !skip_past_double_dash(&state, strange))
         return text_format(arena, "%s's option %s is not understood", name, strange);
-    for (unsigned i = 0; i < wrapper->operands; i++)
-        take(&state);
+    take_operands(&state);
     while (is_env(&state) && peek(&state) && strchr(peek(&state), '=')) {
         const char *word = take(&state);
         const size_t length = strcspn(word, "=");

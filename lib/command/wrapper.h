@@ -17,6 +17,9 @@ bool wrapper_may_be_script(const struct wrapper *wrapper);
 const char *wrapper_strip(struct arena *arena, const struct wrapper *wrapper,
                           struct program *program, const char **directory);
 
+/* Whether one of the program's wrappers may give it other CPUs than Slurm did. */
+bool wrapper_binds(const struct program *program);
+
 /* For a shell, a container runtime or a launcher: why its name says nothing of what it runs. */
 const char *wrapper_opaque_reason(const char *name, enum program_role *role);
 

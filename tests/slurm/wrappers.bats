@@ -23,7 +23,8 @@ sees_through() {
         'nice --adjustment=3' 'ionice -c3' nohup "taskset -c $cpu" 'taskset ffffffff' \
         "numactl --physcpubind=$cpu" "numactl -C $cpu" 'time -p' 'time -f %e -o /dev/null' \
         'timeout 20' 'timeout -k 1 -s TERM 20s' 'stdbuf -oL -e 0' 'chrt -o 0' 'chrt --batch 0' \
-        'hwloc-bind all --' 'hwloc-bind --single core:0' 'valgrind -q --tool=none' \
+        'hwloc-bind all --' 'hwloc-bind --single core:0' 'hwloc-bind --whole-system core:0 --' \
+        'valgrind -q --tool=none' \
         'strace -f -o /dev/null -e trace=write'; do
         # shellcheck disable=SC2086  # a command line
         sees_through $line
@@ -75,6 +76,43 @@ sees_through() {
         succeeded
         is_silent
     done
+}
+
+@test "a -- that belongs to the wrapped command is not the wrapper's" {
+    local line how
+    for line in 'hwloc-bind --whole-system core:0 echo --' 'hwloc-bind --taskset core:0 echo --' \
+        'hwloc-bind core:0 --taskset echo --' 'hwloc-bind core:0 -- echo --' 'hwloc-bind --help --' \
+        'valgrind --version' 'valgrind -q --help' 'valgrind -q --tool=none echo --'; do
+        for how in launch_without_plugin launch; do
+            # shellcheck disable=SC2086  # a command line
+            $how srun -N1 -n2 $line "$NEEDS_PMI2"
+            succeeded
+            is_silent
+        done
+    done
+}
+
+@test "nor is it a profiler's, if a word before it could be the command" {
+    local line
+    mkdir bin
+    cp /bin/true driver
+    for line in 'perf stat --no-such echo --' 'perf record --no-such -g ./driver -x --' \
+        'perf record --dry-run --' 'vtune -collect hotspots driver --' 'vtune -collect hotspots -help --' \
+        'rocprofv3 --hip-trace echo --' 'likwid-pin -p' 'likwid-perfctr -i'; do
+        cp /bin/false "bin/${line%% *}"
+        # shellcheck disable=SC2086  # a command line
+        is_unknown 'is not understood' ./bin/$line "$NEEDS_PMI2"
+    done
+    is_refused_for pmi2 srun -N1 -n2 ./bin/perf stat --no-such value -- "$NEEDS_PMI2"
+}
+
+@test "chrt without a priority, as recent releases allow" {
+    # A stand-in, since Debian 12's chrt insists on the priority.
+    cp /bin/true chrt
+    launch srun -N1 -n2 ./chrt --batch echo "$NEEDS_PMI2"
+    succeeded
+    is_silent
+    is_refused_for pmi2 srun -N1 -n2 ./chrt --batch "$NEEDS_PMI2"
 }
 
 @test "an unknown option or wrapper makes the program unknown" {
