@@ -1,6 +1,8 @@
 #include <string.h>
 
-#include "checks/check.h"
+#include "checks/fabric.h"
+#include "runtime/mpich.h"
+#include "runtime/ucx_parameters.h"
 
 static const char *adapters_text(const struct facts *facts, const struct findings *out)
 {
@@ -24,19 +26,48 @@ static const char *interfaces_text(const struct facts *facts, const struct findi
                strings_join(out->arena, facts->node->interfaces, ", "));
 }
 
+static const char *unset_cure(const struct facts *facts, const struct findings *out,
+                              const char *variable)
+{
+    if (fabric_wrapper_decides(facts, variable))
+        return say(out, "put `env -u %s` just before %s", variable, facts->program->name);
+    return say(out, "unset %s", variable);
+}
+
+/* A move to PSM2 replaces the MPI's choice of fabric, so it mends that fault as well. */
+static const char *omnipath_cure(const struct findings *out, const char *variable)
+{
+    for (size_t i = 0; i < out->count; i++)
+        if (out->items[i]->id == CHECK_VERBS_ON_OMNIPATH &&
+            strstr(out->items[i]->cure, say(out, " %s=", variable)))
+            return out->items[i]->cure;
+    return NULL;
+}
+
+static void set_cure(const struct facts *facts, const struct findings *out, struct finding *finding,
+                     const char *command)
+{
+    const char *node = facts->step->node_name;
+
+    finding->cure = say(out, "%s; or name what is there%s", command,
+                        node ? say(out, "; or use --exclude=%s", node) : "");
+}
+
 /* `doubt` is NULL if the runtime provably has no other way. */
 static struct finding *report(const struct facts *facts, struct findings *out, const char *variable,
                               const char *value, const char *doubt)
 {
-    const char *node = facts->step->node_name;
+    const char *shared_cure = omnipath_cure(out, variable);
     struct finding *finding =
         finding_add(out, ACTION_REFUSE, "%s=%s asks for what %s does not have", variable, value,
                     facts_node_name(facts));
 
     finding->found = adapters_text(facts, out);
     finding->result = "MPI_Init would fail on this node, and the other ranks wait for it";
-    finding->cure = node ? say(out, "change or unset %s; or use --exclude=%s", variable, node)
-                         : say(out, "change or unset %s", variable);
+    if (shared_cure)
+        finding->cure = shared_cure;
+    else
+        set_cure(facts, out, finding, unset_cure(facts, out, variable));
     finding->about_node = true;
     finding_doubt(finding, doubt);
     return finding;
@@ -59,8 +90,8 @@ static void check_intel_fabric(const struct facts *facts, struct findings *out)
         return;
     if (transport_intel_fallback(program) != TRI_NO)
         doubt = "I_MPI_FALLBACK is not off, so it may fall back to TCP";
-    else if (facts->step->nodes < 2 && text_starts(fabrics, "shm:"))
-        doubt = "on one node, shared memory may be enough";
+    else if (!fabric_is_needed(facts) && text_starts(fabrics, "shm:"))
+        doubt = "within a node, shared memory may be enough";
     else if (program->mpi.intel.modern == TRI_UNKNOWN)
         doubt = "its version is unknown, and Intel MPI 2019 and later ignore this setting";
     else if (node_active(facts->node))
@@ -79,83 +110,135 @@ static bool provider_is_absent(const struct facts *facts, const char *provider)
         return !node_active(facts->node);
     if (text_is_folded(provider, "psm2") && !transport_psm2_uses_adapter(facts->program))
         return false;
+    /* A later generation of Omni-Path may come with a driver that we do not know. */
+    if (text_is_folded(provider, "opx") && node_active_of(facts->node, ADAPTER_OTHER))
+        return false;
     if (text_among_folded(provider, "psm2 opx"))
         return !node_active_of(facts->node, ADAPTER_HFI1);
     return text_is_folded(provider, "efa") && !node_active_of(facts->node, ADAPTER_UNEXAMINED);
 }
 
 /* libfabric takes exact names in any case. In "verbs;ofi_rxm", the first is the core provider. */
-static bool check_providers(const struct facts *facts, struct findings *out, const char *variable)
+static bool names_only_absent_providers(const struct facts *facts, const struct findings *out,
+                                        const char *variable)
 {
-    const struct program *program = facts->program;
-    const char *list = env_value(program->env, variable);
+    const char *list = env_value(facts->program->env, variable);
     const struct strings providers = strings_split(out->arena, list, ",;");
     size_t absent = 0;
 
-    if (facts->transport.ofi == USE_NO || text_starts(list, "^"))
-        return false;
     for (size_t i = 0; i < providers.count; i++) {
         if (provider_is_absent(facts, providers.items[i]))
             absent++;
         else if (!text_starts(providers.items[i], "ofi_"))
             return false;
     }
-    if (absent == 0 || (facts->transport.ofi < USE_FORCED && facts->step->nodes < 2))
-        return false;
-
-    const char *doubt = program->mpi.doubt;
-    if (facts->transport.ofi < USE_FORCED)
-        doubt = "it may fall back to a transport outside libfabric";
-    else if (facts->step->nodes < 2)
-        doubt = "on one node, shared memory may be enough";
-    else if (strcasestr(list, "mlx"))
-        doubt = "the mlx provider runs on UCX, which may use TCP";
-    else if (!text_is(variable, transport_provider_variable(program)))
-        doubt = "some releases may let I_MPI_OFI_PROVIDER replace it";
-    report(facts, out, variable, list, doubt);
-    return true;
+    return absent > 0;
 }
 
-static const char *ucx_doubt(const struct facts *facts, const char *variable)
+static const char *provider_doubt(const struct facts *facts, const char *variable, const char *list)
 {
-    if (facts->transport.ucx < USE_FORCED)
-        return "it may fall back to a transport outside UCX";
-    if (!env_value(facts->program->env, variable))
-        return "the setting is in a ucx.conf, whose sections may not apply here";
+    if (facts->transport.ofi < USE_FORCED)
+        return "it may fall back to a transport outside libfabric";
+    if (!fabric_is_needed(facts))
+        return "within a node, shared memory may be enough";
+    if (strcasestr(list, "mlx"))
+        return "the mlx provider runs on UCX, which may use TCP";
+    if (!text_is(variable, transport_provider_variable(facts->program)))
+        return "some releases may let I_MPI_OFI_PROVIDER replace it";
     return facts->program->mpi.doubt;
 }
 
-/* One match is enough: a list may name other nodes' devices too. */
-static bool check_ucx_devices(const struct facts *facts, struct findings *out)
+/* Intel MPI 2021 needs a provider that both variables allow. */
+static void check_providers(const struct facts *facts, struct findings *out)
 {
-    const char *list = env_value(facts->program->parameters, "UCX_NET_DEVICES");
+    const char *first = transport_provider_variable(facts->program);
 
-    if (!list || transport_ucx_lists_port(out->arena, list, facts->node))
+    if (!first || facts->transport.ofi == USE_NO ||
+        (facts->transport.ofi < USE_FORCED && !fabric_is_needed(facts)))
+        return;
+    const bool first_fails = names_only_absent_providers(facts, out, first);
+    const bool second_fails =
+        !text_is(first, "FI_PROVIDER") && names_only_absent_providers(facts, out, "FI_PROVIDER");
+    if (!first_fails && !second_fails)
+        return;
+
+    const char *variable = first_fails ? first : "FI_PROVIDER";
+    const char *list = env_value(facts->program->env, variable);
+    struct finding *finding =
+        report(facts, out, variable, list, provider_doubt(facts, variable, list));
+    if (first_fails && second_fails)
+        set_cure(facts, out, finding,
+                 say(out, "%s; %s", unset_cure(facts, out, first),
+                     unset_cure(facts, out, "FI_PROVIDER")));
+}
+
+static const char *ucx_doubt(const struct facts *facts, struct parameter parameter)
+{
+    if (facts->transport.ucx < USE_FORCED)
+        return "it may fall back to a transport outside UCX";
+    if (!env_value(facts->program->env, parameter.name))
+        return "the setting is in a ucx.conf, whose sections may not apply here";
+    if (facts->transport.connects_lazily)
+        return "a program that sends nothing between nodes would run";
+    return facts->program->mpi.doubt;
+}
+
+/* Unsetting does nothing to a ucx.conf, and may uncover another spelling. */
+static const char *ucx_cure(const struct facts *facts, const struct findings *out,
+                            struct parameter parameter)
+{
+    const char *setting = say(out, "%s=all", parameter.name);
+
+    if (ucx_is_only_source(facts->program, parameter))
+        return unset_cure(facts, out, parameter.name);
+    return fabric_export_cure(facts, out, strings_of(out->arena, &setting, 1));
+}
+
+static struct finding *report_ucx(const struct facts *facts, struct findings *out,
+                                  struct parameter parameter)
+{
+    struct finding *finding =
+        report(facts, out, parameter.name, parameter.value, ucx_doubt(facts, parameter));
+
+    set_cure(facts, out, finding, ucx_cure(facts, out, parameter));
+    if (facts->transport.connects_lazily)
+        finding->result = "the first message to another node would fail";
+    return finding;
+}
+
+/* One match is enough: a list may name other nodes' devices too. */
+static bool names_no_device(const struct facts *facts, struct findings *out, const char *list)
+{
+    if (!list || ucx_lists_port(out->arena, list, facts->node))
         return false;
     out->wants |= WANT_NETWORK;
-    if (!facts->node->interfaces_known ||
-        transport_ucx_lists_any(out->arena, list, facts->node->interfaces))
-        return false;
-
-    struct finding *finding =
-        report(facts, out, "UCX_NET_DEVICES", list, ucx_doubt(facts, "UCX_NET_DEVICES"));
-    finding->found = say(out, "%s; %s", finding->found, interfaces_text(facts, out));
-    if (strpbrk(list, "*?["))
-        finding_doubt(finding, "UCX takes no patterns here up to 1.22, but a later one might");
-    return true;
+    return facts->node->interfaces_known &&
+           !ucx_lists_any(out->arena, list, facts->node->interfaces);
 }
 
 static void check_ucx(const struct facts *facts, struct findings *out)
 {
-    const char *tls = env_value(facts->program->parameters, "UCX_TLS");
-
-    if (facts->transport.ucx == USE_NO || facts->step->nodes < 2 || check_ucx_devices(facts, out))
-        return;
-    if (node_active(facts->node) || !transport_ucx_only_verbs(out->arena, tls))
+    if (facts->transport.ucx == USE_NO || !fabric_is_needed(facts))
         return;
 
-    struct finding *finding = report(facts, out, "UCX_TLS", tls, ucx_doubt(facts, "UCX_TLS"));
-    if (strstr(tls, "cuda"))
+    const struct parameter devices = ucx_parameter(out->arena, facts->program, "UCX_NET_DEVICES");
+    const struct parameter tls = ucx_parameter(out->arena, facts->program, "UCX_TLS");
+    const bool no_transport = !node_active(facts->node) && !text_starts(tls.value, "^") &&
+                              ucx_allows_only_verbs(out->arena, tls.value);
+    struct finding *finding = NULL;
+
+    if (names_no_device(facts, out, devices.value)) {
+        finding = report_ucx(facts, out, devices);
+        finding->found = say(out, "%s; %s", finding->found, interfaces_text(facts, out));
+        if (strpbrk(devices.value, "*?"))
+            finding_doubt(finding, "UCX takes no patterns here up to 1.22, but a later one might");
+        if (no_transport)
+            set_cure(facts, out, finding,
+                     say(out, "%s; %s", ucx_cure(facts, out, devices), ucx_cure(facts, out, tls)));
+    } else if (no_transport) {
+        finding = report_ucx(facts, out, tls);
+    }
+    if (finding && tls.value && !text_starts(tls.value, "^") && strstr(tls.value, "cuda"))
         finding_doubt(finding, "NVLink may reach the other nodes");
 }
 
@@ -216,18 +299,17 @@ static void check_nccl_adapters(const struct facts *facts, struct findings *out)
 static void check_cray_gpu_transport(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
+    const struct parameter enabled = mpich_parameter(out->arena, program, "GPU_SUPPORT_ENABLED");
 
-    if (!text_is(env_get(program->env, "MPICH_GPU_SUPPORT_ENABLED"), "1") ||
-        program->cray_gpu_transport)
+    if (!text_is(enabled.value, "1") || program->cray_gpu_transport)
         return;
 
     struct finding *finding = finding_add(
-        out, ACTION_WARN, "MPICH_GPU_SUPPORT_ENABLED=1, but %s links no libmpi_gtl library",
-        program->name);
+        out, ACTION_WARN, "%s=1, but %s links no libmpi_gtl library", enabled.name, program->name);
     finding->found = say(out, "%s (%s)", program->mpi.name, program->mpi.path);
     finding->result = "MPI_Init would abort with \"GTL library is not linked\"";
-    finding->cure =
-        "relink with the craype-accel module loaded, or unset MPICH_GPU_SUPPORT_ENABLED";
+    finding->cure = say(out, "relink with the craype-accel module loaded; or %s",
+                        unset_cure(facts, out, enabled.name));
     finding_doubt(finding, "the program may load the library itself");
 }
 
@@ -245,9 +327,7 @@ static void check_fabric_absent(const struct facts *facts, struct findings *out)
         return;
     if (starts_mpi && program->mpi.family == MPI_INTEL)
         check_intel_fabric(facts, out);
-    /* Intel MPI 2021 needs a provider that both variables allow. */
-    if (program->mpi.family != MPI_INTEL || !check_providers(facts, out, "I_MPI_OFI_PROVIDER"))
-        check_providers(facts, out, "FI_PROVIDER");
+    check_providers(facts, out);
     check_ucx(facts, out);
     if (program->nccl)
         check_nccl_adapters(facts, out);
@@ -261,8 +341,9 @@ const struct check fabric_absent_check = {
         "Nothing that I_MPI_FABRICS, I_MPI_OFI_PROVIDER, FI_PROVIDER, UCX_TLS, UCX_NET_DEVICES, "
         "NCCL_SOCKET_IFNAME or NCCL_IB_HCA names is present and up, by that library's own matching "
         "rules. Also: Cray MPICH has GPU support on without its transport library.",
-    .action = "Refuses, naming the node, if there is provably no fallback. Otherwise warns, as it "
-              "always does for NCCL and Cray.",
+    .action =
+        "Refuses, naming the node, if there is provably no fallback. Otherwise warns, as it "
+        "always does for NCCL, Cray, and Open MPI over UCX, which connects only when it must.",
     .cure = "Change the variable, or keep the step off that node.",
     .evidence = "Real UCX and libfabric. Stand-ins for Intel MPI before 2019, NCCL and Cray.",
 };

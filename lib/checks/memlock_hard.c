@@ -1,17 +1,39 @@
 #include "checks/registration.h"
 
-/* At this limit UCX cannot even create its queues. */
-#define HOPELESS_BYTES (64 * KIB)
+/* At this limit, verbs cannot even create its queues on a hardware adapter. */
+#define TOO_LOW_FOR_QUEUES (64 * KIB)
+#define MAY_BE_ENOUGH "no library states how much it needs, so this may be enough"
+
+static bool would_fall_back(const struct facts *facts)
+{
+    return facts->step->memlock.hard <= TOO_LOW_FOR_QUEUES && facts->transport.falls_back_to_tcp &&
+           facts->transport.verbs >= USE_DEFAULT;
+}
+
+static bool cannot_create_queues(const struct facts *facts, const struct adapter *adapter)
+{
+    return facts->step->memlock.hard <= TOO_LOW_FOR_QUEUES && adapter->infiniband &&
+           facts->transport.verbs >= USE_DEFAULT;
+}
+
+static const char *reason_it_may_suffice(const struct facts *facts)
+{
+    const struct transport *transport = &facts->transport;
+
+    if (transport->verbs != USE_FORCED || transport->on_demand_paging ||
+        facts->step->memlock.hard >= registration_floor(facts))
+        return MAY_BE_ENOUGH;
+    return facts->step->memlock.hard > TOO_LOW_FOR_QUEUES ? registration_floor_doubt(facts) : NULL;
+}
 
 static const char *reason_to_doubt(const struct facts *facts, const struct adapter *adapter)
 {
-    const struct transport *transport = &facts->transport;
-    const bool hopeless = facts->step->memlock.hard <= HOPELESS_BYTES && adapter->infiniband;
-
     if (registration_need(facts) < USE_DEFAULT)
         return "it may choose a transport that registers nothing";
-    if (!hopeless && (transport->verbs != USE_FORCED || transport->on_demand_paging))
-        return "no library states how much it needs, so this may be enough";
+    if (would_fall_back(facts))
+        return "nothing keeps it from falling back to TCP";
+    if (!cannot_create_queues(facts, adapter) && reason_it_may_suffice(facts))
+        return reason_it_may_suffice(facts);
     return facts->program->gasnet.conduit ? facts->program->gasnet.doubt
                                           : facts->program->mpi.doubt;
 }
@@ -40,7 +62,10 @@ static void check_memlock_hard(const struct facts *facts, struct findings *out)
             say(out, "%s and %s registers memory%s", finding->found, registration_user(facts),
                 facts->transport.forced_by ? say(out, " (forced by %s)", facts->transport.forced_by)
                                            : "");
-    finding->result = "registration would fail (\"ibv_reg_mr failed\"), and ranks abort or hang";
+    finding->result =
+        would_fall_back(facts)
+            ? "it would run over TCP, which is far slower; or hang (\"ibv_reg_mr failed\")"
+            : "registration would fail (\"ibv_reg_mr failed\"), and ranks abort or hang";
     finding->cure = MEMLOCK_ADMIN_CURE;
     if (step->node_name)
         finding->cure =
@@ -61,10 +86,12 @@ const struct check memlock_hard_check = {
     .run = check_memlock_hard,
     .any_program = true,
     .summary = "The hard memlock limit is too low to register memory.",
-    .when = "The hard limit is below memlock_min, the step has several nodes, this one has an "
-            "active port, and the runtime will use it. Root is exempt.",
-    .action = "Refuses at 64 KiB or less on InfiniBand or Omni-Path, or when the job forces a "
-              "verbs transport without on-demand paging. Otherwise warns. With "
+    .when = "The hard limit is below memlock_min, the step is one job on several nodes, this one "
+            "has an active port, and the runtime will use it. Root is exempt.",
+    .action = "At 64 KiB or less, refuses verbs on InfiniBand or Omni-Path, but only warns of a "
+              "runtime that can fall back to TCP, as Open MPI can. Where the job forces verbs "
+              "without on-demand paging, refuses below the 38 MiB that UCX registers for RC, or "
+              "below a memlock_min that the site has set. Otherwise warns. With "
               "memlock_raise_hard=yes it lifts the limit instead, for any program.",
     .cure = "Admins: set LimitMEMLOCK=infinity in slurmd's systemd unit, and restart slurmd.",
     .evidence = "Real verbs (Soft-RoCE). Constructed sysfs trees for InfiniBand and Omni-Path.",

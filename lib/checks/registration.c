@@ -1,5 +1,10 @@
 #include "checks/registration.h"
 
+#include "checks/fabric.h"
+
+/* UCX registers a receive pool of this size for RC, in one piece, on its first connection. */
+#define UCX_POOL_BYTES (38 * MIB)
+
 const struct adapter *registration_adapter(const struct node *node)
 {
     const struct adapter *best = NULL;
@@ -30,7 +35,7 @@ static enum reliance psm2_need(const struct facts *facts)
 
 enum reliance registration_need(const struct facts *facts)
 {
-    if (facts->step->nodes < 2 || !registration_adapter(facts->node))
+    if (!fabric_is_needed(facts) || !registration_adapter(facts->node))
         return USE_NO;
     return psm2_need(facts) > facts->transport.verbs ? psm2_need(facts) : facts->transport.verbs;
 }
@@ -45,6 +50,16 @@ bool registration_hard_limit_is_low(const struct facts *facts)
     const struct memlock *memlock = &facts->step->memlock;
 
     return memlock->known && memlock->hard < facts->memlock_min && facts->step->uid != 0;
+}
+
+uint64_t registration_floor(const struct facts *facts)
+{
+    return facts->memlock_min_is_set ? facts->memlock_min : UCX_POOL_BYTES;
+}
+
+const char *registration_floor_doubt(const struct facts *facts)
+{
+    return facts->memlock_min_is_set ? NULL : facts->transport.smaller_pool;
 }
 
 uint64_t registration_table_bytes(const struct node *node)

@@ -21,6 +21,12 @@ const struct adapter *registration_adapter(const struct node *node);
 /* Whether the hard limit is below the site's floor and binds the user. Root is exempt. */
 bool registration_hard_limit_is_low(const struct facts *facts);
 
+/* What a task must be able to register, or be refused: the site's own floor, or what UCX needs. */
+uint64_t registration_floor(const struct facts *facts);
+
+/* Why a task that can register less than that might run all the same; else NULL. */
+const char *registration_floor_doubt(const struct facts *facts);
+
 /* What the active adapters' tables can map together. 0 if any has no table or sizes its own. */
 uint64_t registration_table_bytes(const struct node *node);
 

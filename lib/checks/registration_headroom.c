@@ -50,7 +50,8 @@ static bool check_table(const struct facts *facts, struct findings *out)
     if (table == 0 || facts->transport.verbs == USE_NO)
         return false;
     const uint64_t memory = step_memory(facts, out);
-    const bool starved = table / tasks < facts->memlock_min && facts->memlock_min != UNLIMITED;
+    const uint64_t least = registration_floor(facts);
+    const bool starved = table / tasks < least && least != UNLIMITED;
     if (!starved && covers(table, memory))
         return false;
 
@@ -60,13 +61,13 @@ static bool check_table(const struct facts *facts, struct findings *out)
         finding_add(out, starved ? ACTION_REFUSE : ACTION_WARN, "%s on %s can register only %s%s",
                     adapter->name, facts_node_name(facts), size_text(arena, table),
                     memory ? say(out, " of the step's %s", size_text(arena, memory)) : "");
-    finding->found = say(
-        out,
-        "its MTT maps %" PRIu64 " segments x %" PRIu64 " pages x %s = %s for all processes; "
-        "%" PRIu32 " task%s on this node would have %s each, and need at least %s",
-        mtt->segments, number_power_of_two(mtt->log_per_segment),
-        size_text(arena, facts->node->page_size), size_text(arena, mtt->bytes), tasks,
-        text_plural(tasks), size_text(arena, table / tasks), size_text(arena, facts->memlock_min));
+    finding->found =
+        say(out,
+            "its MTT maps %" PRIu64 " segments x %" PRIu64 " pages x %s = %s for all processes; "
+            "%" PRIu32 " task%s on this node would have %s each, and need at least %s",
+            mtt->segments, number_power_of_two(mtt->log_per_segment),
+            size_text(arena, facts->node->page_size), size_text(arena, mtt->bytes), tasks,
+            text_plural(tasks), size_text(arena, table / tasks), size_text(arena, least));
     finding->result = "once the table is full, registration fails (\"ibv_reg_mr failed\") or hangs";
     finding->cure = table_cure(facts, out, mtt);
     if (starved && table >= facts->memlock_min)
@@ -75,6 +76,8 @@ static bool check_table(const struct facts *facts, struct findings *out)
     finding->about_node = true;
     if (facts->transport.verbs < USE_DEFAULT)
         finding_doubt(finding, "it may choose a transport that registers nothing");
+    if (starved)
+        finding_doubt(finding, registration_floor_doubt(facts));
     finding_doubt(finding, facts->program->mpi.doubt);
     return true;
 }
@@ -184,7 +187,8 @@ const struct check registration_headroom_check = {
     .when = "In a step that uses RDMA between nodes, the memlock limit or the MTT of an mlx4 or "
             "mthca adapter covers under 75% of the step's memory on this node. Also: "
             "GASNET_PHYSMEM_MAX promises ibv-conduit more than can be registered.",
-    .action = "Warns. Refuses if the MTT leaves a task less than memlock_min.",
+    .action = "Warns. Refuses if the MTT leaves a task less than the 38 MiB that UCX registers "
+              "for RC, or less than a memlock_min that the site has set.",
     .cure = "Admins: set the module option that the message computes for this node, or lift "
             "slurmd's LimitMEMLOCK.",
     .evidence = "MTT exhaustion rests on the drivers' source alone, and is tested on constructed "

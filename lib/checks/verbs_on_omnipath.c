@@ -1,4 +1,4 @@
-#include "checks/check.h"
+#include "checks/fabric.h"
 
 static bool has_only_omnipath(const struct node *node)
 {
@@ -8,17 +8,14 @@ static bool has_only_omnipath(const struct node *node)
     return node->adapters_complete && node_active(node);
 }
 
-static const char *native_transport(const struct program *program)
+static const char *native_transport(const struct facts *facts, const struct findings *out)
 {
-    if (text_is_folded(program->gasnet.conduit, "ibv"))
+    const struct strings settings = transport_psm2_settings(out->arena, facts->program);
+
+    if (text_is_folded(facts->program->gasnet.conduit, "ibv"))
         return "rebuild with GASNet's ofi conduit";
-    if (program->mpi.family == MPI_OPEN_MPI)
-        return "export OMPI_MCA_pml=cm OMPI_MCA_mtl=psm2";
-    if (program->mpi.family == MPI_INTEL)
-        return "export I_MPI_FABRICS=shm:ofi FI_PROVIDER=psm2";
-    if (program->mpi.links_ofi)
-        return "export MPIR_CVAR_CH4_NETMOD=ofi FI_PROVIDER=psm2";
-    return "use an MPI built for PSM2 or libfabric";
+    return settings.count > 0 ? fabric_export_cure(facts, out, settings)
+                              : "use an MPI built for PSM2 or libfabric";
 }
 
 static void check_verbs_on_omnipath(const struct facts *facts, struct findings *out)
@@ -26,7 +23,7 @@ static void check_verbs_on_omnipath(const struct facts *facts, struct findings *
     const struct program *program = facts->program;
     /* An MPI on one node uses shared memory; GASNet registers its segment regardless. */
     const bool leaves_node =
-        facts->step->nodes > 1 || text_is_folded(program->gasnet.conduit, "ibv");
+        fabric_is_needed(facts) || text_is_folded(program->gasnet.conduit, "ibv");
 
     if (facts->transport.verbs < USE_DEFAULT || !leaves_node || !has_only_omnipath(facts->node))
         return;
@@ -37,7 +34,7 @@ static void check_verbs_on_omnipath(const struct facts *facts, struct findings *
         say(out, "%s uses verbs, and the only active adapter on %s is %s (hfi1)",
             facts->transport.verbs_user, facts_node_name(facts), node_active(facts->node)->name);
     finding->result = "three to ten times slower than PSM2, and \"ibv_reg_mr failed\" is common";
-    finding->cure = native_transport(program);
+    finding->cure = native_transport(facts, out);
     finding_doubt(finding, program->gasnet.conduit ? program->gasnet.doubt : program->mpi.doubt);
 }
 

@@ -3,6 +3,9 @@
 #include <string.h>
 
 #include "base/env.h"
+#include "runtime/libfabric.h"
+#include "runtime/mpich.h"
+#include "runtime/ucx_parameters.h"
 
 struct choice {
     struct arena *arena;
@@ -16,7 +19,7 @@ static enum reliance at_most(enum reliance use, enum reliance bound)
     return use < bound ? use : bound;
 }
 
-/* Open MPI, libfabric and UCX share this syntax: "a,b" allows only those, "^a,b" all others. */
+/* Open MPI and libfabric share this syntax: "a,b" allows only those, "^a,b" all others. */
 static bool list_allows(struct arena *arena, const char *list, const char *names)
 {
     const bool negated = text_starts(list, "^");
@@ -33,112 +36,78 @@ static bool list_names(struct arena *arena, const char *list, const char *names)
     return list && *list && *list != '^' && list_allows(arena, list, names);
 }
 
-static void use_verbs(struct choice *choice, enum reliance use, const char *user,
-                      const char *variable, const char *value)
+static bool list_names_only(struct arena *arena, const char *list, const char *names)
 {
-    if (use <= choice->transport.verbs)
-        return;
-    choice->transport.verbs = use;
-    choice->transport.verbs_user = user;
-    if (use == USE_FORCED)
-        choice->transport.forced_by = text_format(choice->arena, "%s=%s", variable, value);
-}
-
-bool transport_ucx_lists_any(struct arena *arena, const char *list, struct strings devices)
-{
-    const bool negated = text_starts(list, "^");
-    const struct strings names = strings_split(arena, list + negated, ",");
-
-    for (size_t i = 0; i < devices.count; i++) {
-        bool listed = false;
-        for (size_t j = 0; j < names.count; j++) {
-            const char *name = names.items[j];
-            /* Recent releases take an adapter's name for all of its ports. */
-            listed |= text_is(name, "all") || text_is(name, devices.items[i]) ||
-                      text_starts(devices.items[i], text_format(arena, "%s:", name));
-        }
-        if (listed != negated)
-            return true;
-    }
-    return false;
-}
-
-bool transport_ucx_lists_port(struct arena *arena, const char *list, const struct node *node)
-{
-    struct strings ports = {0};
-
-    for (size_t i = 0; i < node->adapter_count; i++) {
-        const struct adapter *adapter = &node->adapters[i];
-        for (size_t j = 0; j < adapter->port_count; j++)
-            if (adapter->ports[j].active)
-                strings_add(arena, &ports,
-                            text_format(arena, "%s:%s", adapter->name, adapter->ports[j].number));
-    }
-    return transport_ucx_lists_any(arena, list, ports);
-}
-
-static bool names_only_ports(struct arena *arena, const char *devices)
-{
-    const struct strings items = strings_split(arena, devices, ",");
+    const struct strings items = strings_split(arena, list, ",;");
 
     for (size_t i = 0; i < items.count; i++)
-        if (!strchr(items.items[i], ':') || items.items[i][0] == '^')
+        if (!text_among_folded(items.items[i], names))
             return false;
     return items.count > 0;
 }
 
-#define UCX_VERBS "ib rc rc_v rc_x rc_verbs rc_mlx5 ud ud_v ud_x ud_verbs ud_mlx5 dc dc_x dc_mlx5"
-#define UCX_LOCAL                                                                                  \
-    "self sm shm mm posix sysv cma knem xpmem cuda cuda_copy cuda_ipc gdr_copy rocm rocm_copy "    \
-    "rocm_ipc"
+/* One way in which the process may come to use verbs. */
+struct verbs_use {
+    enum reliance use;
+    const char *user;
+    /* For USE_FORCED. */
+    struct parameter forced_by;
+    bool falls_back_to_tcp;
+    const char *smaller_pool;
+};
 
-bool transport_ucx_only_verbs(struct arena *arena, const char *tls)
+#define UNMEASURED "its needs have not been measured, so this may be enough"
+
+/* The surest use is the one that counts. */
+static void use_verbs(struct choice *choice, struct verbs_use verbs)
 {
-    const struct strings names = strings_split(arena, tls, ",");
+    struct transport *transport = &choice->transport;
 
-    for (size_t i = 0; i < names.count; i++)
-        if (!text_among(names.items[i], UCX_VERBS " " UCX_LOCAL))
-            return false;
-    return list_names(arena, tls, UCX_VERBS);
+    if (verbs.use <= transport->verbs)
+        return;
+    transport->verbs = verbs.use;
+    transport->verbs_user = verbs.user;
+    transport->falls_back_to_tcp = verbs.falls_back_to_tcp;
+    transport->smaller_pool = verbs.smaller_pool;
+    if (verbs.use == USE_FORCED)
+        transport->forced_by =
+            text_format(choice->arena, "%s=%s", verbs.forced_by.name, verbs.forced_by.value);
 }
 
-static bool ucx_allows_verbs(struct arena *arena, const char *tls)
+static void use_unmeasured_verbs(struct choice *choice, enum reliance use, const char *user)
 {
-    if (!text_starts(tls, "^"))
-        return list_allows(arena, tls, "all " UCX_VERBS);
-    return list_allows(arena, tls, "ib") &&
-           (list_allows(arena, tls, "rc") || list_allows(arena, tls, "ud"));
+    use_verbs(choice, (struct verbs_use){use, user, .smaller_pool = UNMEASURED});
 }
 
-static void use_ucx(struct choice *choice, enum reliance use)
+static void use_ucx(struct choice *choice, enum reliance use, bool falls_back_to_tcp)
 {
     struct arena *arena = choice->arena;
     const struct program *program = choice->program;
-    const char *tls = env_value(program->parameters, "UCX_TLS");
-    const char *devices = env_value(program->parameters, "UCX_NET_DEVICES");
-    const char *methods = env_value(program->parameters, "UCX_IB_REG_METHODS");
+    const struct parameter tls = ucx_parameter(arena, program, "UCX_TLS");
+    const struct parameter devices = ucx_parameter(arena, program, "UCX_NET_DEVICES");
+    const bool by_tls = ucx_allows_only_verbs(arena, tls.value);
+    struct verbs_use verbs = {at_most(use, USE_DEFAULT), "UCX", by_tls ? tls : devices,
+                              falls_back_to_tcp, ucx_smaller_pool(arena, program)};
 
     choice->transport.ucx = use;
     choice->transport.on_demand_paging |=
-        list_names(arena, methods, "odp") ||
-        env_value(program->parameters, "UCX_REG_NONBLOCK_MEM_TYPES");
-    if (program->ucx_has_verbs == TRI_NO || !ucx_allows_verbs(arena, tls) ||
-        (devices && !transport_ucx_lists_port(arena, devices, choice->node)))
+        list_names(arena, ucx_parameter(arena, program, "UCX_IB_REG_METHODS").value, "odp") ||
+        ucx_parameter(arena, program, "UCX_REG_NONBLOCK_MEM_TYPES").value;
+    if (program->ucx_has_verbs == TRI_NO || !ucx_allows_verbs(arena, program, choice->node))
         return;
-    if (program->ucx_has_verbs == TRI_UNKNOWN)
-        use = at_most(use, USE_MAYBE);
-    if (use >= USE_DEFAULT && !list_allows(arena, tls, text_starts(tls, "^") ? "tcp" : "all tcp"))
-        use_verbs(choice, USE_FORCED, "UCX", "UCX_TLS", tls);
-    else if (use >= USE_DEFAULT && names_only_ports(arena, devices))
-        use_verbs(choice, USE_FORCED, "UCX", "UCX_NET_DEVICES", devices);
-    else
-        use_verbs(choice, at_most(use, USE_DEFAULT), "UCX", NULL, NULL);
+    if (program->ucx_has_verbs == TRI_UNKNOWN || program->parameters_unsure)
+        verbs.use = at_most(use, USE_MAYBE);
+    else if (use >= USE_DEFAULT && (by_tls || ucx_lists_only_ports(arena, devices.value)))
+        verbs.use = USE_FORCED;
+    use_verbs(choice, verbs);
 }
 
 const char *transport_provider_variable(const struct program *program)
 {
     if (program->mpi.family == MPI_INTEL && env_value(program->env, "I_MPI_OFI_PROVIDER"))
         return "I_MPI_OFI_PROVIDER";
+    if (libfabric_file_decides(program))
+        return NULL;
     return env_value(program->env, "FI_PROVIDER") ? "FI_PROVIDER" : NULL;
 }
 
@@ -146,7 +115,9 @@ static const char *providers_of(const struct program *program)
 {
     const char *variable = transport_provider_variable(program);
 
-    return variable ? env_value(program->env, variable) : NULL;
+    if (variable)
+        return env_value(program->env, variable);
+    return libfabric_file_decides(program) ? env_value(program->parameters, "FI_PROVIDER") : NULL;
 }
 
 bool transport_ofi_allows_ucx(struct arena *arena, const struct program *program)
@@ -161,7 +132,10 @@ static void use_ofi(struct choice *choice, enum reliance use, enum reliance sure
     const char *variable = transport_provider_variable(choice->program);
     const char *list = providers_of(choice->program);
     const enum reliance named = at_most(use, USE_DEFAULT);
-    const bool alone = use >= USE_DEFAULT && !list_allows(arena, list, "tcp sockets net udp psm3");
+    const bool alone =
+        use >= USE_DEFAULT && list_names_only(arena, list, "verbs ofi_rxm ofi_rxd shm");
+    /* The verbs provider withdraws if it cannot create a trial queue pair. */
+    const bool has_tcp = list_allows(arena, list, "tcp sockets net");
 
     choice->transport.ofi = use;
     choice->transport.on_demand_paging |=
@@ -170,18 +144,24 @@ static void use_ofi(struct choice *choice, enum reliance use, enum reliance sure
         choice->transport.psm2 = list_names(arena, list, "psm2") ? named : at_most(use, sure);
         choice->transport.psm2_through_ofi = true;
     } else if (list_names(arena, list, "mlx ucx")) {
-        use_ucx(choice, at_most(use, USE_DEFAULT));
+        use_ucx(choice, at_most(use, USE_DEFAULT), has_tcp);
     } else if (list_names(arena, list, "verbs")) {
-        use_verbs(choice, alone ? USE_FORCED : named, "libfabric's verbs provider", variable, list);
+        use_verbs(choice,
+                  (struct verbs_use){alone ? USE_FORCED : named,
+                                     "libfabric's verbs provider",
+                                     {variable ? variable : "libfabric.conf's FI_PROVIDER", list},
+                                     has_tcp,
+                                     UNMEASURED});
     } else if (list_allows(arena, list, "verbs") && !node_active_of(choice->node, ADAPTER_HFI1)) {
-        use_verbs(choice, at_most(use, sure), "libfabric", NULL, NULL);
+        use_verbs(choice, (struct verbs_use){at_most(use, sure), "libfabric",
+                                             .falls_back_to_tcp = has_tcp, UNMEASURED});
     }
 }
 
-static const char *openmpi_parameter(struct arena *arena, const struct program *program,
-                                     const char *name)
+static struct parameter openmpi_parameter(struct arena *arena, const struct program *program,
+                                          const char *name)
 {
-    return env_value(program->parameters, text_format(arena, "OMPI_MCA_%s", name));
+    return parameters_openmpi(arena, program, text_starts(name, "btl") ? "opal" : "ompi", name);
 }
 
 bool transport_openmpi_allows(struct arena *arena, const struct program *program,
@@ -189,23 +169,44 @@ bool transport_openmpi_allows(struct arena *arena, const struct program *program
 {
     return strings_has(program->mpi.components,
                        text_format(arena, "%s_%s", framework, component)) &&
-           list_allows(arena, openmpi_parameter(arena, program, framework), component);
+           list_allows(arena, openmpi_parameter(arena, program, framework).value, component);
 }
 
 static void choose_openmpi_btl(struct choice *choice, enum reliance bound)
 {
     struct arena *arena = choice->arena;
-    const struct program *program = choice->program;
-    const char *btl = openmpi_parameter(arena, program, "btl");
+    const struct parameter btl = openmpi_parameter(arena, choice->program, "btl");
+    const bool has_tcp = list_allows(arena, btl.value, "tcp");
+    enum reliance use = USE_MAYBE;
 
-    if (!transport_openmpi_allows(arena, program, "btl", "openib"))
+    if (!transport_openmpi_allows(arena, choice->program, "btl", "openib"))
         return;
-    if (bound >= USE_DEFAULT && list_names(arena, btl, "openib") && !list_names(arena, btl, "tcp"))
-        use_verbs(choice, USE_FORCED, "the openib BTL", "OMPI_MCA_btl", btl);
-    else
-        use_verbs(choice,
-                  list_names(arena, btl, "openib") ? at_most(bound, USE_DEFAULT) : USE_MAYBE,
-                  "the openib BTL", NULL, NULL);
+    if (list_names(arena, btl.value, "openib"))
+        use = at_most(has_tcp ? USE_DEFAULT : USE_FORCED, bound);
+    use_verbs(choice, (struct verbs_use){use, "the openib BTL", btl, has_tcp, UNMEASURED});
+}
+
+/* A parameter of the ucx PML, which all of Open MPI's UCX components share under another name. */
+static const char *openmpi_ucx_parameter(const struct choice *choice, const char *name)
+{
+    struct arena *arena = choice->arena;
+    const char *own =
+        openmpi_parameter(arena, choice->program, text_format(arena, "pml_ucx_%s", name)).value;
+
+    return own ? own
+               : env_value(choice->program->parameters,
+                           text_format(arena, "OMPI_MCA_opal_common_ucx_%s", name));
+}
+
+/* Whether a setting may put another PML ahead of ucx. */
+static bool openmpi_is_reranked(const struct choice *choice)
+{
+    const char *tls = openmpi_ucx_parameter(choice, "tls");
+    const char *devices = openmpi_ucx_parameter(choice, "devices");
+
+    return (tls && !text_is(tls, "any")) || (devices && !text_is(devices, "any")) ||
+           openmpi_parameter(choice->arena, choice->program, "pml_ucx_priority").value ||
+           openmpi_parameter(choice->arena, choice->program, "pml_ob1_priority").value;
 }
 
 /* The PML with the highest priority wins: ucx on Mellanox, then cm with an MTL, then ob1. */
@@ -213,20 +214,23 @@ static void choose_openmpi(struct choice *choice)
 {
     struct arena *arena = choice->arena;
     const struct program *program = choice->program;
-    const char *pml = openmpi_parameter(arena, program, "pml");
-    const char *btl = openmpi_parameter(arena, program, "btl");
+    const char *pml = openmpi_parameter(arena, program, "pml").value;
+    const char *btl = openmpi_parameter(arena, program, "btl").value;
     const enum reliance bound = program->parameters_unsure ? USE_MAYBE : USE_FORCED;
     const bool cm = transport_openmpi_allows(arena, program, "pml", "cm");
     const bool ob1 = list_allows(arena, pml, "ob1");
     const bool ucx_prefers = node_active_of(choice->node, ADAPTER_MLX5) ||
                              node_active_of(choice->node, ADAPTER_MLX4) ||
-                             text_is(openmpi_parameter(arena, program, "pml_ucx_devices"), "any");
+                             text_is(openmpi_ucx_parameter(choice, "devices"), "any");
     /* The ucx PML ignores the BTL list, but such a list shows that the user means to use TCP. */
     const bool meant_tcp = btl && btl[0] != '^' && !list_names(arena, btl, "openib uct ofi");
 
     if (transport_openmpi_allows(arena, program, "pml", "ucx") && (ucx_prefers || (!ob1 && !cm))) {
-        const enum reliance use = meant_tcp ? USE_MAYBE : USE_DEFAULT;
-        use_ucx(choice, at_most(!ob1 && !cm ? USE_FORCED : use, bound));
+        const enum reliance use =
+            meant_tcp || openmpi_is_reranked(choice) ? USE_MAYBE : USE_DEFAULT;
+        use_ucx(choice, at_most(!ob1 && !cm ? USE_FORCED : use, bound),
+                ob1 && list_allows(arena, btl, "tcp"));
+        choice->transport.connects_lazily = true;
     } else if (cm && transport_openmpi_allows(arena, program, "mtl", "psm2") &&
                node_active_of(choice->node, ADAPTER_HFI1)) {
         choice->transport.psm2 = at_most(ob1 ? USE_DEFAULT : USE_FORCED, bound);
@@ -234,7 +238,7 @@ static void choose_openmpi(struct choice *choice)
                                     list_allows(arena, providers_of(program), "psm2");
     } else {
         const bool only_ofi =
-            text_is(pml, "cm") && text_is(openmpi_parameter(arena, program, "mtl"), "ofi");
+            text_is(pml, "cm") && text_is(openmpi_parameter(arena, program, "mtl").value, "ofi");
         const enum reliance use = only_ofi ? USE_FORCED : USE_DEFAULT;
         if (cm && transport_openmpi_allows(arena, program, "mtl", "ofi") && (!meant_tcp || !ob1))
             use_ofi(choice, ob1 ? USE_MAYBE : at_most(use, bound), USE_MAYBE);
@@ -246,18 +250,21 @@ static void choose_openmpi(struct choice *choice)
 static void choose_mpich(struct choice *choice)
 {
     const struct mpi *mpi = &choice->program->mpi;
-    const char *netmod = env_value(choice->program->env, "MPIR_CVAR_CH4_NETMOD");
+    const char *netmod = mpich_parameter(choice->arena, choice->program, "CH4_NETMOD").value;
     bool ucx = mpi->links_ucx || mpi->marks[MARK_NETMOD_UCX];
     bool ofi = mpi->links_ofi || mpi->marks[MARK_NETMOD_OFI];
 
-    if (!netmod)
-        netmod = env_value(choice->program->env, "MVP_CH4_NETMOD");
+    /* The older ch3 device can hold both libfabric and a TCP module of its own. */
+    if (!ucx && !mpi->marks[MARK_NETMOD_OFI] &&
+        text_is_folded(mpich_parameter(choice->arena, choice->program, "NEMESIS_NETMOD").value,
+                       "tcp"))
+        return;
     if (ucx && ofi) {
         ucx = netmod ? text_is_folded(netmod, "ucx") : !mpi->marks[MARK_NETMOD_OFI];
         ofi = netmod ? text_is_folded(netmod, "ofi") : !mpi->marks[MARK_NETMOD_UCX];
     }
     if (ucx)
-        use_ucx(choice, ofi ? USE_MAYBE : USE_FORCED);
+        use_ucx(choice, ofi ? USE_MAYBE : USE_FORCED, false);
     if (ofi)
         use_ofi(choice, ucx ? USE_MAYBE : USE_FORCED, USE_MAYBE);
     if (ucx || ofi)
@@ -265,7 +272,7 @@ static void choose_mpich(struct choice *choice)
     if (mpi->links_psm2 && node_active_of(choice->node, ADAPTER_HFI1))
         choice->transport.psm2 = USE_FORCED;
     else if (mpi->links_verbs || mpi->marks[MARK_MV2_VERBS])
-        use_verbs(choice, USE_DEFAULT, mpi->name, NULL, NULL);
+        use_unmeasured_verbs(choice, USE_DEFAULT, mpi->name);
 }
 
 bool transport_psm2_uses_adapter(const struct program *program)
@@ -313,19 +320,22 @@ static void choose_intel(struct choice *choice)
         use_ofi(choice, modern == TRI_YES ? USE_FORCED : USE_DEFAULT,
                 through_ucx ? USE_NO : USE_DEFAULT);
         if (through_ucx)
-            use_ucx(choice, USE_DEFAULT);
+            use_ucx(choice, USE_DEFAULT, true);
         /* It has taken the endpoint even when told to use TCP, and it turns multi-endpoint off
          * before libfabric can turn it on. */
         if (hfi1 && choice->transport.psm2 == USE_NO)
             choice->transport.psm2 = USE_MAYBE;
         choice->transport.psm2_through_ofi = false;
     } else if (text_among_folded(fabric, "dapl ofa")) {
-        use_verbs(choice, transport_intel_fallback(program) == TRI_NO ? USE_FORCED : USE_DEFAULT,
-                  "Intel MPI", "I_MPI_FABRICS", env_value(program->env, "I_MPI_FABRICS"));
+        const bool falls_back = transport_intel_fallback(program) != TRI_NO;
+        const struct parameter fabrics = {"I_MPI_FABRICS",
+                                          env_value(program->env, "I_MPI_FABRICS")};
+        use_verbs(choice, (struct verbs_use){falls_back ? USE_DEFAULT : USE_FORCED, "Intel MPI",
+                                             fabrics, falls_back, UNMEASURED});
     } else if (hfi1 && (!fabric || text_is_folded(fabric, "tmi"))) {
         choice->transport.psm2 = USE_DEFAULT;
     } else if (!fabric) {
-        use_verbs(choice, USE_MAYBE, "Intel MPI", NULL, NULL);
+        use_unmeasured_verbs(choice, USE_MAYBE, "Intel MPI");
     }
     /* The two generations read the same settings differently. */
     if (modern == TRI_UNKNOWN) {
@@ -336,6 +346,41 @@ static void choose_intel(struct choice *choice)
         transport->psm2 = hfi1 ? USE_MAYBE : USE_NO;
         transport->forced_by = NULL;
     }
+}
+
+static const char *openmpi_psm2_settings(struct arena *arena, const struct program *program)
+{
+    const struct strings components = program->mpi.components;
+    /* Every build has ob1, so a list without it is incomplete and proves no absence. */
+    const bool native = strings_has(components, "mtl_psm2") || !strings_has(components, "pml_ob1");
+
+    if (!native && !strings_has(components, "mtl_ofi"))
+        return NULL;
+    return text_format(arena, "%s=cm %s=%s", openmpi_parameter(arena, program, "pml").name,
+                       openmpi_parameter(arena, program, "mtl").name,
+                       native ? "psm2" : "ofi FI_PROVIDER=psm2");
+}
+
+static const char *intel_psm2_settings(struct arena *arena, const struct program *program)
+{
+    return text_format(arena, "%sFI_PROVIDER=psm2%s",
+                       program->mpi.intel.modern == TRI_YES ? "" : "I_MPI_FABRICS=shm:ofi ",
+                       env_value(program->env, "I_MPI_OFI_PROVIDER") ? " I_MPI_OFI_PROVIDER=psm2"
+                                                                     : "");
+}
+
+struct strings transport_psm2_settings(struct arena *arena, const struct program *program)
+{
+    const struct mpi *mpi = &program->mpi;
+    const char *settings = NULL;
+
+    if (mpi->family == MPI_OPEN_MPI)
+        settings = openmpi_psm2_settings(arena, program);
+    else if (mpi->family == MPI_INTEL)
+        settings = intel_psm2_settings(arena, program);
+    else if (mpi->links_ofi || mpi->marks[MARK_NETMOD_OFI])
+        settings = "MPIR_CVAR_CH4_NETMOD=ofi FI_PROVIDER=psm2";
+    return strings_split(arena, settings, " ");
 }
 
 static void choose_mpi(struct choice *choice)
@@ -359,10 +404,10 @@ struct transport transport_choose(struct arena *arena, const struct program *pro
     if (program_starts_mpi(program))
         choose_mpi(&choice);
     if (text_is_folded(program->gasnet.conduit, "ibv"))
-        use_verbs(&choice, USE_DEFAULT, "GASNet's ibv conduit", NULL, NULL);
+        use_unmeasured_verbs(&choice, USE_DEFAULT, "GASNet's ibv conduit");
     if (program->registers_memory)
-        use_verbs(&choice, USE_MAYBE, "the program's own verbs code", NULL, NULL);
+        use_unmeasured_verbs(&choice, USE_MAYBE, "the program's own verbs code");
     if (program->nccl && !text_is(env_get(program->env, "NCCL_IB_DISABLE"), "1"))
-        use_verbs(&choice, USE_MAYBE, "NCCL", NULL, NULL);
+        use_unmeasured_verbs(&choice, USE_MAYBE, "NCCL");
     return choice.transport;
 }

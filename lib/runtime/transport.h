@@ -31,6 +31,12 @@ struct transport {
     const char *verbs_user;
     const char *forced_by;
     bool on_demand_paging;
+    /* If it cannot create its queues on the adapter, it goes on over TCP. */
+    bool falls_back_to_tcp;
+    /* Why it may register less as it starts than UCX does by default; else NULL. */
+    const char *smaller_pool;
+    /* MPI_Init succeeds with no way to the other nodes. The first message to one of them fails. */
+    bool connects_lazily;
 };
 
 struct transport transport_choose(struct arena *arena, const struct program *program,
@@ -40,7 +46,7 @@ struct transport transport_choose(struct arena *arena, const struct program *pro
 bool transport_openmpi_allows(struct arena *arena, const struct program *program,
                               const char *framework, const char *component);
 
-/* The variable that restricts libfabric's providers, or NULL. */
+/* The job's variable that restricts libfabric's providers, or NULL. */
 const char *transport_provider_variable(const struct program *program);
 /* Whether that choice leaves libfabric a provider that runs on UCX. */
 bool transport_ofi_allows_ucx(struct arena *arena, const struct program *program);
@@ -54,11 +60,7 @@ const char *transport_intel_fabric(const struct program *program);
 /* Whether I_MPI_FALLBACK is set, and on or off. */
 enum tri transport_intel_fallback(const struct program *program);
 
-/* Whether a UCX_NET_DEVICES list names an active port; and whether one of these interfaces. */
-bool transport_ucx_lists_port(struct arena *arena, const char *list, const struct node *node);
-bool transport_ucx_lists_any(struct arena *arena, const char *list, struct strings devices);
-
-/* Whether a UCX_TLS list leaves nothing but verbs between nodes. */
-bool transport_ucx_only_verbs(struct arena *arena, const char *tls);
+/* The NAME=VALUE settings that put the MPI on PSM2; none if this build has no way there. */
+struct strings transport_psm2_settings(struct arena *arena, const struct program *program);
 
 #endif

@@ -1,6 +1,7 @@
 #include "runtime/ucx.h"
 
 #include "base/file.h"
+#include "runtime/libfabric.h"
 #include "runtime/parameters.h"
 #include "runtime/transport.h"
 
@@ -40,9 +41,13 @@ static bool reads_files(struct program *program, const struct object *library)
 
 void ucx_describe(struct arena *arena, struct closure closure, struct program *program)
 {
+    /* Whether UCX is loaded at all can depend on libfabric's choice of providers. */
+    libfabric_describe(arena, closure, program);
     if (!program->mpi.initialised || !may_use_ucx(&program->mpi))
         return;
     parameters_add_variables(arena, program, "UCX_");
+    if (program->mpi.family == MPI_OPEN_MPI)
+        parameters_add_variables(arena, program, OPENMPI_UCX_PREFIX "UCX_");
 
     const struct object *library = closure_exporter(closure, "ucp_init_version");
     if (!library)

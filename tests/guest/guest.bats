@@ -48,20 +48,22 @@ failed_to_register() {
     failed && prints 'ibv_reg_mr failed'
 }
 
-# hangs_without_plugin PROGRAM: on verbs and two nodes. UCX does not give up when it cannot
-# register: it repeats its complaint for ever, at full speed, so the test has to end the job.
+# hangs_without_plugin PROGRAM [COMPLAINT]: on verbs and two nodes. UCX does not give up when it
+# cannot register: it repeats its complaint for ever, at full speed, so the test has to end the job.
 hangs_without_plugin() {
     local log=$BATS_TEST_TMPDIR/output complaints=$LAB/home/ucx-$BATS_TEST_NUMBER still_running
     plugin_off
     as_user "${ON_VERBS[@]}" "UCX_LOG_FILE=$complaints.%h" "${TWO_NODES[@]}" "$1" >"$log" 2>&1 &
-    eventually 150 grep -qs 'ibv_reg_mr(.*failed.*current: 64 kbytes' "$complaints.n2"
+    eventually 150 grep -rqs --include="${complaints##*/}.n?" \
+        "ibv_reg_mr(.*${2:-failed.*current: 64 kbytes}" "$LAB/home"
     sleep 5
     still_running=$(squeue -h -s)
     scancel --signal=KILL --user labuser
     wait $! || true
     output=$(<"$log")
     echo "without the plugin: $output"
-    [[ -n $still_running && $output != *'rank '?' of'* ]] || fail "the ranks to hang"
+    [ -n "$still_running" ] || fail "the ranks to hang"
+    [[ -n ${2-} || $output != *'rank '?' of'* ]] || fail "them to hang in MPI_Init"
     eventually 60 nothing_is_left
     plugin_with
 }
@@ -98,6 +100,68 @@ hangs_without_plugin() {
     is_one_world_of 2
     was_fixed memlock-hard
     cluster_is_clean
+}
+
+# On hardware, 64 KiB keeps UCX from creating its queues. Soft-RoCE's queues are not locked memory,
+# so here an impossible length does.
+@test "at 64 KiB, Open MPI without its queues runs over TCP with a warning, unless that is excluded" {
+    local no_queues=("${ON_VERBS[@]}" UCX_IB_RX_QUEUE_LEN=10000000)
+    local job=("${TWO_NODES[@]}" "$PROGRAMS/hello-openmpi") how
+    node_memlock $((64 * KIB)) n1 n2
+    for how in launch_without_plugin launch; do
+        $how "${no_queues[@]}" OMPI_MCA_pml=^cm OMPI_MCA_btl=^openib,ofi,uct "${job[@]}"
+        is_one_world_of 2
+        says 'Failed to create UCP worker'
+    done
+    says 'warning [memlock-hard]' 'over TCP, which is far slower'
+
+    launch_without_plugin "${no_queues[@]}" "${job[@]}"
+    failed
+    says 'Failed to create UCP worker'
+    launch "${no_queues[@]}" "${job[@]}"
+    failed
+    says 'refused [memlock-hard]'
+}
+
+@test "forced RC is refused below its pool of 38 MiB, and above that only by the site's floor" {
+    local job=("${ON_VERBS[@]}" "${TWO_NODES[@]}" --hpccheck=dry-run "$PROGRAMS/hello-openmpi")
+    node_memlock $((37 * MIB)) n1 n2
+    hangs_without_plugin "$PROGRAMS/hello-openmpi" "length=$((38 * MIB)),.*failed"
+    launch "${job[@]}"
+    says 'refused [memlock-hard]'
+
+    node_memlock $((48 * MIB)) n1 n2
+    launch "${job[@]}"
+    says 'warning [memlock-hard]' 'may be enough'
+    never_says 'refused [memlock-hard]'
+    plugin_with memlock_min=64M
+    launch "${job[@]}"
+    says 'refused [memlock-hard]'
+}
+
+@test "forced RC runs at the default floor of 64 MiB" {
+    node_memlock $((64 * MIB)) n1 n2
+    launch "${ON_VERBS[@]}" "${TWO_NODES[@]}" "$PROGRAMS/hello-openmpi"
+    is_one_world_of 2
+    never_says '[memlock-hard]'
+}
+
+# runs_with_a_warning NAME=VALUE...
+runs_with_a_warning() {
+    local how
+    for how in launch_without_plugin launch; do
+        $how "${ON_VERBS[@]}" "$@" "${TWO_NODES[@]}" "$PROGRAMS/hello-openmpi"
+        is_one_world_of 2 || return
+    done
+    says 'warning [memlock-hard]'
+}
+
+@test "forced verbs runs below that pool with UD alone, or with fewer buffers" {
+    node_memlock $((32 * MIB)) n1 n2
+    runs_with_a_warning UCX_TLS=ud_verbs,self
+    node_memlock $((8 * MIB)) n1 n2
+    runs_with_a_warning UCX_{RC,UD}_VERBS_{RX_QUEUE_LEN,RX_BUFS_GROW}=128 \
+        UCX_{RC,UD}_VERBS_TX_BUFS_GROW=64
 }
 
 @test "memlock_raise_hard=yes lifts the hard limit, but not in warn mode, with skip, or unasked" {

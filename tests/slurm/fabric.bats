@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2154  # the helpers set runtime
+# shellcheck disable=SC2154,SC2030,SC2031  # the helpers set runtime; each test sets step anew
 # fabric-absent. Where a real library exists, each verdict is set against what it really does.
 
 load helpers
@@ -25,7 +25,18 @@ really_fails() {
     was_refused fabric-absent
 }
 
+# only_warned_of [NAME=VALUE...] COMMAND...: it fails without the plugin, which cannot be sure of that.
+only_warned_of() {
+    LAB_TIMEOUT=20 launch_without_plugin "$@"
+    failed
+    LAB_TIMEOUT=20 launch "$@"
+    failed
+    says 'hpccheck: warning [fabric-absent]'
+}
+
 really_works() {
+    launch_without_plugin "$@"
+    is_one_world_of 2
     launch "$@"
     is_one_world_of 2
     is_silent
@@ -33,6 +44,24 @@ really_works() {
 
 needs_mpich_on_ucx() {
     ldd "$PROGRAMS/hello-mpich" | grep -q libucp || skip "this MPICH does not use UCX"
+}
+
+# use_openmpi_on_ucx [PROGRAM]: sets `step`. MPICH over UCX's TCP sometimes hangs in MPI_Finalize.
+use_openmpi_on_ucx() {
+    needs_pmix
+    ompi_info | grep -q 'pml: ucx' || skip "this Open MPI has no ucx PML"
+    step=(OMPI_MCA_pml=ucx OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any "$RING_FENCE"
+        srun --mpi=pmix -N2 "${1:-$PROGRAMS/hello-openmpi}")
+}
+
+# The last cure's --exclude needs a spare node. The last test of this file has one.
+forget_exclude() {
+    stderr=${stderr//; or use --exclude=n[12]/}
+}
+
+variable_cure_works() {
+    forget_exclude
+    cures_work 1 'is_one_world_of 2' "$@"
 }
 
 @test "real UCX: a device that the node lacks" {
@@ -57,16 +86,78 @@ needs_mpich_on_ucx() {
     really_works UCX_NET_DEVICES=mlx5_0:1 "${ONE_NODE[@]}" "$PROGRAMS/hello-mpich"
 }
 
-# Not MPICH, which over UCX's TCP sometimes hangs in MPI_Finalize.
+@test "real UCX: the tasks of a farm need no device" {
+    needs_mpich_on_ucx
+    for setting in UCX_NET_DEVICES=mlx5_0:1 UCX_TLS=rc,self; do
+        for how in launch_without_plugin launch; do
+            $how $APART $setting srun --mpi=none -N2 "$PROGRAMS/hello-mpich"
+            is_singletons 2
+            never_says '[fabric-absent]'
+        done
+    done
+}
+
 @test "real UCX below Open MPI: one match is enough" {
-    needs_pmix
-    ompi_info | grep -q 'pml: ucx' || skip "this Open MPI has no ucx PML"
-    step=(OMPI_MCA_pml=ucx OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any "$RING_FENCE"
-        srun --mpi=pmix -N2 "$PROGRAMS/hello-openmpi")
-    really_fails $APART UCX_NET_DEVICES=mlx5_0:1 "${step[@]}"
+    use_openmpi_on_ucx
+    only_warned_of $APART UCX_NET_DEVICES=mlx5_0:1 "${step[@]}"
     really_works $APART UCX_NET_DEVICES=mlx5_0:1,lab0 "${step[@]}"
     really_works $APART UCX_NET_DEVICES=all "${step[@]}"
     really_works UCX_TLS=rc,tcp,self "${step[@]}"
+}
+
+@test "real UCX below Open MPI: a program that sends nothing needs no device" {
+    use_openmpi_on_ucx ./quiet
+    sed /MPI_Barrier/d "$BATS_TEST_DIRNAME/../programs/hello.c" | mpicc.openmpi -o quiet -x c -
+    launch_without_plugin $APART UCX_NET_DEVICES=mlx5_0:1 "${step[@]}"
+    is_one_world_of 2
+    launch $APART UCX_NET_DEVICES=mlx5_0:1 "${step[@]}"
+    is_one_world_of 2
+    was_warned fabric-absent 2
+    says 'the first message to another node would fail'
+}
+
+@test "real UCX below Open MPI: other spellings that replace a stale setting" {
+    use_openmpi_on_ucx
+    really_works $APART UCX_NET_DEVICES=mlx5_0:1 MPI_UCX_NET_DEVICES=lab0 "${step[@]}"
+    really_works UCX_TLS=rc,self MPI_UCX_TLS=tcp,self "${step[@]}"
+    really_works $APART UCX_NET_DEVICES=mlx5_0:1 OMPI_MCA_ompi_pml=ob1 "${step[@]}"
+    mkdir .openmpi
+    printf 'pml = ucx\n--mca pml ob1\n' >.openmpi/mca-params.conf
+    really_works $APART UCX_NET_DEVICES=mlx5_0:1 "HOME=$PWD" "${step[@]:1}"
+}
+
+@test "real UCX: ucx.conf's comments, and its other way to assign" {
+    use_openmpi_on_ucx
+    printf 'UCX_NET_DEVICES=lab0 ; not mlx5_0:1\n' >ucx.conf
+    really_works $APART "${step[@]}"
+    printf 'UCX_NET_DEVICES=mlx5_0:1\nUCX_NET_DEVICES: lab0\n' >ucx.conf
+    really_works $APART "${step[@]}"
+}
+
+@test "real UCX: the cure works wherever the settings come from" {
+    use_openmpi_on_ucx
+    for settings in "$APART UCX_NET_DEVICES=mlx5_0:1" 'UCX_TLS=rc,self UCX_NET_DEVICES=mlx5_0:1' \
+        UCX_TLS=rc,self "$APART UCX_NET_DEVICES=ib0 MPI_UCX_NET_DEVICES=ib1"; do
+        read -ra stale <<<"$settings"
+        only_warned_of "${stale[@]}" "${step[@]}"
+        variable_cure_works "${stale[@]}" "${step[@]}"
+    done
+
+    wrapped=("$APART" "${step[@]:0:7}" env UCX_NET_DEVICES=ib0 "${step[7]}")
+    only_warned_of "${wrapped[@]}"
+    variable_cure_works "${wrapped[@]}"
+
+    echo UCX_NET_DEVICES=ib0 >ucx.conf
+    only_warned_of $APART "${step[@]}"
+    variable_cure_works $APART "${step[@]}"
+}
+
+@test "real UCX 1.22 takes a range of devices" {
+    needs_conda
+    use_openmpi_on_ucx "$PROGRAMS"/pmi/conda-openmpi-5*
+    really_works $APART 'UCX_NET_DEVICES=lab[0-1]' "${step[@]}"
+    use_conda_build mpich-5
+    really_fails "${runtime[@]}" $APART 'UCX_NET_DEVICES=lab[2-10]' "${TWO_NODES[@]}" ./hello
 }
 
 @test "real libfabric below Open MPI: a provider with no adapter" {
@@ -75,7 +166,9 @@ needs_mpich_on_ucx() {
     step=(OMPI_MCA_pml=cm OMPI_MCA_mtl=ofi OMPI_MCA_mtl_ofi_provider_exclude=shm
         srun --mpi=pmix -N2 "$PROGRAMS/hello-openmpi")
     really_fails FI_PROVIDER=verbs "${step[@]}"
+    variable_cure_works FI_PROVIDER=verbs "${step[@]}"
     really_works FI_PROVIDER=verbs,tcp "${step[@]}"
+    really_works 'FI_PROVIDER=verbs;ofi_rxm,tcp;ofi_rxm' "${step[@]}"
 }
 
 @test "real Open MPI that is not on UCX or libfabric ignores their settings" {
@@ -88,6 +181,9 @@ needs_mpich_on_ucx() {
     use_conda_build impi_rt-2021.17
     really_fails "${runtime[@]}" 'FI_PROVIDER=verbs;ofi_rxm' "${TWO_NODES[@]}" ./hello
     really_fails "${runtime[@]}" I_MPI_OFI_PROVIDER=psm2 "${TWO_NODES[@]}" ./hello
+    both=("${runtime[@]}" I_MPI_OFI_PROVIDER=psm2 FI_PROVIDER=verbs "${TWO_NODES[@]}" ./hello)
+    really_fails "${both[@]}"
+    variable_cure_works "${both[@]}"
     really_works "${runtime[@]}" FI_PROVIDER=verbs,TCP "${TWO_NODES[@]}" ./hello
     really_works "${runtime[@]}" FI_PROVIDER=verbs I_MPI_FABRICS=shm "${ONE_NODE[@]}" ./hello
 }
@@ -98,6 +194,45 @@ needs_mpich_on_ucx() {
     really_fails "${runtime[@]}" FI_PROVIDER=verbs MPIR_CVAR_CH4_NETMOD=ofi "${TWO_NODES[@]}" ./hello
     really_works "${runtime[@]}" UCX_NET_DEVICES=^lo "${TWO_NODES[@]}" ./hello
     [[ $output != *'is not available'* ]]
+}
+
+@test "real libfabric 2: a site's libfabric.conf can overrule the job's provider" {
+    use_conda_build mpich-5
+    etc=$(echo "$CONDA_BUILDS"/mpich-5*/etc)
+    step=("${runtime[@]}" FI_PROVIDER=verbs MPIR_CVAR_CH4_NETMOD=ofi "${TWO_NODES[@]}" ./hello)
+    # The nodes alone see this directory in the installation's place.
+    mkdir site
+    for node in n1 n2; do
+        nsenter --mount --target "$(<"$LAB/$node/slurmd.pid")" mount --bind "$PWD/site" "$etc"
+    done
+    echo FI_PROVIDER=tcp >site/libfabric.conf
+    really_fails "${step[@]}"
+    echo FI_PREFER_SYSCONFIG=1 >>site/libfabric.conf
+    really_works "${step[@]}"
+    for node in n1 n2; do
+        nsenter --mount --target "$(<"$LAB/$node/slurmd.pid")" umount "$etc"
+    done
+}
+
+# prefixes_rank_as FIRST SECOND THIRD IGNORED: for the build in `runtime`, whose default is UCX.
+prefixes_rank_as() {
+    local stale=("${runtime[@]}" "$APART" UCX_NET_DEVICES=mlx5_0:1 FI_PROVIDER=tcp)
+    local step=("${TWO_NODES[@]}" ./hello) name=CH4_NETMOD
+    really_works "${stale[@]}" "$3$name=ofi" "${step[@]}"
+    really_works "${stale[@]}" "$2$name=ofi" "$3$name=ucx" "${step[@]}"
+    really_works "${stale[@]}" "$1$name=ofi" "$2$name=ucx" "${step[@]}"
+    really_fails "${stale[@]}" "$1$name=" "$2$name=ofi" "${step[@]}"
+    really_fails "${stale[@]}" "$4$name=ofi" "${step[@]}"
+}
+
+@test "real MPICH takes its network module from three prefixes" {
+    use_conda_build mpich-5
+    prefixes_rank_as MPIR_CVAR_ MPIR_PARAM_ MPICH_ MVP_
+}
+
+@test "real MVAPICH has its own prefix in place of MPIR_PARAM_" {
+    use_conda_build mvapich-4
+    prefixes_rank_as MPIR_CVAR_ MVP_ MPICH_ MPIR_PARAM_
 }
 
 @test "a port that is down is named with its state" {
@@ -133,6 +268,8 @@ TABLE
     said 1 refused fabric-absent
     says 'what n2 does not have' --exclude=n2
     cluster_is_clean
+    forget_exclude
+    cures_work 1 'all_printed started' I_MPI_FALLBACK=0 "${dapl[@]}"
 
     node_machine mlx4-upstream n2
     launch I_MPI_FALLBACK=0 "${dapl[@]}"
@@ -158,6 +295,8 @@ warning no-adapter nccl      NCCL_SOCKET_IFNAME=^l
 warning no-adapter nccl      NCCL_SOCKET_IFNAME=ib0
 TABLE
     says 'no socket interface found' lab0
+    forget_exclude
+    cures_work 1 'all_printed started' NCCL_SOCKET_IFNAME=ib0 "${TWO_NODES[@]}" "$STAND_INS/nccl"
 }
 
 @test "a device list that names other nodes' devices too (NVIDIA/nccl-tests 219)" {
@@ -169,6 +308,8 @@ warning mlx5      nccl NCCL_IB_HCA==mlx5
 warning mlx5      nccl NCCL_IB_HCA=mlx5_0:2
 warning dead-port nccl NCCL_IB_HCA=mlx5_0
 TABLE
+    forget_exclude
+    cures_work 1 'all_printed started' NCCL_IB_HCA=mlx5_0 "${TWO_NODES[@]}" "$STAND_INS/nccl"
 }
 
 @test "Cray GPU support on, its transport library not linked (BLAST-WarpX/warpx 2736)" {
@@ -180,4 +321,52 @@ warning no-adapter cray      MPICH_GPU_SUPPORT_ENABLED=1
 TABLE
     was_warned fabric-absent
     says 'GTL library is not linked'
+    cures_work 1 'all_printed started' MPICH_GPU_SUPPORT_ENABLED=1 "${TWO_NODES[@]}" "$STAND_INS/cray"
+}
+
+@test "verbs on Omni-Path: each runtime's cure ends the warning" {
+    node_machine hfi1-one-unit n1 n2
+    while read -r program settings; do
+        read -ra step <<<"$settings ${TWO_NODES[*]} $STAND_INS/$program"
+        launch "${step[@]}" </dev/null
+        was_warned verbs-on-omnipath
+        cures_work 1 'all_printed started && is_silent' "${step[@]}" </dev/null
+    done <<'TABLE'
+openmpi4   OMPI_MCA_pml=ucx
+openmpi4   OMPI_MCA_ompi_pml=ucx
+intel-2021 FI_PROVIDER=verbs
+intel-2021 I_MPI_OFI_PROVIDER=verbs
+mpich-ofi  FI_PROVIDER=verbs
+TABLE
+    step=("${TWO_NODES[@]}" env OMPI_MCA_pml=ucx "$STAND_INS/openmpi4")
+    launch "${step[@]}"
+    was_warned verbs-on-omnipath
+    cures_work 1 'all_printed started && is_silent' "${step[@]}"
+}
+
+# PSM2 has only shared memory here, so the cured launch stays on one node.
+@test "verbs on Omni-Path: the cure puts real Open MPI on real PSM2" {
+    needs_psm2
+    use_openmpi_on_ucx
+    ompi_info | grep -q 'mtl: psm2' || skip "this Open MPI has no psm2 MTL"
+    compgen -G '/usr/lib/*/ucx/libuct_ib.so*' >/dev/null || skip 'this UCX has no verbs transport'
+    node_machine hfi1-one-unit n1 n2
+    launch "${step[@]}"
+    was_warned verbs-on-omnipath
+    cures_work 1 "is_one_world_of 2 && says 'component psm2 selected'" OMPI_MCA_pml=ucx \
+        PSM2_DEVICES=self,shm OMPI_MCA_mtl_base_verbose=10 srun --mpi=pmix -N1 -n2 "${step[-1]}"
+}
+
+# It leaves a cluster of three nodes, so it comes last.
+@test "both cures work where one node lacks the adapter" {
+    export LAB_NODES=3
+    cluster_start
+    fresh_start
+    plugin_ignores_memlock
+    node_machine mlx5 n1 n3
+    step=(UCX_NET_DEVICES=mlx5_0:1 "${TWO_NODES[@]}" "$STAND_INS/mpich-ucx")
+    launch "${step[@]}"
+    failed
+    said 1 refused fabric-absent
+    cures_work 2 'all_printed started' "${step[@]}"
 }

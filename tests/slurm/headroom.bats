@@ -88,11 +88,37 @@ plugin_sees() {
     plugin_on skip=memlock-hard
     node_machine mlx4-old-ofed n1 n2
     set_attribute module/mlx4_core/parameters/log_num_mtt 15
+    step=("${TWO_NODES[@]}" --ntasks-per-node=4 "$STAND_INS/mpich-ucx")
+    launch "${step[@]}"
+    was_refused registration-headroom
+    says '= 128 MiB for all processes' 'have 32 MiB each, and need at least 38 MiB' \
+        --ntasks-per-node=2
+    # The table is still small for the step's memory, so the warning stays.
+    words=("${step[@]}")
+    apply_cure "$(cure | sed 's/; or .*//')"
+    launch "${words[@]}"
+    all_printed started
+}
+
+@test "a share of the table that UCX's pool fits in is refused only by the site's own floor" {
+    plugin_on skip=memlock-hard
+    node_machine mlx4-old-ofed n1 n2
+    set_attribute module/mlx4_core/parameters/log_num_mtt 15
+    launch "${TWO_NODES[@]}" --ntasks-per-node=3 "$STAND_INS/mpich-ucx"
+    all_printed started
+    was_warned registration-headroom 2
+    plugin_on skip=memlock-hard memlock_min=64M
     launch "${TWO_NODES[@]}" --ntasks-per-node=3 "$STAND_INS/mpich-ucx"
     was_refused registration-headroom
-    says '= 128 MiB for all processes' 'have 42.6 MiB each' --ntasks-per-node=2
-    launch srun --mpi=pmi2 -N2 --ntasks-per-node=2 "$STAND_INS/mpich-ucx"
-    all_printed started
+    says 'have 42.6 MiB each, and need at least 64 MiB'
+}
+
+@test "the GASNET_PHYSMEM_MAX that the cure gives is one that fits" {
+    plugin_sees "$MACHINES/mlx5"
+    step=(GASNET_PHYSMEM_MAX=1G "${ONE_NODE[@]}" "$STAND_INS/gasnet-ibv")
+    launch "${step[@]}"
+    was_warned registration-headroom
+    cures_work 1 succeeded "${step[@]}"
 }
 
 @test "a small table does not matter on one node or over TCP" {

@@ -25,10 +25,10 @@ setup() {
     cluster_is_clean
 }
 
-@test "64 KiB is refused on InfiniBand and Omni-Path, and only doubtful on Ethernet" {
+@test "64 KiB is refused for verbs on InfiniBand, and only doubtful on Ethernet or for PSM2" {
     lab "$KIB_64"
     verdicts memlock-hard <<'TABLE'
-refused hfi1-one-unit openmpi4
+warning hfi1-one-unit openmpi4
 refused mlx4-upstream mvapich2
 warning mlx5-roce     mpich-ucx
 warning mlx5          mpich-ofi
@@ -36,6 +36,31 @@ warning mlx5          nccl
 silent  mlx5          nccl      NCCL_IB_DISABLE=1
 silent  no-adapter    mpich-ucx
 TABLE
+}
+
+@test "64 KiB is only slow for a runtime that falls back to TCP, unless that is excluded" {
+    lab "$KIB_64"
+    verdicts memlock-hard <<'TABLE'
+refused mlx5 openmpi4  OMPI_MCA_pml=ucx
+refused mlx5 openmpi4  OMPI_MCA_pml=^ob1
+refused mlx5 openmpi4  OMPI_MCA_btl=^tcp
+refused mlx5 mpich-ofi FI_PROVIDER=verbs
+warning mlx5 mpich-ofi FI_PROVIDER=verbs,tcp
+warning mlx5 openmpi4  OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,openib,tcp
+warning mlx5 openmpi4  UCX_NET_DEVICES=mlx5_0:1
+warning mlx5 openmpi4
+TABLE
+    says 'it would run over TCP, which is far slower'
+}
+
+@test "the tasks of a farm register nothing to reach each other" {
+    lab "$KIB_64"
+    node_machine mlx5 n1 n2
+    for how in launch_without_plugin launch; do
+        $how srun --mpi=none -N2 "$PROGRAMS/hello-mpich"
+        is_singletons 2
+        never_says '[memlock-hard]'
+    done
 }
 
 @test "an adapter with no active port, and a job that falls back (ArjunaCluster/ArjunaUsers 216)" {
@@ -71,6 +96,9 @@ silent mlx5          openmpi4   UCX_TLS=tcp,sm,self
 silent hfi1-one-unit openmpi4   OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp
 silent mlx5          mpich-ucx  UCX_TLS=tcp,self
 silent mlx5          mpich-ucx  UCX_TLS=^ib
+silent mlx5          mpich-ucx  UCX_TLS=^rc_v,rc_x,ud_v,ud_x,dc
+silent mlx4-upstream mpich-ucx  UCX_TLS=rc_x,tcp,self
+silent mlx5          mpich-ucx  UCX_MODULES=^ib
 silent mlx5          mpich-ucx  UCX_NET_DEVICES=lab0
 silent mlx5          mpich-ofi  FI_PROVIDER=tcp
 silent mlx5          mpich-ofi  FI_PROVIDER=^verbs
@@ -116,7 +144,7 @@ TABLE
     was_refused memlock-hard
 }
 
-@test "8 MiB is refused only where the job forces verbs without on-demand paging" {
+@test "8 MiB is refused only where the job forces UCX's RC, or the site set the floor" {
     lab "$MIB_8"
     verdicts memlock-hard <<'TABLE'
 warning mlx5          mpich-ucx
@@ -125,10 +153,20 @@ warning mlx5          mpich-ucx  UCX_TLS=rc,tcp
 warning mlx5          mpich-ucx  UCX_TLS=rc,sm UCX_IB_REG_METHODS=odp
 refused mlx5-roce     mpich-ucx  UCX_TLS=rc,sm
 refused mlx5          openmpi4   UCX_NET_DEVICES=mlx5_0:1
-refused mlx5          openmpi4   OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,openib
-refused mlx5          intel-2021 FI_PROVIDER=verbs
+warning mlx5          mpich-ucx  UCX_TLS=ud,sm
+warning mlx5          mpich-ucx  UCX_TLS=rc,sm UCX_RC_VERBS_RX_BUFS_GROW=64
+warning mlx5          openmpi4   OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,openib
+warning mlx5          intel-2021 FI_PROVIDER=verbs
 TABLE
     says 'forced by FI_PROVIDER=verbs'
+
+    plugin_on memlock_min=64M
+    verdicts memlock-hard <<'TABLE'
+refused mlx5 mpich-ucx  UCX_TLS=ud,sm
+refused mlx5 openmpi4   OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,openib
+refused mlx5 intel-2021 FI_PROVIDER=verbs
+warning mlx5 mpich-ucx
+TABLE
 }
 
 @test "the site's floor decides what is low" {
@@ -141,12 +179,14 @@ TABLE
 }
 
 @test "one node with a low limit is named, and the step ends" {
+    export LAB_NODES=3
     LAB_MEMLOCK_n2=$KIB_64:$KIB_64 lab "$MIB_8"
-    node_machine mlx5 n1 n2
+    node_machine mlx5 n1 n2 n3
     plugin_on memlock_min=1M skip=registration-headroom
     launch "${TWO_NODES[@]}" "$STAND_INS/mpich-ucx" sleep 30
     failed
     said 1 refused memlock-hard
     says 'n2 lets a task lock only 64 KiB' --exclude=n2
     cluster_is_clean
+    cures_work 1 'all_printed started' "${TWO_NODES[@]}" "$STAND_INS/mpich-ucx"
 }

@@ -32,6 +32,11 @@ is_raised_from_64k() {
 @test "64 KiB from the submit host is raised to the hard limit (ai4d-iasc/trixie 81)" {
     lab "$MIB_8"
     is_raised_from_64k 'the submit host'
+    plugin_on mode=warn memlock_min=1M skip=registration-headroom
+    step=("${LOW[@]}" "${TWO_NODES[@]}" "$STAND_INS/mpich-ucx" "${SOFT_LIMIT[@]}")
+    launch "${step[@]}"
+    all_printed 64
+    cures_work 1 'all_printed 8192' "${step[@]}"
 }
 
 @test "slurmd's own low soft limit is raised under PropagateResourceLimits=NONE" {
@@ -58,6 +63,8 @@ is_raised_from_64k() {
         all_printed 64
         was_warned memlock-soft
         says 'you asked for this limit with --propagate'
+        cures_work 1 'all_printed 8192' "${LOW[@]}" "${TWO_NODES[@]}" "$option" \
+            "$STAND_INS/mpich-ucx" "${SOFT_LIMIT[@]}"
     done
 }
 

@@ -20,6 +20,24 @@ setup() {
     all_printed '2 threads'
     was_warned binding-conflict
     says '2 threads on 1 CPU' --cpus-per-task=2
+    cures_work 2 succeeded OMP_NUM_THREADS=2 srun -N2 -n2 -c1 --cpu-bind=threads \
+        "$PROGRAMS/openmp-threads"
+}
+
+@test "threads that OpenMP caps, or that a wrapper gives more CPUs, draw nothing" {
+    local cpus setting how
+    cpus=$(sed -n 's/^Cpus_allowed_list:\s*//p' /proc/self/status)
+    for how in launch_without_plugin launch; do
+        for setting in OMP_THREAD_LIMIT=1 OMP_DYNAMIC=true; do
+            $how OMP_NUM_THREADS=2 $setting srun -n1 -c1 --cpu-bind=threads "$PROGRAMS/openmp-threads"
+            all_printed '1 threads'
+            is_silent
+        done
+        $how OMP_NUM_THREADS=2 srun -n1 -c1 --cpu-bind=threads taskset -c "$cpus" \
+            "$PROGRAMS/openmp-threads"
+        all_printed '2 threads'
+        is_silent
+    done
 }
 
 @test "threads that fit, a default count and a program without OpenMP draw nothing" {
@@ -44,13 +62,22 @@ warning no-adapter mvapich2  -N1 -n2 --cpu-bind=threads
 TABLE
     was_warned binding-conflict
     says 'on by default' MV2_ENABLE_AFFINITY=0
+    step=("${ONE_NODE[@]}" --cpu-bind=threads "$STAND_INS/mvapich2")
+    cures_work 2 'all_printed started' "${step[@]}"
+
+    # Turning its pinning off would only draw the warning of an unused mapping.
+    launch MV2_CPU_MAPPING=0:1 "${step[@]}"
+    cures_work 1 'all_printed started' MV2_CPU_MAPPING=0:1 "${step[@]}"
 }
 
 @test "MVAPICH2 with contradictory affinity variables" {
-    launch MV2_ENABLE_AFFINITY=0 MV2_CPU_BINDING_LEVEL=socket "${TWO_NODES[@]}" "$STAND_INS/mvapich2"
+    step=(MV2_ENABLE_AFFINITY=0 MV2_CPU_BINDING_LEVEL=socket MV2_CPU_BINDING_POLICY=scatter
+        "${TWO_NODES[@]}" "$STAND_INS/mvapich2")
+    launch "${step[@]}"
     all_printed started
     was_warned binding-conflict
     says 'MV2_CPU_BINDING_LEVEL does nothing with MV2_ENABLE_AFFINITY=0'
+    cures_work 1 'all_printed started' "${step[@]}"
 }
 
 @test "a variable is stale only for the versions that ignore it" {

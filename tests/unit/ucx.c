@@ -3,6 +3,7 @@
 #include "runtime/ucx.h"
 #include "base/env.h"
 #include "fixtures.h"
+#include "runtime/parameters.h"
 
 static const struct {
     const char *services;
@@ -28,4 +29,25 @@ TEST_ROWS(ucx_conf_is_read_unless_ucx_is_too_old, releases)
     program.mpi_object = closure.objects[0];
     ucx_describe(test_arena, closure, &program);
     assert_text(env_get(program.parameters, "UCX_TLS"), row->tls);
+}
+
+static const struct {
+    const char *text;
+    const char *tls;
+    bool unsure;
+} files[] = {
+    {"UCX_TLS=rc\nUCX_TLS = tcp ; for now\n; UCX_TLS=ud\n", "tcp"},
+    {"[any]\nUCX_TLS: tcp\n", "tcp"},
+    {"[one]\nCPU model=Grace\nUCX_BCOPY_BW=1\n[any]\nUCX_TLS=rc\n", "rc"},
+    {"[one]\nCPU model=Grace\nUCX_TLS=rc\n", "rc", true},
+};
+
+TEST_ROWS(a_section_for_some_processors_proves_nothing, files)
+{
+    struct program program = {0};
+
+    put_file("ucx.conf", row->text);
+    parameters_add_ucx_files(test_arena, &program, "prefix");
+    assert_text(env_get(program.parameters, "UCX_TLS"), row->tls);
+    ck_assert(program.parameters_unsure == row->unsure);
 }
