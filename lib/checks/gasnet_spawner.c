@@ -1,7 +1,7 @@
+#include "base/quote.h"
+#include "checks/farm.h"
 #include "checks/pmi_fit.h"
 #include "checks/psm2.h"
-
-static const char *const spawner_names[SPAWNER_KINDS] = {"mpi", "pmi", "ssh"};
 
 static struct finding *refuse(const struct facts *facts, struct findings *out, const char *what)
 {
@@ -9,99 +9,240 @@ static struct finding *refuse(const struct facts *facts, struct findings *out, c
         finding_add(out, ACTION_REFUSE, "%s cannot start this way: %s", facts->program->name, what);
 
     finding->found = program_runtime(out->arena, facts->program);
+    finding_doubt(finding, facts->program->gasnet.doubt);
     return finding;
 }
 
-/* Started by GASNet's own launcher, which has passed on what it needs. */
-static bool is_spawned(const struct program *program)
+static bool fits_step(const struct facts *facts, const struct pmi_client *client)
 {
-    for (size_t i = 1; i < program->argv.count; i++)
-        if (text_starts(program->argv.items[i], "-GASNET-SPAWN-") ||
-            text_starts(program->argv.items[i], "__AMUDP_"))
-            return true;
-    return env_get(program->env, "AMUDP_SLAVE_ARGS") ||
-           env_get(program->env, "AMUDP_WORKER_ARGS") || env_get(program->env, "GASNET_SPAWN_ARGS");
+    return client->fits & PMI_BIT(facts->step->pmi);
 }
 
-static struct finding *check_smp(const struct facts *facts, struct findings *out)
+static bool asked_for_none(const struct facts *facts)
+{
+    return step_asked_for_none(facts->step) == TRI_YES;
+}
+
+/* For tasks that would each start a GASNet job of their own. If the program uses MPI itself, they
+ * are still one MPI job. */
+static void check_separate_jobs(const struct facts *facts, struct findings *out, const char *what,
+                                const char *cure)
+{
+    const uint32_t tasks = facts->step->tasks;
+
+    if (tasks < 2 || asked_for_none(facts) || gasnet_shares_mpi(facts->program) != TRI_NO)
+        return;
+
+    struct finding *finding = refuse(facts, out, what);
+    finding->result = say(out, "each of the %" PRIu32 " tasks would be a job of its own", tasks);
+    finding->cure = cure;
+    farm_offer_both_ways(facts, out, finding, false);
+}
+
+static void check_fork(const struct facts *facts, struct findings *out)
 {
     const struct step *step = facts->step;
 
-    if (step->tasks < 2)
-        return NULL;
-
-    struct finding *finding = refuse(facts, out, "the smp conduit forks its own ranks");
-    finding->result = pmi_outcome_text(facts, out, OUTCOME_SINGLETONS);
-    finding->cure =
-        say(out, "launch one task with GASNET_PSHM_NODES=%" PRIu32 " and -n1 -c%" PRIu32,
-            step->tasks, step->tasks);
-    if (step_asked_for_none(step) != TRI_NO)
-        finding_doubt(finding, "under --mpi=none, separate tasks may be what you want");
-    return finding;
+    check_separate_jobs(
+        facts, out, "the smp conduit forks its own ranks",
+        say(out, "launch one task with GASNET_PSHM_NODES=%" PRIu32 " and %s-n1 -c%" PRIu32,
+            step->tasks, step->nodes > 1 ? "-N1 " : "", step->tasks));
 }
 
-static struct finding *check_udp(const struct facts *facts, struct findings *out)
+/* The master takes the number of ranks as its first argument, which the user may have given. */
+static const char *master_cure(const struct facts *facts, struct findings *out)
 {
-    const bool lone = facts->step->tasks == 1;
+    const struct program *program = facts->program;
+    const uint32_t tasks = facts->step->tasks;
+    const uint32_t given = program->argv.count > 1 ? number32_or(program->argv.items[1], 0) : 0;
+    struct strings words = {0};
 
-    /* One task may be the master, which spawns the rest. */
-    if (lone && (env_value(facts->program->env, "GASNET_SPAWNFN") ||
-                 env_value(facts->program->env, "GASNET_SSH_SERVERS")))
-        return NULL;
-
-    struct finding *finding = refuse(facts, out, "the udp conduit must spawn its own ranks");
-    finding->result = "each task would act as the master, and fail";
-    finding->cure = say(out,
-                        "in an allocation, run it once without srun, with %" PRIu32 " as its first "
-                        "argument and GASNET_SPAWNFN=C GASNET_CSPAWN_CMD='srun -n %%N %%C'",
-                        facts->step->tasks);
-    return finding;
+    strings_add(out->arena, &words, program->name);
+    if (given == 0 || (tasks > 1 && given != tasks))
+        strings_add(out->arena, &words, say(out, "%" PRIu32, tasks));
+    for (size_t i = 1; i < program->argv.count; i++)
+        strings_add(out->arena, &words, program->argv.items[i]);
+    return say(out,
+               "in an allocation, run it without srun: GASNET_SPAWNFN=C "
+               "GASNET_CSPAWN_CMD='srun -n %%N %%C' %s",
+               quote_command(out->arena, words));
 }
 
+static void check_master(const struct facts *facts, struct findings *out)
+{
+    const char *const what = "the udp conduit must spawn its own ranks";
+
+    if (gasnet_master_can_spawn(facts->program)) {
+        check_separate_jobs(facts, out, what, master_cure(facts, out));
+        return;
+    }
+
+    struct finding *finding = refuse(facts, out, what);
+    const enum intent intent = farm_intent(facts, out);
+    finding->result = "each task would act as the master, and fail";
+    finding->cure = intent == INTENT_FARM || intent == INTENT_PERHAPS_FARM
+                        ? "set GASNET_SPAWNFN=L, use --mpi=none, and give each task its number of "
+                          "ranks as its first argument"
+                        : master_cure(facts, out);
+}
+
+/* Completes a finding about tasks that would abort. `as_one_job` is a whole cure. `farm_exports`
+ * lets the tasks start alone under --mpi=none; it is NULL if nothing does. */
+static void offer_cures(const struct facts *facts, struct findings *out, struct finding *finding,
+                        const char *as_one_job, const char *farm_exports)
+{
+    finding->cure = as_one_job;
+    if (!farm_exports)
+        return;
+    if (asked_for_none(facts)) {
+        finding->cure = say(out, "%s; %s", farm_exports, farm_command(facts, out));
+        return;
+    }
+    farm_offer_both_ways(facts, out, finding, true);
+    if (!finding->other_cure)
+        return;
+
+    const char **as_farm = finding->cure == as_one_job ? &finding->other_cure : &finding->cure;
+    *as_farm = say(out, "%s; %s", farm_exports, *as_farm);
+}
+
+/* The exports, and then the user's command with a type that the client speaks, if we know one. */
+static const char *launch_with(const struct facts *facts, struct findings *out, const char *exports,
+                               const struct pmi_client *client)
+{
+    return client->fits ? say(out, "%s; %s", exports, pmi_cure(facts, out, client->fits)) : exports;
+}
+
+static const char *export_spawner(const struct facts *facts, const struct findings *out,
+                                  enum gasnet_spawner spawner)
+{
+    return say(out, "export %s=%s", gasnet_spawner_variable(&facts->program->gasnet),
+               gasnet_spawner_name(spawner));
+}
+
+/* A program that uses MPI itself needs the PMI type of its MPI, and the server for it. */
+static bool can_use_pmi_spawner(const struct program *program)
+{
+    return program->gasnet.spawners[SPAWNER_PMI] &&
+           (!program->gasnet.spawners[SPAWNER_MPI] || gasnet_shares_mpi(program) == TRI_NO);
+}
+
+/* NULL if the program cannot use the PMI spawner, or Slurm lacks its type and MPI may do. */
 static const char *pmi_spawner_cure(const struct facts *facts, struct findings *out)
 {
-    const unsigned fits = facts->program->gasnet.client.fits;
+    const struct gasnet *gasnet = &facts->program->gasnet;
 
-    return say(out, "export GASNET_SPAWN_CONTROL=pmi; %s",
-               pmi_cure(facts, out, fits ? fits : PMI_BIT(PMI_PMI2)));
+    out->wants |= WANT_CLUSTER;
+    if (!can_use_pmi_spawner(facts->program) ||
+        (gasnet->spawners[SPAWNER_MPI] && facts->cluster &&
+         !cluster_type_for(facts->cluster, gasnet->client.fits)))
+        return NULL;
+    return launch_with(facts, out, export_spawner(facts, out, SPAWNER_PMI), &gasnet->client);
 }
 
-static struct finding *check_endpoint_clash(const struct facts *facts, struct findings *out)
+static void check_endpoint_clash(const struct facts *facts, struct findings *out)
 {
-    if (!psm2_gasnet_meets_openmpi(facts))
-        return NULL;
+    const struct pmi_client *mpi = &facts->program->mpi.client;
+    const char *const leave_psm2 = "export " PSM2_AVOIDING_VARIABLE "=" PSM2_AVOIDING_VALUE;
+
+    if (!psm2_gasnet_clashes(facts))
+        return;
 
     struct finding *finding =
         refuse(facts, out, "its MPI spawner gives the only PSM2 endpoint to Open MPI");
-    finding->result =
-        "\"Exceeded supported amount of endpoints\"; with PSM2_MULTI_EP=1, a hang and "
-        "\"Invalid endpoint address\"";
-    finding->cure = facts->program->gasnet.spawners[SPAWNER_PMI] ? pmi_spawner_cure(facts, out)
-                                                                 : "export OMPI_MCA_pml=ob1";
+    finding->result = "GASNet would fail to open its own (\"Exceeded supported amount of "
+                      "endpoints\", or \"fi_endpoint for rdma failed\"); with PSM2_MULTI_EP=1, "
+                      "a job on one node would hang";
     finding_doubt(finding, psm2_doubt(facts));
-    return finding;
+
+    /* Where pmi-mismatch sends the user to the MPI's type, this cure must name the same type. */
+    const char *cure = mpi->fits && !fits_step(facts, mpi) ? NULL : pmi_spawner_cure(facts, out);
+    offer_cures(facts, out, finding, cure ? cure : launch_with(facts, out, leave_psm2, mpi),
+                leave_psm2);
+}
+
+/* The facts as they would be if the MPI spawner were chosen. */
+static struct facts with_mpi_spawner(const struct facts *facts, struct arena *arena)
+{
+    struct program *program = arena_alloc(arena, sizeof *program);
+    struct facts trial = *facts;
+
+    *program = *facts->program;
+    program->env = env_with(arena, program->env, gasnet_spawner_variable(&program->gasnet),
+                            gasnet_spawner_name(SPAWNER_MPI));
+    trial.program = program;
+    trial.transport = transport_choose(arena, program, facts->node);
+    return trial;
 }
 
 /* A compiled-in spawner that is known to work in this step, or SPAWNER_KINDS. */
-static enum gasnet_spawner working_spawner(const struct facts *facts)
+static enum gasnet_spawner working_spawner(const struct facts *facts, struct arena *arena)
 {
     const struct program *program = facts->program;
-    const unsigned type = PMI_BIT(facts->step->pmi);
-    const bool may_clash =
-        text_is_folded(program->gasnet.conduit, "psm") && node_active_of(facts->node, ADAPTER_HFI1);
+    const struct facts trial = with_mpi_spawner(facts, arena);
+    const bool two_endpoints = trial.transport.psm2 != USE_NO && psm2_has_own_user(&trial);
 
-    if (program->gasnet.spawners[SPAWNER_PMI] && (program->gasnet.client.fits & type))
+    if (can_use_pmi_spawner(program) && fits_step(facts, &program->gasnet.client))
         return SPAWNER_PMI;
-    if (program->gasnet.spawners[SPAWNER_MPI] && (program->mpi.client.fits & type) && !may_clash)
+    if (program->gasnet.spawners[SPAWNER_MPI] && fits_step(facts, &program->mpi.client) &&
+        !two_endpoints)
         return SPAWNER_MPI;
     return SPAWNER_KINDS;
 }
 
-static struct finding *replace_spawner(const struct facts *facts, struct findings *out,
-                                       const char *variable)
+/* NULL if it is not compiled in. */
+static const char *mpi_spawner_exports(const struct facts *facts, const struct findings *out)
 {
-    const struct gasnet *gasnet = &facts->program->gasnet;
-    const enum gasnet_spawner working = working_spawner(facts);
+    const struct facts trial = with_mpi_spawner(facts, out->arena);
+
+    if (!facts->program->gasnet.spawners[SPAWNER_MPI])
+        return NULL;
+    return say(out, "%s%s", export_spawner(facts, out, SPAWNER_MPI),
+               psm2_gasnet_clashes(&trial) ? " " PSM2_AVOIDING_VARIABLE "=" PSM2_AVOIDING_VALUE
+                                           : "");
+}
+
+static void offer_other_spawners(const struct facts *facts, struct findings *out,
+                                 struct finding *finding)
+{
+    const char *by_mpi = mpi_spawner_exports(facts, out);
+    const char *cure = pmi_spawner_cure(facts, out);
+
+    if (!cure && by_mpi)
+        cure = launch_with(facts, out, by_mpi, &facts->program->mpi.client);
+    offer_cures(facts, out, finding,
+                cure ? cure
+                     : "in an allocation, start it with its gasnetrun script instead of srun",
+                gasnet_has_spawner(&facts->program->gasnet, SPAWNER_FORK)
+                    ? export_spawner(facts, out, SPAWNER_FORK)
+                    : by_mpi);
+}
+
+/* Knowing more might have given a fix, and knowing less must not give a refusal. */
+static const char *why_no_fix_is_known(const struct facts *facts, enum gasnet_spawner working)
+{
+    const struct program *program = facts->program;
+
+    if (working != SPAWNER_KINDS)
+        return facts->step->origin == ORIGIN_UNKNOWN
+                   ? "srun did not tell this node whether you chose the PMI type"
+                   : NULL;
+    if ((program->gasnet.spawners[SPAWNER_PMI] && !program->gasnet.client.fits) ||
+        (program->gasnet.spawners[SPAWNER_MPI] && !program->mpi.client.fits))
+        return "we cannot tell which of its spawners would work";
+    return NULL;
+}
+
+static bool may_join_tasks(const struct facts *facts, struct findings *out)
+{
+    const enum intent intent = farm_intent(facts, out);
+
+    return facts->step->tasks == 1 || intent == INTENT_ONE_JOB || intent == INTENT_PROBABLY_ONE_JOB;
+}
+
+static void replace_spawner(const struct facts *facts, struct findings *out, const char *variable)
+{
+    const enum gasnet_spawner working = working_spawner(facts, out->arena);
     struct finding *finding =
         refuse(facts, out,
                variable ? say(out, "%s=%s names no spawner that it can use under srun", variable,
@@ -109,65 +250,76 @@ static struct finding *replace_spawner(const struct facts *facts, struct finding
                         : "it has only the ssh spawner");
 
     finding->result = "gasnet_init() would fail";
-    if (variable && working != SPAWNER_KINDS) {
-        finding->proposed = ACTION_FIX;
-        finding_edit(out, finding, variable, spawner_names[working]);
-    } else if (gasnet->spawners[SPAWNER_PMI]) {
-        finding->cure = say(out, "unset %s; %s", variable, pmi_spawner_cure(facts, out));
-    } else if (gasnet->spawners[SPAWNER_MPI]) {
-        finding->cure = say(out, "unset %s", variable);
-    } else {
-        finding->cure = "in an allocation, start it with its gasnetrun script instead of srun";
+    if (variable && working != SPAWNER_KINDS && may_join_tasks(facts, out)) {
+        finding->proposed = finding->doubt ? ACTION_WARN : ACTION_FIX;
+        finding_edit(out, finding, variable, gasnet_spawner_name(working));
+        return;
     }
-    /* Knowing more might have given a fix, and knowing less must not give a refusal. */
-    if (variable && working == SPAWNER_KINDS &&
-        ((gasnet->spawners[SPAWNER_PMI] && !gasnet->client.fits) ||
-         (gasnet->spawners[SPAWNER_MPI] && !facts->program->mpi.client.fits)))
-        finding_doubt(finding, "we cannot tell which of its spawners would work");
-    return finding;
+    finding_doubt(finding, why_no_fix_is_known(facts, working));
+    offer_other_spawners(facts, out, finding);
 }
 
-static struct finding *check_spawner(const struct facts *facts, struct findings *out)
+/* Tasks that do not find each other are pmi-mismatch's concern, and may be on any nodes. */
+static bool spans_nodes(const struct facts *facts, enum gasnet_spawner spawner)
+{
+    return facts->step->nodes > 1 &&
+           (spawner != SPAWNER_MPI || fits_step(facts, &facts->program->mpi.client));
+}
+
+static void refuse_several_nodes(const struct facts *facts, struct findings *out)
+{
+    struct finding *finding = refuse(facts, out, "the smp conduit runs on one node");
+
+    finding->result = "gasnet_init() would fail";
+    offer_cures(facts, out, finding,
+                "run it on one node, with -N1; or rebuild it with a conduit for the network",
+                export_spawner(facts, out, SPAWNER_FORK));
+}
+
+static void check_spawner(const struct facts *facts, struct findings *out)
 {
     const struct gasnet *gasnet = &facts->program->gasnet;
     const char *variable = NULL;
     const enum gasnet_spawner spawner = gasnet_spawner_in_use(facts->program, &variable);
+    const bool usable = spawner != SPAWNER_SSH && gasnet_has_spawner(gasnet, spawner);
     const bool spawners_known = gasnet->spawners[SPAWNER_MPI] || gasnet->spawners[SPAWNER_PMI] ||
                                 gasnet->spawners[SPAWNER_SSH];
 
-    if (!spawners_known || (spawner == SPAWNER_KINDS && !variable))
-        return NULL;
-    if (spawner == SPAWNER_KINDS || spawner == SPAWNER_SSH || !gasnet->spawners[spawner])
-        return replace_spawner(facts, out, variable);
-    return check_endpoint_clash(facts, out);
+    if (usable && spawner == SPAWNER_FORK)
+        check_fork(facts, out);
+    else if (gasnet_startup(gasnet) == STARTUP_ONE_NODE && spans_nodes(facts, spawner))
+        refuse_several_nodes(facts, out);
+    else if (usable)
+        check_endpoint_clash(facts, out);
+    else if (spawners_known)
+        replace_spawner(facts, out, variable);
 }
 
 static void check_gasnet_spawner(const struct facts *facts, struct findings *out)
 {
-    const struct gasnet *gasnet = &facts->program->gasnet;
-    struct finding *finding = NULL;
+    const enum gasnet_startup startup = gasnet_startup(&facts->program->gasnet);
 
-    if (!gasnet->conduit || is_spawned(facts->program))
+    if (startup == STARTUP_OTHER || gasnet_is_spawned(facts->program))
         return;
-    if (text_is_folded(gasnet->conduit, "smp"))
-        finding = check_smp(facts, out);
-    else if (text_is_folded(gasnet->conduit, "udp"))
-        finding = check_udp(facts, out);
+    if (startup == STARTUP_MASTER)
+        check_master(facts, out);
     else
-        finding = check_spawner(facts, out);
-    if (finding)
-        finding_doubt(finding, gasnet->doubt);
+        check_spawner(facts, out);
 }
 
 const struct check gasnet_spawner_check = {
     .id = "gasnet-spawner",
     .run = check_gasnet_spawner,
     .summary = "GASNet's conduit or spawner cannot start this way.",
-    .when = "srun starts the udp conduit directly, or the smp conduit as several tasks; the chosen "
-            "spawner is not compiled in or is ssh; or the psm conduit's MPI spawner would give the "
-            "endpoint to Open MPI.",
+    .when = "The udp conduit is not told how to start its ranks; several tasks would each start "
+            "a udp or smp job of their own; an smp job spans nodes; the chosen spawner is not "
+            "compiled in or is ssh; or the MPI spawner would give Open MPI the PSM2 endpoint that "
+            "the psm or ofi conduit needs.",
     .action = "Selects a spawner that works in this step, where the one asked for cannot. "
-              "Otherwise refuses.",
-    .cure = "Usually GASNET_SPAWN_CONTROL=pmi with --mpi=pmi2; the message gives the rest.",
-    .evidence = "Stand-ins that carry GASNet's marks and imports.",
+              "Otherwise refuses. Separate jobs draw only a warning where there is a sign of a "
+              "task farm, and nothing under your own --mpi=none or in a program that uses MPI "
+              "itself.",
+    .cure = "Usually the pmi spawner with --mpi=pmi2; the message gives the rest.",
+    .evidence = "Real GASNet 1.30 and GASNet-EX 2025.8, without an adapter; tested with stand-ins "
+                "that carry their marks and imports.",
 };

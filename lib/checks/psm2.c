@@ -1,36 +1,70 @@
 #include "checks/psm2.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* HFI1_MAX_SHARED_CTXTS */
 enum {
-    MAX_RANKS_PER_CONTEXT = 8
+    /* HFI1_MAX_SHARED_CTXTS and HFI_MAX_RAILS */
+    MAX_RANKS_PER_CONTEXT = 8,
+    MAX_RAILS = 4,
 };
 
-bool psm2_is_yes(const char *value)
-{
-    return value && (value[0] == 'y' || value[0] == 'Y' || (int)strtoul(value, NULL, 0) != 0);
-}
-
-/* libpsm2 reads its integers with strtol(), base 0, and falls back on its default. */
-static long integer(const struct facts *facts, const char *name, long otherwise)
+/* libpsm2 reads a first letter y or n, or a number. Anything else, such as "true" or "off", leaves
+ * the default. */
+static bool yes_or_no(const struct facts *facts, const char *name, bool otherwise)
 {
     const char *value = env_value(facts->program->env, name);
     char *end = NULL;
-    const long number = value ? strtol(value, &end, 0) : 0;
 
-    return value && end != value ? number : otherwise;
+    if (!value)
+        return otherwise;
+    if (strchr("yYnN", value[0]))
+        return value[0] == 'y' || value[0] == 'Y';
+
+    const unsigned long number = strtoul(value, &end, 0);
+    return end == value ? otherwise : number != 0;
+}
+
+/* libpsm2 reads the whole value as decimal, or else as hexadecimal, or else keeps the default. */
+static int integer(const struct facts *facts, const char *name, int otherwise)
+{
+    static const int bases[] = {10, 16};
+    const char *value = env_value(facts->program->env, name);
+
+    for (size_t i = 0; value && i < COUNT_OF(bases); i++) {
+        char *end = NULL;
+        const long number = strtol(value, &end, bases[i]);
+        if (*end == '\0')
+            return (int)number;
+    }
+    return otherwise;
+}
+
+/* libfabric leaves even an empty value alone. */
+static bool multi_ep_is_unset(const struct facts *facts)
+{
+    return !env_get(facts->program->env, "PSM2_MULTI_EP");
+}
+
+bool psm2_multi_ep_is_on(const struct facts *facts)
+{
+    return multi_ep_is_unset(facts) ? facts->transport.psm2_through_ofi
+                                    : yes_or_no(facts, "PSM2_MULTI_EP", false);
+}
+
+bool psm2_btl_sets_multi_ep(const struct facts *facts)
+{
+    return facts->transport.ofi_btl && multi_ep_is_unset(facts);
+}
+
+static bool gasnet_may_open(const struct facts *facts)
+{
+    return gasnet_opens_psm2(facts->program) != TRI_NO && node_active_of(facts->node, ADAPTER_HFI1);
 }
 
 bool psm2_has_own_user(const struct facts *facts)
 {
-    const struct program *program = facts->program;
-    const char *providers = env_value(program->env, "FI_PROVIDER");
-
-    if (text_is_folded(program->gasnet.conduit, "ofi"))
-        return node_active_of(facts->node, ADAPTER_HFI1) &&
-               (!providers || text_is_folded(providers, "psm2"));
-    return program->psm2_user || text_is_folded(program->gasnet.conduit, "psm");
+    return facts->program->psm2_user || gasnet_may_open(facts);
 }
 
 const char *psm2_doubt(const struct facts *facts)
@@ -39,19 +73,43 @@ const char *psm2_doubt(const struct facts *facts)
 
     if (facts->transport.psm2 == USE_MAYBE)
         return "its MPI may choose another transport";
-    if (text_is_folded(program->gasnet.conduit, "ofi"))
+    if (gasnet_opens_psm2(program) == TRI_UNKNOWN)
         return "GASNet may choose another provider";
-    if (program->gasnet.conduit)
+    if (gasnet_opens_psm2(program) == TRI_YES)
         return program->gasnet.doubt;
     if (program->psm2_user && !program->executable_opens_psm2)
         return "only a library opens the program's own endpoint";
     return facts->transport.psm2 != USE_NO ? program->mpi.doubt : NULL;
 }
 
+static bool used_by_openmpi(const struct facts *facts)
+{
+    return facts->program->mpi.family == MPI_OPEN_MPI && facts->transport.psm2 != USE_NO;
+}
+
+bool psm2_second_endpoint_would_hang(const struct facts *facts)
+{
+    const struct step *step = facts->step;
+    /* Its psm2 MTL sets PSM2_DEVICES=self,shm for a job of several ranks on one node. */
+    const bool by_mtl =
+        step->nodes == 1 && step->tasks > 1 && step_asked_for_none(step) != TRI_YES &&
+        !facts->transport.psm2_through_ofi && !env_get(facts->program->env, "PSM2_DEVICES");
+
+    return used_by_openmpi(facts) && (by_mtl || !transport_psm2_uses_adapter(facts->program));
+}
+
 bool psm2_gasnet_meets_openmpi(const struct facts *facts)
 {
-    return text_is_folded(facts->program->gasnet.conduit, "psm") &&
-           facts->program->mpi.family == MPI_OPEN_MPI && facts->transport.psm2 != USE_NO;
+    return gasnet_may_open(facts) && used_by_openmpi(facts);
+}
+
+bool psm2_gasnet_clashes(const struct facts *facts)
+{
+    const bool second_opens = (psm2_multi_ep_is_on(facts) || psm2_btl_sets_multi_ep(facts)) &&
+                              facts->program->psm2_multi_ep != TRI_NO;
+
+    return psm2_gasnet_meets_openmpi(facts) &&
+           (!second_opens || psm2_second_endpoint_would_hang(facts));
 }
 
 static bool uses_hardware(const struct facts *facts)
@@ -65,11 +123,26 @@ static bool uses_hardware(const struct facts *facts)
     return transport_psm2_uses_adapter(program);
 }
 
+/* libpsm2 reads UNIT:PORT pairs up to the first that is malformed. Without any it uses one rail. */
+static uint32_t count_mapped_rails(const char *map)
+{
+    uint32_t rails = 0;
+    uint64_t number = 0;
+
+    while (rails < MAX_RAILS && number_take(&map, &number) && *map++ == ':' &&
+           number_take(&map, &number)) {
+        rails++;
+        if (*map++ != ',')
+            break;
+    }
+    return rails > 0 ? rails : 1;
+}
+
 static void count_contexts(const struct facts *facts, struct psm2_budget *budget)
 {
     const long multirail = integer(facts, "PSM2_MULTIRAIL", 0);
     const long only_unit = multirail ? -1 : integer(facts, "HFI_UNIT", -1);
-    const char *map = env_value(facts->program->env, "PSM2_MULTIRAIL_MAP");
+    const char *map = env_get(facts->program->env, "PSM2_MULTIRAIL_MAP");
     uint32_t units = 0;
 
     budget->applies = uses_hardware(facts);
@@ -85,25 +158,33 @@ static void count_contexts(const struct facts *facts, struct psm2_budget *budget
     budget->applies &= units > 0 && facts->node->adapters_complete;
 
     /* 2 keeps a task to the units on its own socket, so only one rail is certain. */
-    budget->rails = multirail && multirail != 2 && units > 0 && !map ? units : 1;
-    for (; multirail && map && *map; map++)
-        budget->rails += *map == ',';
+    budget->rails =
+        multirail && multirail != 2 && units > 0 ? (uint32_t)number_min(units, MAX_RAILS) : 1;
+    if (multirail && map)
+        budget->rails = count_mapped_rails(map);
 }
 
-static const char *why_unshared(const struct facts *facts, bool multi_endpoint)
+/* Open MPI, MVAPICH2 and GASNet set it. Other runtimes might, which is enough not to refuse. */
+static bool lacks_local_rank(const struct facts *facts)
 {
     const struct program *program = facts->program;
-    const char *sharing = env_value(program->env, "PSM2_SHAREDCONTEXTS");
 
-    if (multi_endpoint)
-        return "multi-endpoint turns sharing off";
-    if (sharing && !psm2_is_yes(sharing))
-        return "PSM2_SHAREDCONTEXTS turns sharing off";
-    /* Open MPI and MVAPICH2 set it. Other runtimes might, which is enough not to refuse. */
-    if (facts->transport.psm2 == USE_NO && !program->gasnet.conduit &&
-        !env_value(program->env, "MPI_LOCALRANKID") && !env_value(program->env, "PSC_MPI_PPN"))
-        return "sharing needs MPI_LOCALRANKID and MPI_LOCALNRANKS, which Slurm does not set";
-    return NULL;
+    return facts->transport.psm2 == USE_NO && !program->gasnet.conduit &&
+           !env_value(program->env, "MPI_LOCALRANKID") && !env_value(program->env, "PSC_MPI_PPN");
+}
+
+static void weigh_sharing(const struct facts *facts, bool multi_endpoint,
+                          struct psm2_budget *budget)
+{
+    if (multi_endpoint) {
+        budget->unshared_because = "multi-endpoint turns sharing off";
+    } else if (!yes_or_no(facts, "PSM2_SHAREDCONTEXTS", true)) {
+        budget->unshared_because = "PSM2_SHAREDCONTEXTS turns sharing off";
+    } else if (lacks_local_rank(facts)) {
+        budget->unshared_because =
+            "sharing needs MPI_LOCALRANKID and MPI_LOCALNRANKS, which Slurm does not set";
+        budget->doubt = "the program may set them itself";
+    }
 }
 
 struct psm2_budget psm2_budget(const struct facts *facts, uint32_t endpoints, bool multi_endpoint)
@@ -113,9 +194,11 @@ struct psm2_budget psm2_budget(const struct facts *facts, uint32_t endpoints, bo
         .where = "this node",
         .endpoints = endpoints,
         .ranks_per_context = 1,
-        .unshared_because = why_unshared(facts, multi_endpoint),
     };
 
+    if (facts->step->tasks > 1 && step_asked_for_none(facts->step) == TRI_YES)
+        budget.doubt = "separate tasks need not all hold a context at the same time";
+    weigh_sharing(facts, multi_endpoint, &budget);
     count_contexts(facts, &budget);
     const uint64_t each = (uint64_t)endpoints * budget.rails;
     uint64_t groups = budget.contexts / number_max(each, 1);

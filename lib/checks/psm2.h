@@ -4,8 +4,15 @@
 
 #include "checks/check.h"
 
-/* libpsm2's reading of a yes/no variable: "true" and "on" are no. */
-bool psm2_is_yes(const char *value);
+/* This keeps Open MPI's messages off PSM2. */
+#define PSM2_AVOIDING_VARIABLE "OMPI_MCA_pml"
+#define PSM2_AVOIDING_VALUE "ob1"
+
+/* Whether PSM2_MULTI_EP is on as libpsm2 reads it, or is unset and the MPI's libfabric sets it. */
+bool psm2_multi_ep_is_on(const struct facts *facts);
+
+/* Whether Open MPI's ofi BTL will set PSM2_MULTI_EP, if its libfabric has the psm2 provider. */
+bool psm2_btl_sets_multi_ep(const struct facts *facts);
 
 /* Whether the program opens an endpoint apart from its MPI's. */
 bool psm2_has_own_user(const struct facts *facts);
@@ -13,8 +20,14 @@ bool psm2_has_own_user(const struct facts *facts);
 /* Why it is not certain that every user opens its endpoint; NULL if it is. */
 const char *psm2_doubt(const struct facts *facts);
 
-/* Whether GASNet's psm conduit would meet Open MPI's endpoint, which multi-endpoint cannot cure. */
+/* Whether Open MPI would use PSM2 without the adapter. libpsm2 then names an endpoint's shared
+ * memory after the process ID, so a second endpoint opens, but hangs as it connects. */
+bool psm2_second_endpoint_would_hang(const struct facts *facts);
+
+/* Whether GASNet's conduit and Open MPI both use PSM2; and whether that keeps GASNet from
+ * starting. Both are for gasnet-spawner to report. */
 bool psm2_gasnet_meets_openmpi(const struct facts *facts);
+bool psm2_gasnet_clashes(const struct facts *facts);
 
 struct psm2_budget {
     /* False if no hardware context is used, or the adapters do not say how many they have. */
@@ -30,6 +43,8 @@ struct psm2_budget {
     uint32_t ranks_per_context;
     /* Why contexts are not shared, or NULL. */
     const char *unshared_because;
+    /* Why the tasks may need fewer contexts after all, or NULL. */
+    const char *doubt;
     /* PSM2_MAX_CONTEXTS_PER_JOB, where it lowers what can be shared; else 0. */
     uint64_t job_cap;
     uint64_t needed;

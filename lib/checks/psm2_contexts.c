@@ -7,12 +7,13 @@ static uint32_t count_users(const struct facts *facts)
 
 static struct psm2_budget budget_of(const struct facts *facts)
 {
-    const char *setting = env_value(facts->program->env, "PSM2_MULTI_EP");
-    const bool by_libfabric =
-        !setting && facts->transport.psm2_through_ofi && facts->transport.psm2 >= USE_DEFAULT;
     const uint32_t users = count_users(facts);
+    /* An MPI that may not use PSM2 at all may not have libfabric turn it on either. */
+    const bool multi_endpoint =
+        psm2_multi_ep_is_on(facts) &&
+        (facts->transport.psm2 >= USE_DEFAULT || env_get(facts->program->env, "PSM2_MULTI_EP"));
 
-    return psm2_budget(facts, users, psm2_is_yes(setting) || by_libfabric || users > 1);
+    return psm2_budget(facts, users, multi_endpoint || users > 1);
 }
 
 /* Ranks must agree on their BTLs, so every node decides by the fullest one. */
@@ -96,6 +97,7 @@ static void report_shortage(const struct facts *facts, struct findings *out,
                             "hfi1's num_user_contexts",
                             finding->cure, facts->node->cores);
     finding_doubt(finding, psm2_doubt(facts));
+    finding_doubt(finding, budget->doubt);
 }
 
 /* Other steps may end at any moment, so this is never more than likely. */
@@ -113,13 +115,12 @@ static void report_busy(const struct facts *facts, struct findings *out,
 static void check_psm2_contexts(const struct facts *facts, struct findings *out)
 {
     const struct transport *transport = &facts->transport;
-    const char *setting = env_value(facts->program->env, "PSM2_MULTI_EP");
     const uint32_t users = count_users(facts);
     const struct psm2_budget budget = budget_of(facts);
     const struct psm2_budget with_btl = budget_with_btl(facts);
-    /* psm2-multi-ep has said it, if it is what would turn multi-endpoint on. */
-    const bool said =
-        users > 1 && !psm2_is_yes(setting) && (setting || !transport->psm2_through_ofi);
+    /* gasnet-spawner speaks instead; or psm2-multi-ep does, if it would turn multi-endpoint on. */
+    const bool said = psm2_gasnet_meets_openmpi(facts) ? psm2_gasnet_clashes(facts)
+                                                       : users > 1 && !psm2_multi_ep_is_on(facts);
 
     if (users == 0 || !budget.applies)
         return;
@@ -147,7 +148,8 @@ const struct check psm2_contexts_check = {
     .when = "Tasks x endpoints x rails, less what context sharing saves, exceed the contexts of "
             "the hfi1 units in use.",
     .action = "Excludes Open MPI's ofi BTL where that frees enough, and otherwise refuses. Warns "
-              "if enough exist but other processes hold them.",
+              "if enough exist but other processes hold them, under your own --mpi=none, or if the "
+              "program may turn sharing on itself.",
     .cure = "Use the task count that the message gives, or allow context sharing.",
     .evidence = "The source of libpsm2 and hfi1 alone; tested on constructed sysfs trees.",
 };

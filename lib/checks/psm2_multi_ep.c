@@ -6,40 +6,71 @@ static bool means_no(const char *value)
     return text_among_folded(value, "0 00 0x0 n no false off disable disabled");
 }
 
-static void weigh_obstacles(const struct facts *facts, struct findings *out,
-                            struct finding *finding)
+/* Whether Open MPI can be moved to its own shared memory. All ranks must make the same move. */
+static bool can_leave_psm2(const struct facts *facts, struct arena *arena)
 {
-    const char *value = env_value(facts->program->env, "PSM2_MULTI_EP");
-    const struct psm2_budget budget = psm2_budget(facts, 2, true);
-    const char *obstacle = NULL;
+    return transport_openmpi_allows(arena, facts->program, "pml", PSM2_AVOIDING_VALUE) &&
+           facts->local_tasks == facts->step->local_tasks && !psm2_doubt(facts);
+}
 
-    if (facts->program->psm2_multi_ep == TRI_NO) {
-        obstacle = "this libpsm2 is too old for several endpoints";
-        finding->cure = "ask the admins for a libpsm2 from July 2017 or later";
-        finding->about_node = true;
-    } else if (psm2_overdrawn(&budget)) {
-        obstacle = say(out, "with PSM2_MULTI_EP=1, %s", psm2_budget_text(out, &budget));
-        finding->cure = psm2_budget_cure(out, &budget);
-        finding->about_node = true;
-    } else if (means_no(value)) {
-        obstacle = say(out, "you set PSM2_MULTI_EP=%s", value);
-    } else {
-        finding_edit(out, finding, "PSM2_MULTI_EP", "1");
-        return;
-    }
-    if (means_no(value))
-        finding->cure = finding->cure ? say(out, "export PSM2_MULTI_EP=1, and %s", finding->cure)
-                                      : "export PSM2_MULTI_EP=1";
+static void refuse(const struct facts *facts, struct findings *out, struct finding *finding,
+                   const char *obstacle)
+{
     finding->found = say(out, "%s; %s", finding->found, obstacle);
     finding->proposed = ACTION_REFUSE;
     finding_doubt(finding, psm2_doubt(facts));
+}
+
+/* For what only the node's admins, or fewer tasks, can cure. Returns whether it refused. */
+static bool refuse_for_node(const struct facts *facts, struct findings *out,
+                            struct finding *finding)
+{
+    const struct psm2_budget budget = psm2_budget(facts, 2, true);
+
+    if (facts->program->psm2_multi_ep == TRI_NO) {
+        refuse(facts, out, finding, "this libpsm2 is too old for several endpoints");
+        finding->cure = "ask the admins for a libpsm2 from July 2017 or later";
+    } else if (psm2_overdrawn(&budget)) {
+        refuse(facts, out, finding,
+               say(out, "with PSM2_MULTI_EP=1, %s", psm2_budget_text(out, &budget)));
+        finding->cure = psm2_budget_cure(out, &budget);
+    } else {
+        return false;
+    }
+    if (means_no(env_value(facts->program->env, "PSM2_MULTI_EP")))
+        finding->cure = say(out, "export PSM2_MULTI_EP=1, and %s", finding->cure);
+    finding->about_node = true;
+    return true;
+}
+
+static void fix_or_refuse(const struct facts *facts, struct findings *out, struct finding *finding)
+{
+    const char *value = env_value(facts->program->env, "PSM2_MULTI_EP");
+    const bool would_hang = psm2_second_endpoint_would_hang(facts);
+    const char *const hang = "without the adapter, an endpoint beside Open MPI's cannot connect";
+
+    if (means_no(value) || (would_hang && !can_leave_psm2(facts, out->arena))) {
+        refuse(facts, out, finding,
+               means_no(value) ? say(out, "you set PSM2_MULTI_EP=%s", value) : hang);
+        finding->cure = say(out, "export PSM2_MULTI_EP=1%s",
+                            would_hang ? " " PSM2_AVOIDING_VARIABLE "=" PSM2_AVOIDING_VALUE : "");
+        return;
+    }
+    finding_edit(out, finding, "PSM2_MULTI_EP", "1");
+    if (would_hang) {
+        finding->found = say(out, "%s; %s", finding->found, hang);
+        finding_edit(out, finding, PSM2_AVOIDING_VARIABLE, PSM2_AVOIDING_VALUE);
+        return;
+    }
+    /* The launch may well have worked without the variable. */
+    finding->quiet = facts->transport.psm2 == USE_MAYBE || psm2_btl_sets_multi_ep(facts);
 }
 
 static void check_psm2_multi_ep(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
     const char *value = env_value(program->env, "PSM2_MULTI_EP");
-    const bool turned_on = psm2_is_yes(value) || (!value && facts->transport.psm2_through_ofi);
+    const bool turned_on = psm2_multi_ep_is_on(facts);
 
     if (facts->transport.psm2 == USE_NO || !psm2_has_own_user(facts) ||
         psm2_gasnet_meets_openmpi(facts) || (turned_on && program->psm2_multi_ep != TRI_NO))
@@ -49,12 +80,13 @@ static void check_psm2_multi_ep(const struct facts *facts, struct findings *out)
         finding_add(out, ACTION_FIX, "%s opens two PSM2 endpoints on %s, where one is allowed",
                     program->name, facts_node_name(facts));
     finding->found = say(out, "%s opens one and %s another", program->mpi.name,
-                         program->gasnet.conduit ? "GASNet" : program->psm2_user);
+                         gasnet_opens_psm2(program) != TRI_NO ? "GASNet" : program->psm2_user);
     if (value && !turned_on && !means_no(value))
         finding->found =
             say(out, "%s; libpsm2 reads PSM2_MULTI_EP=%s as no", finding->found, value);
     finding->result = "the second would fail with \"Exceeded supported amount of endpoints\"";
-    weigh_obstacles(facts, out, finding);
+    if (!refuse_for_node(facts, out, finding))
+        fix_or_refuse(facts, out, finding);
 }
 
 const struct check psm2_multi_ep_check = {
@@ -63,8 +95,10 @@ const struct check psm2_multi_ep_check = {
     .summary = "Two users of PSM2 share a process, and multi-endpoint is off.",
     .when = "The MPI runs on PSM2, the program or its GASNet opens an endpoint too, and "
             "PSM2_MULTI_EP is unset or has a value, such as true, that libpsm2 reads as no.",
-    .action = "Sets PSM2_MULTI_EP=1. Refuses if libpsm2 is too old, if contexts would then run "
-              "out, or if you set it to 0.",
+    .action = "Sets PSM2_MULTI_EP=1, in silence if the launch may not have needed it. Where Open "
+              "MPI keeps PSM2 to shared memory, as on one node, a second endpoint would hang, so "
+              "it also sets OMPI_MCA_pml=ob1. Refuses if it cannot do that, if libpsm2 is too old, "
+              "if contexts would run out, or if you set PSM2_MULTI_EP to 0.",
     .cure = "Set PSM2_MULTI_EP=1, with no more tasks on a node than half its contexts.",
-    .evidence = "Real libpsm2 and Open MPI, without an adapter.",
+    .evidence = "Real libpsm2, Open MPI, Intel MPI and GASNet, without an adapter.",
 };

@@ -24,11 +24,6 @@ static bool ignores_mvp_affinity(const struct program *program)
            !program->mpi.marks[MARK_READS_MVP_AFFINITY];
 }
 
-static bool is_gasnet_psm(const struct program *program)
-{
-    return text_is_folded(program->gasnet.conduit, "psm");
-}
-
 static const struct {
     const char *names;
     bool (*ignored_by)(const struct program *);
@@ -44,7 +39,8 @@ static const struct {
     {"MVP_ENABLE_AFFINITY MVP_CPU_BINDING_LEVEL MVP_CPU_BINDING_POLICY MVP_CPU_MAPPING",
      ignores_mvp_affinity, "bind with srun's --cpu-bind"},
     /* Only the gasnetrun script reads it. */
-    {"GASNET_PSM_SPAWNER", is_gasnet_psm, "choose the spawner with GASNET_SPAWN_CONTROL"},
+    {"GASNET_PSM_SPAWNER", gasnet_ignores_psm_spawner,
+     "choose the spawner with GASNET_SPAWN_CONTROL"},
 };
 
 static void check_stale_variable(const struct facts *facts, struct findings *out)
@@ -83,9 +79,10 @@ const struct check stale_variable_check = {
     .id = "stale-variable",
     .run = check_stale_variable,
     .summary = "A variable is set that this runtime version ignores.",
-    .when = "DAPL-era settings for Intel MPI 2019 or later, MVAPICH2's binding variables for a "
-            "later MVAPICH, or GASNET_PSM_SPAWNER under srun.",
+    .when =
+        "DAPL-era settings for Intel MPI 2019 or later, MVAPICH2's binding variables for a "
+        "later MVAPICH, or a GASNET_PSM_SPAWNER that names another spawner than the one in use.",
     .action = "Warns.",
     .cure = "Unset it, and use the replacement that the message names.",
-    .evidence = "Real Intel MPI 2021 and MVAPICH 4.1. A stand-in for GASNet.",
+    .evidence = "Real Intel MPI 2021, MVAPICH 4.1 and GASNet 1.30.",
 };

@@ -58,6 +58,17 @@ static const struct spelling {
     {MARK_GASNET_MPI_SPAWNER, "$GASNetMPISpawner: 1 $"},
     {MARK_GASNET_PMI_SPAWNER, "$GASNetPMISpawner: 1 $"},
     {MARK_GASNET_SSH_SPAWNER, "$GASNetSSHSpawner: 1 $"},
+    {MARK_GASNET_UDP_SPAWN_COMMAND, "$GASNetCSpawnCommand: "},
+    {MARK_GASNET_OFI_PROVIDERS, "$GASNetOfiProvidersSupported: "},
+    /* Among the arguments of its configure script, which it keeps in another ident string. */
+    {MARK_GASNET_SMP_DEFAULTS_TO_SPAWNER, "smp-spawner=mpi"},
+    {MARK_GASNET_SMP_DEFAULTS_TO_SPAWNER, "smp-spawner=pmi"},
+    {MARK_GASNET_SMP_DEFAULTS_TO_SPAWNER, "smp-spawner=ssh"},
+    /* Among its constants. No ident string gives the release. */
+    {MARK_GASNET_READS_CONDUIT_VARIABLE, "GASNET_IBV_SPAWNER"},
+    {MARK_GASNET_READS_CONDUIT_VARIABLE, "GASNET_OFI_SPAWNER"},
+    {MARK_GASNET_READS_CONDUIT_VARIABLE, "GASNET_SMP_SPAWNER"},
+    {MARK_GASNET_READS_CONDUIT_VARIABLE, "GASNET_UCX_SPAWNER"},
 };
 
 /* memmem() for each spelling would read megabytes dozens of times. Instead, look at GRAM bytes

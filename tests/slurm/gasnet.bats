@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154  # bats sets stderr
 # No package has GASNet. These stand-ins carry its marks and imports and choose a spawner as it
-# does, over the real PMI-2 client, libpsm2 and Open MPI.
+# does, over the real PMI-2 client, libpsm2, Open MPI and MPICH.
 
 load helpers
 load fabric
@@ -19,9 +20,30 @@ setup() {
     node_machine hfi1-one-unit n1 n2
 }
 
-@test "the MPI spawner gives the endpoint to Open MPI: refused, and the cure works" {
+needs_real_mtl() {
     needs_pmix
     ompi_info | grep -q 'mtl: psm2' || skip "this Open MPI has no psm2 MTL"
+}
+
+# ran SPAWNER RANKS SIZE: that many ranks started through the spawner, in jobs of that size.
+ran() {
+    all_printed "spawner $1" && {
+        [ "$(grep -cx "in a job of $3" <<<"$stderr")" = "$2" ] || fail "$2 ranks in jobs of $3"
+    }
+}
+
+# The command that the message gives for the other reading: a farm, or one job.
+second_cure() {
+    sed -n 's/^  or, to run the tasks [a-z ]*: //p' <<<"$stderr"
+}
+
+# farm_file PROGRAM [ARGUMENT...]: ./farm gives each of two ranks an argument of its own.
+farm_file() {
+    echo "0-1 $STAND_INS/$* in.%t" >farm
+}
+
+@test "the MPI spawner gives the endpoint to Open MPI: refused, and the cure works" {
+    needs_real_mtl
     step=(srun --mpi=pmix -n2 "$STAND_INS/gasnet-psm-openmpi")
     launch_without_plugin $NO_HARDWARE "${step[@]}"
     failed
@@ -32,7 +54,55 @@ setup() {
     was_refused gasnet-spawner
     says "$EXCEEDED" 'export GASNET_SPAWN_CONTROL=pmi; srun --mpi=pmi2 -n2'
     launch $NO_HARDWARE sh -c "$(cure)"
-    all_printed 'spawner pmi'
+    ran pmi 2 2
+    is_silent
+}
+
+@test "under the wrong PMI type as well, both refusals name the same type" {
+    needs_real_mtl
+    launch $NO_HARDWARE "${ONE_NODE[@]}" "$STAND_INS/gasnet-psm-openmpi"
+    was_refused gasnet-spawner
+    [ "$(cure | grep -o -- '--mpi=[a-z0-9]*' | sort -u)" = --mpi=pmix ]
+    launch $NO_HARDWARE sh -c "$(cure | tail -1)"
+    ran mpi 2 2
+    is_silent
+}
+
+@test "a program that uses Open MPI itself keeps the MPI spawner" {
+    needs_real_mtl
+    launch $NO_HARDWARE srun --mpi=pmix -n2 "$STAND_INS/gasnet-psm-mixed"
+    was_refused gasnet-spawner
+    never_says pmi2
+    launch $NO_HARDWARE sh -c "$(cure)"
+    ran mpi 2 2
+    is_silent
+}
+
+@test "the ofi conduit beside Open MPI never gets multi-endpoint, with which it would hang" {
+    needs_real_mtl
+    step=(srun --mpi=pmix -n2 "$STAND_INS/gasnet-ofi-openmpi")
+    launch_without_plugin $NO_HARDWARE "${step[@]}"
+    failed
+    says "$EXCEEDED"
+    launch $NO_HARDWARE "${step[@]}"
+    failed
+    was_warned gasnet-spawner
+    says "psm2_ep_open: $EXCEEDED" 'may choose another provider'
+    launch $NO_HARDWARE FI_PROVIDER=psm2 "${step[@]}"
+    was_refused gasnet-spawner
+    says 'export GASNET_OFI_SPAWNER=pmi; srun --mpi=pmi2'
+    launch $NO_HARDWARE FI_PROVIDER=psm2 sh -c "$(cure)"
+    ran pmi 2 2
+    is_silent
+}
+
+@test "the ofi conduit on another provider is left alone" {
+    needs_real_mtl
+    launch $NO_HARDWARE FI_PROVIDER=tcp srun --mpi=pmix -n2 "$STAND_INS/gasnet-ofi-openmpi"
+    ran mpi 2 2
+    is_silent
+    launch $NO_HARDWARE srun --mpi=pmix -n2 "$STAND_INS/gasnet-ofi-verbs"
+    ran mpi 2 2
     is_silent
 }
 
@@ -84,7 +154,14 @@ setup() {
 }
 
 @test "Intel MPI may take the endpoint even when told to use TCP" {
-    verdicts psm2-multi-ep <<<'fixed hfi1-one-unit gasnet-psm-intel I_MPI_OFI_PROVIDER=tcp'
+    step=("$NO_HARDWARE" I_MPI_OFI_PROVIDER=tcp "${ONE_NODE[@]}" "$STAND_INS/gasnet-psm-intel")
+    launch_without_plugin "${step[@]}"
+    failed
+    says "$EXCEEDED"
+    # Intel MPI 2021.13 does not take it, so the fix is worth no message.
+    launch "${step[@]}"
+    all_printed 'spawner mpi'
+    is_silent
 }
 
 @test "a stripped program is refused by its marks; with only the imports it is warned of" {
@@ -100,6 +177,28 @@ setup() {
     all_printed 'spawner mpi'
     was_warned stale-variable
     says GASNET_SPAWN_CONTROL
+    # As gasnetrun leaves them.
+    launch GASNET_PSM_SPAWNER=pmi GASNET_SPAWN_CONTROL=pmi "${ONE_NODE[@]}" \
+        "$STAND_INS/gasnet-psm-intel"
+    ran pmi 2 2
+    is_silent
+}
+
+@test "GASNet-EX reads each conduit's own variable, also from inside a library" {
+    node_machine no-adapter n1 n2
+    for program in ucx-ex ucx-ex-library; do
+        launch GASNET_UCX_SPAWNER=pmi "${ONE_NODE[@]}" "$STAND_INS/gasnet-$program"
+        ran pmi 2 2
+        is_silent
+    done
+}
+
+@test "an ofi conduit from before 2023.9 ignores GASNET_OFI_SPAWNER" {
+    needs_pmix
+    node_machine no-adapter n1 n2
+    launch GASNET_OFI_SPAWNER=pmi srun --mpi=pmix -n2 "$STAND_INS/gasnet-ofi-old"
+    ran mpi 2 2
+    is_silent
 }
 
 @test "the ofi conduit reads GASNET_OFI_SPAWNER first" {
@@ -114,7 +213,7 @@ setup() {
 @test "a spawner that is not compiled in is replaced by one that works, or refused" {
     launch_without_plugin GASNET_SPAWN_CONTROL=mpi "${ONE_NODE[@]}" "$STAND_INS/gasnet-psm-pmi"
     failed
-    for spawner in mpi ssh nonsense; do
+    for spawner in mpi ssh fork nonsense ''; do
         launch GASNET_SPAWN_CONTROL=$spawner "${ONE_NODE[@]}" "$STAND_INS/gasnet-psm-pmi"
         all_printed 'spawner pmi'
         was_fixed gasnet-spawner
@@ -122,7 +221,21 @@ setup() {
     launch GASNET_SPAWN_CONTROL=mpi srun -n2 "$STAND_INS/gasnet-psm-pmi"
     was_refused gasnet-spawner
     launch GASNET_SPAWN_CONTROL=mpi sh -c "$(cure)"
-    all_printed 'spawner pmi'
+    ran pmi 2 2
+    is_silent
+}
+
+@test "a farm with an unusable spawner is refused, and each cure does what it says" {
+    farm_file gasnet-smp-ex
+    launch GASNET_SMP_SPAWNER=ssh srun -n2 --multi-prog farm
+    was_refused gasnet-spawner
+    as_one_job=$(second_cure)
+    launch GASNET_SMP_SPAWNER=ssh sh -c "$(cure)"
+    ran fork 2 1
+    is_silent
+    launch GASNET_SMP_SPAWNER=ssh sh -c "$as_one_job"
+    ran pmi 2 2
+    is_silent
 }
 
 @test "a program with only the ssh spawner cannot start under srun" {
@@ -131,28 +244,104 @@ setup() {
     says gasnetrun
 }
 
-@test "the udp conduit started by srun is refused; its own workers are left alone" {
-    launch srun -n2 "$STAND_INS/gasnet-udp"
-    was_refused gasnet-spawner
-    says "GASNET_SPAWNFN=C GASNET_CSPAWN_CMD='srun -n %N %C'"
-    launch srun -n2 /bin/sh -c "env 'AMUDP_SLAVE_ARGS=1,n1:4000,' $STAND_INS/gasnet-udp"
-    all_printed 'spawner none'
-    is_silent
-    launch srun -n2 env AMUDP_SLAVE_ARGS=1,n1:4000, "$STAND_INS/gasnet-udp"
-    all_printed 'spawner none'
+@test "the udp conduit started by srun is refused; the cure's workers are left alone" {
+    launch_without_plugin srun -n2 "$STAND_INS/gasnet-udp"
+    failed
+    for step in "-n2 $STAND_INS/gasnet-udp" "-n1 $STAND_INS/gasnet-udp 2"; do
+        launch sh -c "srun $step"
+        was_refused gasnet-spawner
+        launch salloc -Q -n2 sh -c "$(cure | sed 's/^in an allocation, run it without srun: //')"
+        ran none 2 2
+        is_silent
+    done
+    launch srun -n2 env AMUDP_SLAVE_ARGS=2,n1:4000, "$STAND_INS/gasnet-udp"
+    ran none 2 2
     is_silent
 }
 
-@test "the smp conduit is one task with GASNET_PSHM_NODES" {
-    launch srun -n4 "$STAND_INS/gasnet-smp"
-    was_refused gasnet-spawner
-    says GASNET_PSHM_NODES=4
-    launch GASNET_PSHM_NODES=4 srun -n1 -c4 "$STAND_INS/gasnet-smp"
-    all_printed 'spawner none'
+@test "udp masters that can start their ranks are one task, or a farm" {
+    launch GASNET_SPAWNFN=L srun -n1 "$STAND_INS/gasnet-udp" 2
+    ran none 2 2
     is_silent
-    launch srun --mpi=none -n4 "$STAND_INS/gasnet-smp"
-    succeeded
+    launch GASNET_SPAWNFN=L srun -n2 "$STAND_INS/gasnet-udp" 3
+    was_refused gasnet-spawner
+    launch GASNET_SPAWNFN=L sh -c "$(second_cure)"
+    ran none 6 3
+    is_silent
+    farm_file gasnet-udp 1
+    launch GASNET_SPAWNFN=L srun -n2 --multi-prog farm
+    ran none 2 1
     was_warned gasnet-spawner
+}
+
+@test "the smp conduit that forks is one task with GASNET_PSHM_NODES, whatever MPI it links" {
+    for program in smp smp-ex; do
+        launch_without_plugin srun -n4 "$STAND_INS/gasnet-$program"
+        ran fork 4 1
+        launch srun -n4 "$STAND_INS/gasnet-$program"
+        was_refused gasnet-spawner
+        [ "$(cure)" = 'launch one task with GASNET_PSHM_NODES=4 and -n1 -c4' ]
+        launch sh -c "$(second_cure)"
+        ran fork 4 1
+        is_silent
+        launch GASNET_PSHM_NODES=4 srun -n1 -c4 "$STAND_INS/gasnet-$program"
+        ran fork 4 4
+        is_silent
+    done
+}
+
+@test "a farm of the smp conduit runs as typed, with one warning" {
+    farm_file gasnet-smp-ex
+    launch srun -n2 --multi-prog farm
+    ran fork 2 1
+    was_warned gasnet-spawner
+    [ "$(grep -c '^hpccheck:' <<<"$stderr")" = 1 ]
+    launch sh -c "$(cure)"
+    ran fork 2 1
+    is_silent
+}
+
+@test "an MPI job may hold the smp conduit in each rank" {
+    node_machine no-adapter n1 n2
+    launch "${ONE_NODE[@]}" "$STAND_INS/gasnet-smp-mpich"
+    ran fork 2 1
+    is_silent
+    needs_pmix
+    launch "${ONE_NODE[@]}" "$STAND_INS/gasnet-smp-ex-mixed"
+    was_refused pmi-mismatch
+    never_says gasnet-spawner
+    launch sh -c "$(cure)"
+    ran fork 2 1
+    is_silent
+}
+
+@test "from 2025.8 the smp conduit also starts through a spawner, by variable or by default" {
+    node_machine no-adapter n1 n2
+    launch GASNET_SMP_SPAWNER=pmi "${ONE_NODE[@]}" "$STAND_INS/gasnet-smp-ex"
+    ran pmi 2 2
+    is_silent
+    launch srun -n2 "$STAND_INS/gasnet-smp-ex-pmi"
+    was_refused pmi-mismatch
+    never_says gasnet-spawner
+    launch sh -c "$(cure)"
+    ran pmi 2 2
+    is_silent
+    launch GASNET_SMP_SPAWNER=pmi "${TWO_NODES[@]}" "$STAND_INS/gasnet-smp-ex"
+    was_refused gasnet-spawner
+    says 'runs on one node'
+    needs_pmix
+    launch GASNET_SMP_SPAWNER=mpi srun --mpi=pmix -n2 "$STAND_INS/gasnet-smp-ex"
+    ran mpi 2 2
+    is_silent
+}
+
+@test "a spawner's variable that the smp conduit ignores leaves it forking" {
+    for pair in GASNET_SMP_SPAWNER=pmi:smp GASNET_SPAWN_CONTROL=pmi:smp-ex; do
+        launch_without_plugin "${pair%:*}" "${ONE_NODE[@]}" "$STAND_INS/gasnet-${pair#*:}"
+        ran fork 2 1
+        launch "${pair%:*}" "${ONE_NODE[@]}" "$STAND_INS/gasnet-${pair#*:}"
+        was_refused gasnet-spawner
+    done
 }
 
 @test "the mpi conduit needs what its MPI needs" {

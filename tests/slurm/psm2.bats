@@ -47,6 +47,22 @@ contexts() {
     says PSM2_MULTI_EP=1
 }
 
+@test "without the adapter multi-endpoint alone would hang, so Open MPI leaves PSM2 too" {
+    needs_real_mtl
+    step=(srun --mpi=pmix -n2 "$PROGRAMS/connected-endpoint")
+    LAB_TIMEOUT=4 launch_without_plugin $NO_HARDWARE PSM2_MULTI_EP=1 "${step[@]}"
+    [[ $status != 0 && -z $output ]]
+    never_says "$EXCEEDED"
+    launch $NO_HARDWARE "${step[@]}"
+    all_printed connected
+    was_fixed psm2-multi-ep
+    launch $NO_HARDWARE OMPI_MCA_pml=cm "${step[@]}"
+    was_refused psm2-multi-ep
+    launch $NO_HARDWARE OMPI_MCA_pml=cm sh -c "$(cure); \"\$@\"" sh "${step[@]}"
+    all_printed connected
+    is_silent
+}
+
 @test "PSM2_MULTI_EP=true means no to libpsm2, and is mended" {
     needs_real_mtl
     launch_without_plugin $NO_HARDWARE PSM2_MULTI_EP=true srun --mpi=pmix "$PROGRAMS/two-endpoints"
@@ -60,7 +76,7 @@ contexts() {
 
 @test "what libpsm2 reads as yes, and an Open MPI that is off PSM2, are left alone" {
     needs_real_mtl
-    for setting in PSM2_MULTI_EP={1,yes,0x10} OMPI_MCA_pml=ob1; do
+    for setting in PSM2_MULTI_EP={1,yes,0x10,0x100000000} OMPI_MCA_pml=ob1; do
         launch $NO_HARDWARE "$setting" srun --mpi=pmix "$PROGRAMS/two-endpoints"
         all_printed "$OPENED"
         is_silent
@@ -72,7 +88,9 @@ contexts() {
     launch $NO_HARDWARE PSM2_MULTI_EP=0 srun --mpi=pmix -n2 "$PROGRAMS/two-endpoints"
     was_refused psm2-multi-ep
     says 'you set PSM2_MULTI_EP=0'
-    [ "$(cure)" = 'export PSM2_MULTI_EP=1' ]
+    launch $NO_HARDWARE PSM2_MULTI_EP=0 sh -c "$(cure); srun --mpi=pmix -n2 $PROGRAMS/two-endpoints"
+    all_printed "$OPENED"
+    is_silent
 }
 
 @test "a libpsm2 without multi-endpoint is refused" {
@@ -149,6 +167,12 @@ TABLE
     was_refused psm2-contexts
     says 'need 8 contexts; have 1 (PSM2_SHAREDCONTEXTS turns sharing off)' --ntasks-per-node=1 \
         'unset PSM2_SHAREDCONTEXTS; or'
+    # libpsm2 keeps its default for a value that it cannot read.
+    for setting in PSM2_SHAREDCONTEXTS=true PSM2_RANKS_PER_CONTEXT=4x; do
+        launch "$setting" "${shared[@]}"
+        all_printed started
+        is_silent
+    done
     launch PSM2_RANKS_PER_CONTEXT=4 "${shared[@]}"
     was_refused psm2-contexts
     says '4 to a context, need 2 contexts; have 1' --ntasks-per-node=4
@@ -205,6 +229,14 @@ TABLE
     keys+=$'\n'$output
     [ "$(grep -cxE '[0-9a-f]{16}-[0-9a-f]{16}' <<<"$keys")" = 12 ]
     [ "$(sort <<<"$keys" | uniq -c | awk '{ print $1 }' | xargs)" = '4 4 4' ]
+}
+
+@test "all parts of a heterogeneous step get the same transport key" {
+    needs_pmix
+    part=(-n1 "$STAND_INS/openmpi5" printenv "$KEY")
+    launch srun --mpi=pmix "${part[@]}" : "${part[@]}"
+    succeeded
+    [ "$(sort <<<"$output" | uniq -c | awk '{ print $1 }')" = 2 ]
 }
 
 @test "no key is set over the user's own, off PSM2, or for Open MPI 4" {

@@ -19,6 +19,7 @@ static const struct verdict stale[] = {
     {"mvapich MV2_CPU_MAPPING=0", WARNS, "ignores MV2_CPU_MAPPING=0"},
     {"mvapich MVP_CPU_MAPPING=0", WARNS, "--cpu-bind"},
     {"gasnet=PSM GASNET_PSM_SPAWNER=pmi", WARNS, "GASNET_SPAWN_CONTROL"},
+    {"gasnet=PSM pmi-spawner GASNET_PSM_SPAWNER=pmi", SILENT},
     {"intel I_MPI_FABRICS=shm:ofi", SILENT},
     {"intel old I_MPI_FABRICS=shm:dapl", SILENT},
     {"intel age-unknown I_MPI_FALLBACK=0", SILENT},
