@@ -17,7 +17,7 @@ EXTRA_DIST = .clang-format .clang-tidy tests/bench scripts tests/fuzz tests/lab 
 dist_doc_DATA = README.md docs/architecture.md docs/formats.md docs/install.md docs/limits.md \
 	docs/performance.md docs/testing.md docs/troubleshooting.md docs/users.md
 EXTRA_DIST += conf/debian conf/hpccheck.spec tests/packages tests/releases
-EXTRA_DIST += tests/guest
+EXTRA_DIST += tests/applications tests/guest
 
 include lib/files.am
 include plugin/files.am

@@ -127,6 +127,20 @@ static struct srunline equivalent_line(const struct invocation *invocation, cons
     return srunline_of(arena, words, step->argv);
 }
 
+/* As srun tells the tasks. */
+static struct strings with_distribution(struct arena *arena, struct strings env,
+                                        const struct distribution *distribution)
+{
+    static const char *const names[] = {[DISTRIBUTION_BLOCK] = "block",
+                                        [DISTRIBUTION_CYCLIC] = "cyclic",
+                                        [DISTRIBUTION_PLANE] = "plane",
+                                        [DISTRIBUTION_ARBITRARY] = "arbitrary"};
+
+    env = env_with(arena, env, "SLURM_DISTRIBUTION", names[distribution->kind]);
+    return env_with(arena, env, "SLURM_DIST_PLANESIZE",
+                    text_format(arena, "%" PRIu32, distribution->plane_size));
+}
+
 static const char *describe_step(const struct invocation *invocation,
                                  const struct installation *installation, struct step *step)
 {
@@ -153,6 +167,7 @@ static const char *describe_step(const struct invocation *invocation,
     if (step->pmi == PMI_PMI2)
         step->process_map =
             layout_process_map(arena, &shape.layout, &shape.distribution, SLURM_RELEASE);
+    step->env = with_distribution(arena, step->env, &shape.distribution);
     step->partition = options[PARTITION] ? options[PARTITION] : step->partition;
     step->account = options[ACCOUNT] ? options[ACCOUNT] : step->account;
     step->line = equivalent_line(invocation, step);

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "base/quote.h"
+#include "inspect/farm_signs.h"
+#include "placement.h"
 #include "prediction.h"
 #include "slurm/multiprog.h"
 
@@ -14,7 +16,9 @@ enum {
     PARTITION = 'p',
     ACCOUNT = 'A',
     INHERITED = 'I',
-    MULTI_PROG = 'M'
+    MULTI_PROG = 'M',
+    INPUT = 'i',
+    OTHER_JOB = 'J'
 };
 
 static const unsigned candidates[] = {PMI_BIT(PMI_PMI2), PMI_BIT(PMI_PMIX)};
@@ -31,6 +35,7 @@ struct trial {
     const struct settings *settings;
     struct job_options job_options;
     struct layout layout;
+    struct placement placement;
 };
 
 /* Not set in this process, which would then load the user's libraries itself. */
@@ -51,7 +56,6 @@ static struct strings change_env(const struct invocation *invocation, struct str
 /* Puts one rank of each line on this node, so that every program has a say. */
 static void add_multi_prog(struct arena *arena, struct step *step)
 {
-    static const char *const words[] = {"srun", "--multi-prog"};
     struct multiprog file;
     uint32_t rank = 0;
 
@@ -61,7 +65,20 @@ static void add_multi_prog(struct arena *arena, struct step *step)
         if (multiprog_first_ranks(&file, &file.lines[i], step->tasks, &rank, 1))
             strings_add(arena, &step->ranks, text_format(arena, "%" PRIu32, rank));
     step->local_tasks = (uint32_t)step->ranks.count;
-    step->line = srunline_of(arena, strings_of(arena, words, COUNT_OF(words)), (struct strings){0});
+}
+
+/* Those of srun's options that an inspection looks for. */
+static struct srunline line_of(const struct invocation *invocation)
+{
+    struct arena *arena = invocation->arena;
+    struct strings words = {0};
+
+    strings_add(arena, &words, "srun");
+    if (invocation->options[MULTI_PROG])
+        strings_add(arena, &words, "--multi-prog");
+    if (invocation->options[INPUT])
+        strings_add(arena, &words, text_format(arena, "--input=%s", invocation->options[INPUT]));
+    return srunline_of(arena, words, (struct strings){0});
 }
 
 static const struct inspection *try_type(const struct trial *trial, const char *type)
@@ -74,10 +91,19 @@ static const struct inspection *try_type(const struct trial *trial, const char *
     step->env = change_env(invocation, step->env);
     if (invocation->options[MULTI_PROG])
         add_multi_prog(invocation->arena, step);
-    step->partition =
-        invocation->options[PARTITION] ? invocation->options[PARTITION] : step->partition;
-    step->account = invocation->options[ACCOUNT] ? invocation->options[ACCOUNT] : step->account;
+    step->line = line_of(invocation);
+    step->partition = trial->placement.partition;
+    step->account = trial->placement.account;
     return prediction_inspect(invocation->arena, trial->settings, &trial->job_options, step);
+}
+
+/* Choosing a type is a fix, so it is not done for a finding that may not be fixed. */
+static bool may_act_on(const struct policy *policy, enum check_id id)
+{
+    const struct settings *settings = policy->settings;
+
+    return checks[id]->depends_on_pmi_type && !policy->job_options.skipped[id] &&
+           !(settings->has_action[id] && settings->action[id] < ACTION_FIX);
 }
 
 static enum fit fit_of(const struct inspection *inspection)
@@ -86,8 +112,7 @@ static enum fit fit_of(const struct inspection *inspection)
 
     for (size_t i = 0; i < inspection->findings.count; i++) {
         const struct finding *finding = inspection->findings.items[i];
-        if (!checks[finding->id]->depends_on_pmi_type ||
-            inspection->policy.job_options.skipped[finding->id])
+        if (!may_act_on(&inspection->policy, finding->id))
             continue;
         if (finding->edit_count == 0)
             return FIT_NOT;
@@ -122,6 +147,35 @@ static const struct program *first_parallel(const struct inspection *inspection)
     return inspection->programs[0].program;
 }
 
+/* Choosing a type is a fix, so it needs a mode that fixes, wherever the step may land. */
+static bool may_choose(struct arena *arena, const struct trial *trial,
+                       const struct inspection *usual)
+{
+    const struct policy *policy = &usual->policy;
+
+    return program_runtime(arena, first_parallel(usual)) && policy->mode >= MODE_FIX &&
+           (policy->job_options.has_mode ||
+            !placement_may_weaken(trial->settings, &trial->placement));
+}
+
+static bool may_be_farm(struct arena *arena, const struct inspection *usual)
+{
+    return usual->step->tasks > 1 && farm_sign_find(arena, usual->step, usual->multi_prog);
+}
+
+static void print_choice(struct arena *arena, const struct inspection *usual, const char *type)
+{
+    const struct program *program = first_parallel(usual);
+    const char *line =
+        text_format(arena,
+                    "hpccheck: fixed [pmi-mismatch]: chose --mpi=%s, since %s (%s) cannot use the "
+                    "default, %s%s",
+                    type, program->name, program_runtime(arena, program), usual->step->mpi,
+                    usual->step->tasks > 1 ? "; to run the tasks separately, give --mpi=none" : "");
+
+    printf("%s\n%s\n", type, quote_visible(arena, line));
+}
+
 static int run(const struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
@@ -143,20 +197,13 @@ static int run(const struct invocation *invocation)
         (options[CHDIR] && chdir(options[CHDIR]) != 0))
         return EX_OK;
 
+    trial.placement = placement_predict(arena, cluster, options[PARTITION], options[ACCOUNT],
+                                        options[OTHER_JOB] != NULL);
+
     const struct inspection *usual = try_type(&trial, cluster->mpi_default);
-    const struct program *program = first_parallel(usual);
-    const char *runtime = program_runtime(arena, program);
-    /* Choosing a type is a fix, so it needs a mode that fixes. */
-    const char *type =
-        runtime && usual->policy.mode >= MODE_FIX ? choose(&trial, cluster, usual) : NULL;
-    if (type)
-        printf(
-            "%s\n%s\n", type,
-            quote_visible(
-                arena, text_format(arena,
-                                   "hpccheck: fixed [pmi-mismatch]: chose --mpi=%s, since %s (%s) "
-                                   "cannot use the default, %s",
-                                   type, program->name, runtime, cluster->mpi_default)));
+    const char *type = may_choose(arena, &trial, usual) ? choose(&trial, cluster, usual) : NULL;
+    if (type && !may_be_farm(arena, usual))
+        print_choice(arena, usual, type);
     return EX_OK;
 }
 
@@ -168,6 +215,8 @@ static const struct option long_options[] = {
     {"account", required_argument, NULL, ACCOUNT},
     {"inherited", required_argument, NULL, INHERITED},
     {"multi-prog", no_argument, NULL, MULTI_PROG},
+    {"input", required_argument, NULL, INPUT},
+    {"other-job", no_argument, NULL, OTHER_JOB},
     {"env", required_argument, NULL, OPTION_ENV},
     {"help", no_argument, NULL, OPTION_HELP},
     {0},
@@ -181,12 +230,14 @@ const struct subcommand choose_pmi_command = {
     "+:hn:D:p:A:",
     long_options,
     "If COMMAND cannot use MpiDefault and an installed PMI type fits, prints that type, and then\n"
-    "a line for the user. Otherwise prints nothing.\n\n"
+    "a line for the user. Otherwise, and for what may be a task farm, prints nothing.\n\n"
     "  -n, --ntasks=N         tasks (default: 2)\n"
     "  -D, --chdir=DIR        the tasks' directory\n"
     "  --env=NAME=VALUE       a variable that the tasks get; --env=-i drops all earlier ones\n"
     "  --inherited=TYPE       an enclosing step's type: unless it is the default, it stays\n"
     "  --multi-prog           COMMAND is the name and then the text of such a file\n"
+    "  --input=PATTERN        srun's --input\n"
+    "  --other-job            srun has --jobid, so this environment does not describe the job\n"
     "  -p, --partition=NAME   for the site's rules; likewise -A, --account=NAME\n"
     "  --hpccheck=WORD,...    as for srun\n",
 };

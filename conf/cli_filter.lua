@@ -23,20 +23,24 @@ local TASK_MULTIPLIERS = {
 -- The kernel takes 128 KiB as a shell's command. Only the first words can name the program.
 local MAX_COMMAND_BYTES = 120000
 
+local INTERACTIVE_STEP = "4294967290"
+
 local filter = {}
 
 local function quoted(word)
     return "'" .. word:gsub("'", "'\\''") .. "'"
 end
 
+-- Nil if a word that does not fit shows a task farm, which choose-pmi would then not see.
 local function shell_command(words)
     local kept, bytes = {}, 0
     for i, word in ipairs(words) do
         bytes = bytes + #quoted(word) + 1
-        if bytes > MAX_COMMAND_BYTES then
-            break
+        if bytes <= MAX_COMMAND_BYTES then
+            kept[i] = quoted(word)
+        elseif word:find("SLURM_PROCID", 1, true) or word:find("SLURM_LOCALID", 1, true) then
+            return nil
         end
-        kept[i] = quoted(word)
     end
     return "exec " .. table.concat(kept, " ") .. " </dev/null 2>/dev/null"
 end
@@ -161,8 +165,10 @@ local function question(options)
     local mpi = given(options, "mpi") or os.getenv("SLURM_MPI_TYPE")
     if mpi then
         -- A step hands its type down to the sruns in it, which is nobody's choice if it is the
-        -- default. Any other type is.
-        if typed:find(" %-%-mp") or mpi == "none" or not os.getenv("SLURM_STEP_ID") then
+        -- default. Any other type is. Only salloc's interactive step hands down "none".
+        local outer_step = os.getenv("SLURM_STEP_ID")
+        if typed:find(" %-%-mp") or not outer_step
+            or mpi == "none" and outer_step ~= INTERACTIVE_STEP then
             return nil
         end
         table.insert(words, "--inherited=" .. mpi)
@@ -170,7 +176,10 @@ local function question(options)
     if given(options, "multi-prog") then
         table.insert(words, "--multi-prog")
     end
-    for _, name in ipairs({ "chdir", "partition", "account" }) do
+    if typed:find(" %-%-jobi") then
+        table.insert(words, "--other-job")
+    end
+    for _, name in ipairs({ "chdir", "input", "partition", "account" }) do
         if given(options, name) then
             table.insert(words, "--" .. name .. "=" .. given(options, name))
         end

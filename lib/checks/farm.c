@@ -38,6 +38,19 @@ const char *farm_command(const struct facts *facts, struct findings *out)
     return line ? line : "run the same srun command with --mpi=none";
 }
 
+void farm_put_first(const struct facts *facts, struct findings *out, struct finding *finding,
+                    bool would_abort)
+{
+    const char *note = say(out, "%s, so the tasks may be meant as separate runs", facts->farm_sign);
+    finding->other_purpose = "to run the tasks as one job";
+    finding->other_cure = finding->cure;
+    finding->cure = farm_command(facts, out);
+    if (would_abort)
+        finding->found = say(out, "%s; %s", finding->found, note);
+    else
+        finding_doubt(finding, note);
+}
+
 void farm_offer_both_ways(const struct facts *facts, struct findings *out, struct finding *finding,
                           bool would_abort)
 {
@@ -53,13 +66,5 @@ void farm_offer_both_ways(const struct facts *facts, struct findings *out, struc
             finding_doubt(finding, "srun did not tell this node whether you asked for --mpi=none");
         return;
     }
-
-    const char *note = say(out, "%s, so the tasks may be meant as separate runs", facts->farm_sign);
-    finding->other_purpose = "to run the tasks as one job";
-    finding->other_cure = finding->cure;
-    finding->cure = farm_command(facts, out);
-    if (would_abort)
-        finding->found = say(out, "%s; %s", finding->found, note);
-    else
-        finding_doubt(finding, note);
+    farm_put_first(facts, out, finding, would_abort);
 }

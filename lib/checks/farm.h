@@ -26,9 +26,14 @@ enum intent farm_intent(const struct facts *facts, struct findings *out);
 /* The user's command line with --mpi=none. */
 const char *farm_command(const struct facts *facts, struct findings *out);
 
+/* For a step with a sign of a farm: the finding's cure, which makes the tasks one job, takes second
+ * place to --mpi=none. Unless the tasks `would_abort`, the finding becomes a warning. */
+void farm_put_first(const struct facts *facts, struct findings *out, struct finding *finding,
+                    bool would_abort);
+
 /* Completes a finding whose cure makes the tasks one job, for a program whose tasks can also run
- * alone under --mpi=none. If the user chose no type, it names both ways. With a sign of a farm, the
- * farm's way comes first; and unless the tasks `would_abort`, the finding becomes a warning.
+ * alone under --mpi=none. If the user chose no type, it names both ways. With a sign of a farm, it
+ * goes on as farm_put_first().
  * Call it after every other finding_doubt(), so that no file is read for a mere warning. */
 void farm_offer_both_ways(const struct facts *facts, struct findings *out, struct finding *finding,
                           bool would_abort);

@@ -1,3 +1,4 @@
+#include "checks/farm.h"
 #include "checks/pmi_fit.h"
 
 /* Slurm's pmi2 server expects these clients to open with PMI-1. The first that is set wins. */
@@ -17,10 +18,32 @@ static void unset_all(struct findings *out, struct finding *finding, struct stri
         finding_edit(out, finding, names.items[i], NULL);
 }
 
-static void free_lone_task(const struct facts *facts, struct findings *out)
+/* A program may name its output after SLURM_STEP_ID, so one that mentions the variable never loses
+ * it in silence or on doubt. Otherwise nothing is lost even if MPI is never started. */
+static void choose_how_to_tell(const struct facts *facts, struct findings *out,
+                               struct finding *finding)
+{
+    const bool removes_step_id = text_is(finding->edits[0].name, "SLURM_STEP_ID");
+    const char *doubt = facts->program->mpi.doubt;
+
+    out->wants |= removes_step_id ? WANT_STEP_ID_USER : 0;
+    if (removes_step_id && facts->step_id_user) {
+        finding->found = say(out,
+                             "%s; %s names SLURM_STEP_ID, which this MPI needs unset "
+                             "(SLURM_STEPID has the same value)",
+                             finding->found, facts->step_id_user);
+        finding_doubt(finding, doubt);
+    } else {
+        finding->quiet = doubt != NULL;
+        finding->quiet_if_fixed = step_asked_for_none(facts->step) == TRI_YES;
+    }
+}
+
+static void start_tasks_alone(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
     const struct mpi *mpi = &program->mpi;
+    const bool one_task = facts->step->tasks == 1;
     /* Open MPI takes SLURM_STEP_ID to mean that srun offers it a PMI server. */
     const struct strings names = env_names_starting(
         out->arena, program->env, mpi->family == MPI_OPEN_MPI ? "SLURM_STEP_ID" : "PMIX_");
@@ -29,16 +52,19 @@ static void free_lone_task(const struct facts *facts, struct findings *out)
         return;
 
     struct finding *finding =
-        finding_add(out, ACTION_FIX, "%s cannot start under %s, even as one task", program->name,
-                    pmi_step_type(facts, out));
+        finding_add(out, ACTION_FIX, "%s cannot start under %s, even as %s", program->name,
+                    pmi_step_type(facts, out), one_task ? "one task" : "separate tasks");
     finding->found = say(out, "%s (%s), which %s", mpi->name, mpi->path, mpi->client.description);
     finding->result = pmi_outcome_text(facts, out, OUTCOME_DIES);
-    finding->cure = pmi_cure(facts, out, mpi->client.fits);
+    /* Another PMI type would join the tasks. */
+    finding->cure = one_task ? pmi_cure(facts, out, mpi->client.fits)
+                             : say(out, "put \"env -u %s\" before the program",
+                                   strings_join(out->arena, names, " -u "));
     unset_all(out, finding, names);
-    finding_doubt(finding, mpi->doubt);
+    choose_how_to_tell(facts, out, finding);
 }
 
-static void free_daemon(const struct facts *facts, struct findings *out)
+static void hide_pmix_from_daemon(const struct facts *facts, struct findings *out)
 {
     const struct strings names = env_names_starting(out->arena, facts->program->env, "PMIX_");
 
@@ -67,8 +93,8 @@ static void drop_version_variables(const struct facts *facts, struct findings *o
         if (!text_among_folded(value, "2 x"))
             break;
         if (!finding)
-            finding = finding_add(out, ACTION_FIX, "%s=%s breaks %s under --mpi=pmi2", name, value,
-                                  program->name);
+            finding = finding_add(out, ACTION_FIX, "%s=%s breaks %s under --mpi=%s", name, value,
+                                  program->name, facts->step->mpi);
         finding_edit(out, finding, name, NULL);
     }
     if (!finding)
@@ -76,20 +102,35 @@ static void drop_version_variables(const struct facts *facts, struct findings *o
     finding->found = say(out, "%s (%s), whose built-in client works with Slurm only as PMI-1",
                          program->mpi.name, program->mpi.path);
     finding->result = "MPI_Init would fail";
+    if (pmi_tasks_are_separate(facts->step)) {
+        choose_how_to_tell(facts, out, finding);
+        return;
+    }
     finding_doubt(finding, program->mpi.doubt);
+    if (!finding->doubt && farm_intent(facts, out) == INTENT_PERHAPS_FARM) {
+        /* The fix would let Slurm join the tasks. */
+        finding->proposed = ACTION_REFUSE;
+        finding->edit_count = 0;
+        finding->cure = pmi_cure(facts, out, PMI_BIT(PMI_PMI2));
+        farm_offer_both_ways(facts, out, finding, true);
+    }
 }
 
 static void check_pmi_environment(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
-    const bool built_in_client =
-        program->mpi.family != MPI_OPEN_MPI && program->mpi.client.singletons;
+    const struct step *step = facts->step;
+    const bool separate = pmi_tasks_are_separate(step);
+    const bool built_in_client = program->mpi.family != MPI_OPEN_MPI &&
+                                 program->mpi.client.singletons && program_starts_mpi(program);
 
-    if (program->role == ROLE_PMIX_INTOLERANT_DAEMON && facts->step->pmi == PMI_PMIX)
-        free_daemon(facts, out);
-    else if (pmi_lone_task_curable(facts))
-        free_lone_task(facts, out);
-    else if (facts->step->pmi == PMI_PMI2 && built_in_client && program_starts_mpi(program))
+    if (program->role == ROLE_PMIX_INTOLERANT_DAEMON && step->pmi == PMI_PMIX)
+        hide_pmix_from_daemon(facts, out);
+    if (separate && pmi_unsetting_starts_alone(program, step->pmi))
+        start_tasks_alone(facts, out);
+    /* The releases that reject PMIx also die of these variables when they run alone. */
+    if (built_in_client && (step->pmi == PMI_PMI2 || (separate && step->pmi != PMI_OTHER &&
+                                                      program->mpi.marks[MARK_REJECTS_PMIX])))
         drop_version_variables(facts, out);
 }
 
@@ -98,11 +139,16 @@ const struct check pmi_environment_check = {
     .run = check_pmi_environment,
     .depends_on_pmi_type = true,
     .summary = "A variable breaks a launch that would otherwise work.",
-    .when = "MPIR_CVAR_PMI_VERSION or MVP_PMI_VERSION selects a protocol that fails under pmi2; a "
-            "lone task of Open MPI 4 or older, or of a recent MPICH, would abort for want of its "
-            "PMI type; or a recent MPICH's mpirun would pass PMIx's variables to its ranks.",
-    .action =
-        "Fixes it by unsetting the variables. For a lone Open MPI task that is SLURM_STEP_ID.",
+    .when =
+        "MPIR_CVAR_PMI_VERSION, in any of its spellings, selects a protocol that fails under "
+        "Slurm. Or a task that is meant to run alone, as the only one or under your own "
+        "--mpi=none, would abort for want of a PMI server: Open MPI 4 and older do, and a recent "
+        "MPICH under pmix. Or a recent MPICH's mpirun would pass PMIx's variables to its ranks.",
+    .action = "Unsets the variables; for Open MPI that is SLURM_STEP_ID. There is no message under "
+              "your own --mpi=none, or if only a library calls MPI_Init. But if the executable, "
+              "its arguments or its script name SLURM_STEP_ID, it is removed only with a message, "
+              "and only if the executable itself calls MPI_Init. Refuses if the fix would join "
+              "tasks that show a sign of a task farm.",
     .cure = "Unset the variable, or use the PMI type that the message names.",
     .evidence = "Real Open MPI, MPICH and MVAPICH.",
 };

@@ -9,23 +9,35 @@ bool pmi_is_hidden(const struct program *program)
     return program->env_cleared;
 }
 
-bool pmi_lone_task_curable(const struct facts *facts)
+bool pmi_tasks_are_separate(const struct step *step)
 {
-    const struct mpi *mpi = &facts->program->mpi;
+    return step->tasks == 1 || step_asked_for_none(step) == TRI_YES;
+}
 
-    return facts->step->tasks == 1 && program_starts_mpi(facts->program) &&
-           (mpi->client.aborts & PMI_BIT(facts->step->pmi)) && !pmi_is_hidden(facts->program) &&
+bool pmi_unsetting_starts_alone(const struct program *program, enum pmi_type type)
+{
+    const struct mpi *mpi = &program->mpi;
+
+    return program_starts_mpi(program) && (mpi->client.aborts & PMI_BIT(type)) &&
+           !pmi_is_hidden(program) &&
            (mpi->family == MPI_OPEN_MPI || mpi->marks[MARK_REJECTS_PMIX]);
 }
 
-bool pmi_layout_is_lopsided(const struct facts *facts)
+bool pmi_layout_breaks_intel(const struct facts *facts)
 {
-    const struct step *step = facts->step;
+    const struct layout *layout = &facts->step->layout;
+    /* Intel MPI makes a map of its own from these. It is right for an arbitrary layout, and for
+     * planes as long as no node gets a second one. */
+    const char *distribution = env_get(facts->program->env, "SLURM_DISTRIBUTION");
+    const uint64_t plane =
+        number_or(env_get(facts->program->env, "SLURM_DIST_PLANESIZE"), UNLIMITED);
 
-    /* Releases before 2019 have other code. Slurm's maps hide an arbitrary layout. */
-    return facts->program->mpi.intel.modern == TRI_YES && layout_fewest(&step->layout) == 1 &&
-           layout_most(&step->layout) >= 3 &&
-           !text_starts(env_get(step->env, "SLURM_DISTRIBUTION"), "arbitrary");
+    if (text_starts(distribution, "arbitrary") ||
+        (text_starts(distribution, "plane") && plane >= layout_most(layout)))
+        return false;
+    /* Releases before 2019 have other code. */
+    return facts->program->mpi.intel.modern == TRI_YES && layout_fewest(layout) == 1 &&
+           layout_most(layout) >= 3;
 }
 
 static enum outcome intel_by_itself(const struct facts *facts, enum pmi_library library)
@@ -36,7 +48,7 @@ static enum outcome intel_by_itself(const struct facts *facts, enum pmi_library 
     if (step->tasks == 1)
         return OUTCOME_WORKS;
     if (step->pmi == PMI_PMI2)
-        return pmi_layout_is_lopsided(facts) ? OUTCOME_DIES : OUTCOME_WORKS;
+        return pmi_layout_breaks_intel(facts) ? OUTCOME_DIES : OUTCOME_WORKS;
     if (step->pmi == PMI_NONE || library == LIBRARY_MISSING)
         return OUTCOME_SINGLETONS;
     /* It loads libpmix.so by that name, and only if the type is spelled "pmix". */
@@ -60,7 +72,7 @@ enum outcome pmi_intel_outcome(const struct facts *facts, enum pmi_library libra
     case LIBRARY_MISSING:
         return intel_by_itself(facts, library);
     case LIBRARY_SLURM_PMI1:
-        return pmi_layout_is_lopsided(facts) ? OUTCOME_DIES : OUTCOME_WORKS;
+        return pmi_layout_breaks_intel(facts) ? OUTCOME_DIES : OUTCOME_WORKS;
     case LIBRARY_PMI2:
         return step->pmi == PMI_PMI2 ? OUTCOME_WORKS : OUTCOME_DIES;
     case LIBRARY_PMIX:
@@ -76,7 +88,9 @@ const char *pmi_step_type(const struct facts *facts, struct findings *out)
     const char *source = "";
 
     out->wants |= WANT_CLUSTER;
-    if (step->origin == ORIGIN_VARIABLE)
+    if (step->origin == ORIGIN_INTERACTIVE_STEP && step->pmi == PMI_NONE)
+        source = " (from salloc's shell)";
+    else if (step->origin == ORIGIN_VARIABLE || step->origin == ORIGIN_OUTER_STEP)
         source = " (from SLURM_MPI_TYPE)";
     if (step->origin != ORIGIN_FLAG && facts->cluster &&
         text_is(facts->cluster->mpi_default, step->mpi) && step_asked_for_none(step) != TRI_YES)
@@ -106,10 +120,22 @@ const char *pmi_type_for(const struct facts *facts, struct findings *out, unsign
     return types & PMI_BIT(PMI_PMI2) ? "pmi2" : "pmix";
 }
 
+bool pmi_type_cannot_load(const struct facts *facts, unsigned types)
+{
+    return facts->cluster && facts->cluster->missing_pmix_library && (types & PMI_BIT(PMI_PMIX)) &&
+           !cluster_type_for(facts->cluster, types);
+}
+
 const char *pmi_cure(const struct facts *facts, struct findings *out, unsigned types)
 {
     const char *type = pmi_type_for(facts, out, types);
 
+    if (pmi_type_cannot_load(facts, types))
+        return say(
+            out,
+            "start the program with its MPI's own mpirun in an allocation; and ask the admins "
+            "to install %s, without which Slurm's pmix plugin does not load",
+            facts->cluster->missing_pmix_library);
     if (facts->cluster && !cluster_type_for(facts->cluster, types))
         return say(
             out,

@@ -14,12 +14,15 @@ enum outcome {
 /* Whether a wrapper takes away or changes the variables by which a runtime finds Slurm. */
 bool pmi_is_hidden(const struct program *program);
 
-/* Whether the step's one task would abort, and unsetting variables lets it run. */
-bool pmi_lone_task_curable(const struct facts *facts);
+/* Whether each task is meant to run alone: there is only one, or the user chose --mpi=none. */
+bool pmi_tasks_are_separate(const struct step *step);
+
+/* Whether the MPI aborts under that type, but starts alone once some variables are unset. */
+bool pmi_unsetting_starts_alone(const struct program *program, enum pmi_type type);
 
 /* Whether a node has one task while another has three or more, which Intel MPI's PMI-1 code
  * cannot start. */
-bool pmi_layout_is_lopsided(const struct facts *facts);
+bool pmi_layout_breaks_intel(const struct facts *facts);
 
 /* What Intel MPI does if I_MPI_PMI_LIBRARY names such a library, leaving I_MPI_PMI aside. */
 enum outcome pmi_intel_outcome(const struct facts *facts, enum pmi_library library);
@@ -33,6 +36,9 @@ const char *pmi_outcome_text(const struct facts *facts, const struct findings *o
 
 /* An installed type in the set, or else the one that should be installed. */
 const char *pmi_type_for(const struct facts *facts, struct findings *out, unsigned types);
+
+/* Whether the only installed type in the set is a pmix that lacks its library. */
+bool pmi_type_cannot_load(const struct facts *facts, unsigned types);
 
 /* The user's command line with that type, or what to ask the admins for. */
 const char *pmi_cure(const struct facts *facts, struct findings *out, unsigned types);

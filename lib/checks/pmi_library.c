@@ -1,3 +1,5 @@
+#include "base/quote.h"
+#include "checks/farm.h"
 #include "checks/pmi_fit.h"
 
 static const struct {
@@ -76,7 +78,7 @@ static const char *describe_setting(const struct facts *facts, const struct find
     else
         text_addf(&text, "=%s, which is %s", value,
                   is_loadable(named) ? libraries[named].description : "not on this node");
-    if (pmi_layout_is_lopsided(facts))
+    if (pmi_layout_breaks_intel(facts))
         text_addf(&text,
                   "; one node has 1 task and another %" PRIu32
                   ", which its PMI-1 code cannot start",
@@ -105,32 +107,79 @@ static void refuse(const struct facts *facts, struct findings *out, struct findi
                         "libpmi2.so.0, and use --mpi=pmi2";
 }
 
+static void set_library(const struct facts *facts, struct findings *out, struct finding *finding,
+                        enum pmi_library library)
+{
+    const struct program *program = facts->program;
+
+    finding_edit(out, finding, "I_MPI_PMI_LIBRARY",
+                 is_loadable(library) ? program->mpi.intel.on_node[library] : NULL);
+    if (protocol_disagrees(program, library))
+        finding_edit(out, finding, "I_MPI_PMI", NULL);
+}
+
+/* Takes back a fix that would join a farm, and leaves the user the way to ask for one job. */
+static void withhold_join(const struct facts *facts, struct findings *out, struct finding *finding)
+{
+    const bool pmi2_works =
+        facts->step->pmi == PMI_PMI2 || (other_types_that_work(facts) & PMI_BIT(PMI_PMI2));
+
+    if (pmi2_works || !finding->edits[0].value)
+        finding->cure = pmi_cure(facts, out, PMI_BIT(PMI_PMI2));
+    else
+        finding->cure = say(out, "export I_MPI_PMI_LIBRARY=%s",
+                            quote_word(out->arena, finding->edits[0].value));
+    finding->proposed = ACTION_REFUSE;
+    finding->edit_count = 0;
+}
+
+/* Every fix for several tasks makes them one job. */
+static void weigh_farm(const struct facts *facts, struct findings *out, struct finding *finding,
+                       enum outcome outcome)
+{
+    finding_doubt(finding, facts->program->mpi.doubt);
+
+    const enum intent intent = finding->doubt ? INTENT_UNKNOWN : farm_intent(facts, out);
+    const bool joins = finding->edit_count > 0;
+    /* Under a type that was chosen but that this MPI ignores, a farm may be working today. */
+    const bool may_be_running_farm =
+        joins && intent == INTENT_ONE_JOB && outcome == OUTCOME_SINGLETONS;
+
+    out->wants |= may_be_running_farm ? WANT_FARM_SIGN : 0;
+    if (facts->farm_sign && joins && (intent == INTENT_PERHAPS_FARM || may_be_running_farm))
+        withhold_join(facts, out, finding);
+    if (facts->farm_sign && may_be_running_farm)
+        farm_put_first(facts, out, finding, false);
+    else
+        farm_offer_both_ways(facts, out, finding, outcome == OUTCOME_DIES);
+}
+
 /* Returns the library that the step will have; LIBRARY_UNKNOWN if no fix is made. */
 static enum pmi_library repair(const struct facts *facts, struct findings *out,
                                enum outcome outcome)
 {
     const struct program *program = facts->program;
-    const enum tri asked = step_asked_for_none(facts->step);
-    const enum pmi_library library =
-        asked == TRI_YES ? LIBRARY_UNSET : choose_library(facts, facts->step);
+    const bool separate = pmi_tasks_are_separate(facts->step);
+    const bool asked_for_none = step_asked_for_none(facts->step) == TRI_YES;
+    /* A library that is named on doubt would also reach whatever the program starts. */
+    const enum pmi_library library = asked_for_none || (separate && program->mpi.doubt)
+                                         ? LIBRARY_UNSET
+                                         : choose_library(facts, facts->step);
     struct finding *finding =
         finding_add(out, ACTION_FIX, "the Intel MPI of %s has no PMI library that fits %s",
                     program->name, pmi_step_type(facts, out));
 
     finding->found = describe_setting(facts, out);
     finding->result = pmi_outcome_text(facts, out, outcome);
-    if (library == LIBRARY_UNKNOWN) {
+    if (library == LIBRARY_UNKNOWN)
         refuse(facts, out, finding);
-    } else {
-        finding_edit(out, finding, "I_MPI_PMI_LIBRARY",
-                     is_loadable(library) ? program->mpi.intel.on_node[library] : NULL);
-        if (protocol_disagrees(program, library))
-            finding_edit(out, finding, "I_MPI_PMI", NULL);
-    }
-    if (asked == TRI_UNKNOWN && facts->step->tasks > 1)
-        finding_doubt(finding, "srun did not tell this node whether you asked for --mpi=none");
-    finding_doubt(finding, program->mpi.doubt);
-    return finding->doubt ? LIBRARY_UNKNOWN : library;
+    else
+        set_library(facts, out, finding, library);
+    finding->quiet = separate && program->mpi.doubt;
+    finding->quiet_if_fixed = asked_for_none;
+    if (!separate)
+        weigh_farm(facts, out, finding, outcome);
+    return finding->proposed == ACTION_FIX ? library : LIBRARY_UNKNOWN;
 }
 
 static void drop_protocol(const struct facts *facts, struct findings *out)
@@ -143,7 +192,10 @@ static void drop_protocol(const struct facts *facts, struct findings *out)
     finding->found = describe_setting(facts, out);
     finding->result = pmi_outcome_text(facts, out, OUTCOME_DIES);
     finding_edit(out, finding, "I_MPI_PMI", NULL);
-    finding_doubt(finding, program->mpi.doubt);
+    if (facts->step->tasks == 1)
+        finding->quiet = program->mpi.doubt != NULL;
+    else
+        weigh_farm(facts, out, finding, OUTCOME_DIES);
 }
 
 /* Reported of Intel MPI before 2019; the cause is unconfirmed. */
@@ -175,9 +227,12 @@ static void check_pmi_library(const struct facts *facts, struct findings *out)
     if (program->mpi.family != MPI_INTEL || !program_starts_mpi(program))
         return;
 
-    const enum outcome outcome = pmi_intel_outcome(facts, intel->named);
-    const bool wanted_singletons =
-        outcome == OUTCOME_SINGLETONS && step_asked_for_none(facts->step) == TRI_YES;
+    const bool asked_for_none = step_asked_for_none(facts->step) == TRI_YES;
+    /* With I_MPI_PMI out of the way, Slurm's libpmi would join the tasks even under --mpi=none. */
+    const enum outcome outcome = asked_for_none && protocol_disagrees(program, intel->named)
+                                     ? OUTCOME_DIES
+                                     : pmi_intel_outcome(facts, intel->named);
+    const bool wanted_singletons = outcome == OUTCOME_SINGLETONS && asked_for_none;
     enum pmi_library in_use = LIBRARY_UNKNOWN;
 
     if (outcome == OUTCOME_WORKS) {
@@ -204,7 +259,9 @@ const struct check pmi_library_check = {
         "contradicts it; or a node has one task while another has three or more, which Intel MPI's "
         "PMI-1 code cannot start. Also: Intel MPI before 2019 would use Slurm's libpmi with DAPL.",
     .action = "Fixes the variables. Refuses if no library on the node fits. Separate tasks that "
-              "you asked for with --mpi=none stay separate. Warns of the DAPL case.",
+              "you asked for with --mpi=none stay separate. Tasks that show a sign of a task farm "
+              "are not joined: they get a warning if they would run alone, and are refused if they "
+              "would abort. Warns of the DAPL case.",
     .cure = "Use --mpi=pmi2, or ask the admins to install Slurm's PMI client libraries.",
     .evidence = "Real Intel MPI 2021. A stand-in for versions before 2019.",
 };

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "checks/check.h"
+#include "checks/pmi_fit.h"
 
 static bool reads_the_map(const struct facts *facts)
 {
@@ -66,7 +66,7 @@ static void check_pmi_mapping(const struct facts *facts, struct findings *out)
     const struct step *step = facts->step;
 
     if (step->pmi != PMI_PMI2 || !step->process_map || !program_starts_mpi(facts->program) ||
-        !reads_the_map(facts))
+        !reads_the_map(facts) || pmi_is_hidden(facts->program))
         return;
 
     const size_t length = strlen(step->process_map);

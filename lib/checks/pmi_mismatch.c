@@ -1,26 +1,27 @@
+#include "checks/farm.h"
 #include "checks/pmi_fit.h"
 
 /* The runtime that talks to Slurm: the MPI, unless GASNet's PMI spawner takes its place. */
-struct speaker {
+struct pmi_user {
     const struct pmi_client *client;
     const char *name;
     const char *doubt;
     bool is_gasnet;
 };
 
-static bool find_speaker(const struct program *program, const struct findings *out,
-                         struct speaker *speaker)
+static bool find_pmi_user(const struct program *program, const struct findings *out,
+                          struct pmi_user *user)
 {
     const struct mpi *mpi = &program->mpi;
     const char *variable = NULL;
 
     if (gasnet_spawner_in_use(program, &variable) == SPAWNER_PMI &&
         program->gasnet.spawners[SPAWNER_PMI])
-        *speaker = (struct speaker){&program->gasnet.client, "GASNet's PMI spawner",
-                                    program->gasnet.doubt, true};
+        *user = (struct pmi_user){&program->gasnet.client, "GASNet's PMI spawner",
+                                  program->gasnet.doubt, true};
     else if (program_starts_mpi(program))
-        *speaker = (struct speaker){&mpi->client, say(out, "%s (%s)", mpi->name, mpi->path),
-                                    mpi->doubt, false};
+        *user = (struct pmi_user){&mpi->client, say(out, "%s (%s)", mpi->name, mpi->path),
+                                  mpi->doubt, false};
     else
         return false;
     return true;
@@ -52,23 +53,6 @@ static void warn_of_cleared_environment(const struct facts *facts, struct findin
     finding_doubt(finding, "separate tasks may be what you want");
 }
 
-static void warn_of_intel_singletons(const struct facts *facts, const struct speaker *speaker,
-                                     struct findings *out)
-{
-    const enum pmi_library named = facts->program->mpi.intel.named;
-
-    if (step_asked_for_none(facts->step) != TRI_YES ||
-        pmi_intel_outcome(facts, named) != OUTCOME_SINGLETONS)
-        return;
-
-    struct finding *finding =
-        finding_add(out, ACTION_WARN, "%s gets no PMI under --mpi=none", facts->program->name);
-    finding->found = speaker->name;
-    finding->result = pmi_outcome_text(facts, out, OUTCOME_SINGLETONS);
-    finding->cure = pmi_cure(facts, out, PMI_BIT(PMI_PMI2) | PMI_BIT(PMI_PMIX));
-    finding_doubt(finding, "you asked for --mpi=none, so separate tasks may be what you want");
-}
-
 static enum outcome outcome_of(const struct facts *facts, const struct pmi_client *client)
 {
     const unsigned type = PMI_BIT(facts->step->pmi);
@@ -80,67 +64,92 @@ static enum outcome outcome_of(const struct facts *facts, const struct pmi_clien
     return client->singletons & type ? OUTCOME_SINGLETONS : OUTCOME_UNKNOWN;
 }
 
-static const char *reason_to_doubt(const struct facts *facts, const struct speaker *speaker,
-                                   enum outcome outcome)
+static const char *reason_to_doubt(const struct facts *facts, const struct pmi_user *user)
 {
     const struct program *program = facts->program;
     const enum tri asked = step_asked_for_none(facts->step);
 
-    if (outcome != OUTCOME_DIES && asked == TRI_YES)
-        return "you asked for --mpi=none, so separate tasks may be what you want";
-    if (outcome != OUTCOME_DIES && asked == TRI_UNKNOWN)
+    if (asked == TRI_YES && !user->is_gasnet)
+        return "you asked for --mpi=none, and the program may not start MPI in this run";
+    if (asked == TRI_UNKNOWN && !user->is_gasnet)
         return "srun did not tell this node whether you asked for --mpi=none";
-    if (speaker->client->unsure & PMI_BIT(facts->step->pmi))
+    if (user->client->unsure & PMI_BIT(facts->step->pmi))
         return "its built-in client may still be in use";
-    if (pmi_is_hidden(program) && !program->env_cleared)
-        return "the command changes the variables that PMI uses";
-    if (env_value(program->env, "PMI_PORT") && (speaker->client->fits & PMI_BIT(PMI_PMI2)))
+    if (pmi_is_hidden(program))
+        return "the command changes the variables that PMI uses, perhaps to get separate tasks";
+    if (env_value(program->env, "PMI_PORT") && (user->client->fits & PMI_BIT(PMI_PMI2)))
         return "PMI_PORT names a server that is not Slurm's";
-    if (facts->step->tasks == 1 && !speaker->is_gasnet)
+    if (facts->step->tasks == 1 && !user->is_gasnet)
         return "the step has only one task";
-    return speaker->doubt;
+    return user->doubt;
 }
 
-static void report_mismatch(const struct facts *facts, const struct speaker *speaker,
+static struct finding *add_mismatch(const struct facts *facts, struct findings *out, unsigned fits)
+{
+    const char *name = facts->program->name;
+
+    if (pmi_type_cannot_load(facts, fits))
+        return finding_add(out, ACTION_REFUSE,
+                           "%s needs PMIx, which this cluster's Slurm cannot load", name);
+    return finding_add(out, ACTION_REFUSE, "%s needs --mpi=%s, but this step has %s", name,
+                       pmi_type_for(facts, out, fits), pmi_step_type(facts, out));
+}
+
+/* --mpi=none is offered only where it is known to work, or where a farm may be working as it is. */
+static void offer_separate_runs(const struct facts *facts, const struct pmi_user *user,
+                                struct findings *out, struct finding *finding, enum outcome outcome)
+{
+    const bool runs_alone =
+        (user->client->singletons & PMI_BIT(PMI_NONE)) ||
+        (!user->is_gasnet && pmi_unsetting_starts_alone(facts->program, PMI_NONE));
+
+    if (runs_alone || (outcome != OUTCOME_DIES && !finding->doubt &&
+                       farm_intent(facts, out) != INTENT_PROBABLY_ONE_JOB))
+        farm_offer_both_ways(facts, out, finding, outcome == OUTCOME_DIES);
+    /* As one job, the MPI ranks would wait for ever for those that never start MPI. */
+    if (facts->serial_peer && facts->farm_sign)
+        finding->other_cure = finding->other_purpose = NULL;
+}
+
+static void report_mismatch(const struct facts *facts, const struct pmi_user *user,
                             struct findings *out)
 {
-    const enum outcome outcome = outcome_of(facts, speaker->client);
-    const unsigned fits = speaker->client->fits;
+    const enum outcome outcome = outcome_of(facts, user->client);
+    const unsigned fits = user->client->fits;
 
-    if (facts->step->tasks == 1 && (outcome != OUTCOME_DIES || pmi_lone_task_curable(facts)))
+    /* Either the tasks run alone as they are meant to, or pmi-environment makes them. */
+    if (pmi_tasks_are_separate(facts->step) &&
+        (outcome != OUTCOME_DIES || pmi_unsetting_starts_alone(facts->program, facts->step->pmi)))
         return;
 
-    struct finding *finding = finding_add(
-        out, ACTION_REFUSE, "%s needs --mpi=%s, but this step has %s", facts->program->name,
-        pmi_type_for(facts, out, fits), pmi_step_type(facts, out));
-    finding->found = say(out, "%s, which %s", speaker->name, speaker->client->description);
-    finding->result = speaker->is_gasnet && outcome == OUTCOME_DIES
+    struct finding *finding = add_mismatch(facts, out, fits);
+    finding->found = say(out, "%s, which %s", user->name, user->client->description);
+    finding->result = user->is_gasnet && outcome == OUTCOME_DIES
                           ? "it would die with \"PMI2_Job_GetId() failed\""
                           : pmi_outcome_text(facts, out, outcome);
     finding->cure = facts->program->env_cleared
                         ? say(out, "drop env's -i, which hides the PMI server, and use --mpi=%s",
                               pmi_type_for(facts, out, fits))
                         : pmi_cure(facts, out, fits);
-    finding_doubt(finding, reason_to_doubt(facts, speaker, outcome));
+    finding_doubt(finding, reason_to_doubt(facts, user));
+    offer_separate_runs(facts, user, out, finding, outcome);
 }
 
 static void check_pmi_mismatch(const struct facts *facts, struct findings *out)
 {
     const struct step *step = facts->step;
-    struct speaker speaker;
+    struct pmi_user user;
 
-    if (step->pmi == PMI_OTHER || !find_speaker(facts->program, out, &speaker))
+    if (step->pmi == PMI_OTHER || !find_pmi_user(facts->program, out, &user))
         return;
 
-    const bool one_world = step->tasks > 1 && step_asked_for_none(step) != TRI_YES;
-    if (speaker.client->fits && !(speaker.client->fits & PMI_BIT(step->pmi)))
-        report_mismatch(facts, &speaker, out);
+    const bool one_world = !pmi_tasks_are_separate(step);
+    if (user.client->fits && !(user.client->fits & PMI_BIT(step->pmi)))
+        report_mismatch(facts, &user, out);
     else if (one_world && facts->program->env_cleared)
         warn_of_cleared_environment(facts, out);
     else if (one_world && facts->serial_peer)
         warn_of_mixed_ranks(facts, out);
-    else if (facts->program->mpi.family == MPI_INTEL && !speaker.is_gasnet)
-        warn_of_intel_singletons(facts, &speaker, out);
 }
 
 const struct check pmi_mismatch_check = {
@@ -152,11 +161,14 @@ const struct check pmi_mismatch_check = {
         "The program's MPI, or GASNet's PMI spawner, has no client for the type that --mpi or "
         "MpiDefault chose. Its tasks would abort, or each run alone as rank 0 of 1 and exit 0. "
         "Also: MPI and non-MPI ranks are mixed in --multi-prog, or env -i hides the PMI server.",
-    .action = "Refuses if the step has several tasks and the executable itself calls an MPI "
-              "initialiser; GASNet's PMI-2 spawner is refused with one task too. Warns if only a "
-              "library or Python code does, if a stripped static program hides it, or if you asked "
-              "for --mpi=none and would get separate tasks.",
-    .cure = "Run the command that the message gives, which names a type installed here.",
+    .action =
+        "Refuses if the step has several tasks and the executable itself calls an MPI or OpenSHMEM "
+        "initialiser. GASNet's PMI-2 spawner is refused with one task too. Warns if only a library "
+        "or Python code makes the call, or if a stripped static program hides it. If you chose no "
+        "type and the command shows a sign of a task farm, tasks that would run alone get only a "
+        "warning. Under your own --mpi=none, tasks that run alone get no message.",
+    .cure = "Run the command that the message gives, which names a type that works here. If the "
+            "tasks are meant as separate runs, use --mpi=none.",
     .evidence = "Real Open MPI, MPICH and MVAPICH. Stand-ins for MVAPICH2, Open MPI 6, Open MPI "
                 "with Slurm's PMI, and GASNet.",
 };

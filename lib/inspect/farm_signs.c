@@ -6,7 +6,6 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "base/index.h"
-#include "command/resolve.h"
 
 /* A search for variables' names in a command line and in the text files that it names. */
 struct name_search {
@@ -143,9 +142,7 @@ static const struct program *add_command(struct commands *commands, struct strin
         return NULL;
     }
 
-    struct program *program = arena_alloc(arena, sizeof *program);
-    *program = (struct program){.argv = argv, .env = commands->env};
-    resolve_command(arena, &(struct command){argv, commands->env}, program);
+    struct program *program = program_identify(arena, &(struct command){argv, commands->env});
     index_put(commands->by_text, text, program);
 
     const char *identity = identity_of(arena, program);
@@ -210,6 +207,9 @@ const char *farm_sign_find(struct arena *arena, const struct step *step,
     }
     if (commands.sign)
         return commands.sign;
+    for (size_t i = 0; i < commands.count; i++)
+        if (program_is_serial(commands.items[i]))
+            return text_format(arena, "%s never starts MPI", commands.items[i]->name);
 
     search_words(&search, step->argv);
     for (size_t i = 0; i < commands.count; i++)

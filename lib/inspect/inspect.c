@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "inspect/farm_signs.h"
+#include "inspect/task_prolog.h"
 
 struct inspector {
     struct arena *arena;
@@ -81,7 +82,7 @@ static const struct program *find_serial_peer(const struct inspection *inspectio
 {
     for (size_t i = 0; i < inspection->program_count; i++) {
         const struct program *program = inspection->programs[i].program;
-        if (!program->unknown && !program->mpi.initialised && !program->gasnet.conduit)
+        if (program_is_serial(program))
             return program;
     }
     return NULL;
@@ -109,6 +110,7 @@ static struct findings check_program(struct inspector *inspector, const struct s
         facts.farm_sign = inspector->farm_sign;
         facts.step_id_user = inspector->step_id_user;
         checks_run(&facts, &findings);
+        task_prolog_doubt_refusals(&facts, &findings);
         if ((findings.wants & ~inspector->met) == 0)
             return findings;
         meet_wants(inspector, findings.wants & ~inspector->met, entry->program);

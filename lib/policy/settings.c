@@ -12,6 +12,8 @@ enum {
     MAX_TIMEOUT_MS = 60000,
     MAX_SHOWN_BYTES = 120,
     MAX_KEY_BYTES = 64,
+    /* Two, because two swapped letters count as two edits. */
+    MAX_TYPOS = 2,
 };
 
 #define ACTION_PREFIX "action."
@@ -43,6 +45,8 @@ static const char *set_mode(struct setter set)
     if (mode_find(set.value) == MODE_COUNT)
         return "off, audit, warn, fix or enforce";
     set.settings->mode = mode_find(set.value);
+    set.settings->mode_is_set = true;
+    set.settings->mode_unknown = false;
     return NULL;
 }
 
@@ -264,6 +268,17 @@ void settings_error(struct arena *arena, struct settings *settings, const char *
                 quote_visible(arena, text_format(arena, "%s: %s", source, cause)));
 }
 
+void settings_note_lost_key(struct arena *arena, struct settings *settings, const char *typed)
+{
+    const char *nearest = nearest_key(arena, typed);
+
+    if (edit_distance(typed, nearest) > MAX_TYPOS)
+        return;
+    /* The file that config= was to name may set the mode, unless the line has done so. */
+    if (text_is(nearest, "mode") || (text_is(nearest, "config") && !settings->mode_is_set))
+        settings->mode_unknown = true;
+}
+
 void settings_assign(struct arena *arena, struct settings *settings, const char *key,
                      const char *value, const char *source)
 {
@@ -274,6 +289,7 @@ void settings_assign(struct arena *arena, struct settings *settings, const char 
     if (index == KEY_COUNT) {
         settings_error(arena, settings, source, "unknown key \"%s\"; the nearest is %s",
                        quote_brief(arena, key, MAX_SHOWN_BYTES), nearest_key(arena, key));
+        settings_note_lost_key(arena, settings, key);
         return;
     }
 
@@ -283,6 +299,7 @@ void settings_assign(struct arena *arena, struct settings *settings, const char 
     if (expected) {
         settings_error(arena, settings, source, "%s must be %s, not \"%s\"", name, expected,
                        quote_brief(arena, value ? value : key, MAX_SHOWN_BYTES));
+        settings_note_lost_key(arena, settings, name);
         return;
     }
     settings->assignments = arena_grow(arena, settings->assignments, settings->assignment_count,
@@ -296,6 +313,6 @@ struct settings *settings_defaults(struct arena *arena)
 
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         settings_assign(arena, settings, keys[i].name, keys[i].initial, "default");
-    settings->memlock_min_is_set = false;
+    settings->mode_is_set = settings->memlock_min_is_set = false;
     return settings;
 }

@@ -34,6 +34,9 @@ struct assignment {
 
 struct settings {
     enum mode mode;
+    bool mode_is_set;
+    /* An error may have hidden the mode that the site meant. settings_load() then gives audit. */
+    bool mode_unknown;
     bool has_action[CHECK_COUNT];
     enum action action[CHECK_COUNT];
     bool skipped[CHECK_COUNT];
@@ -72,6 +75,9 @@ void settings_assign(struct arena *arena, struct settings *settings, const char 
 
 void settings_error(struct arena *arena, struct settings *settings, const char *source,
                     const char *format, ...) PRINTF_LIKE(4, 5);
+
+/* For a line that could not be applied, whose key is `typed`: notes whether that hides the mode. */
+void settings_note_lost_key(struct arena *arena, struct settings *settings, const char *typed);
 
 /* Every valid key. */
 struct strings settings_keys(struct arena *arena);

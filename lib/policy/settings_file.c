@@ -60,12 +60,15 @@ static void apply_line(struct arena *arena, struct settings *settings, const cha
         text_trim(arena, text_slice(arena, line, line[length] ? length : strcspn(line, " \t:")));
     const char *value = line[length] ? read_value(arena, line + length + 1) : NULL;
 
-    if (line[length] && !value)
+    if (line[length] && !value) {
         settings_error(arena, settings, source, "the quote after %s= is not closed", key);
-    else if (in_file && text_is_name(key, "config"))
+        settings_note_lost_key(arena, settings, key);
+    } else if (in_file && text_is_name(key, "config")) {
         settings_error(arena, settings, source, "config works only on the plugstack line");
-    else
+        settings_note_lost_key(arena, settings, key);
+    } else {
         settings_assign(arena, settings, key, value, source);
+    }
 }
 
 static const char *with_plain_spaces(struct arena *arena, const char *line)
@@ -90,6 +93,7 @@ void settings_parse(struct arena *arena, struct settings *settings, const char *
     if (memchr(text, '\0', size)) {
         settings_error(arena, settings, path,
                        "it holds NUL bytes, as UTF-16 does; save it as UTF-8");
+        settings->mode_unknown = true;
         return;
     }
     text = text_slice(arena, text, size);
@@ -141,7 +145,9 @@ static void read_file(struct arena *arena, struct settings *settings, const char
                        "the config file is not trusted, since its directory is writable by all");
     } else {
         settings_parse(arena, settings, path, file.bytes, file.size);
+        return;
     }
+    settings->mode_unknown = true;
 }
 
 /* Slurm splits the line at every blank, inside quotes too. */
@@ -166,6 +172,19 @@ static struct strings rejoin_quoted(struct arena *arena, struct strings argument
     return joined;
 }
 
+/* A site that chose audit must not start to change its users' launches because of a typo. */
+static struct settings *fail_safe(struct arena *arena, struct settings *settings)
+{
+    if (!settings->mode_unknown)
+        return settings;
+    settings_assign(arena, settings, "mode", "audit", "an error hides the mode that was meant");
+    settings->mode_unknown = true;
+    for (size_t i = 0; i < settings->rule_count; i++)
+        if (settings->rules[i].mode > MODE_AUDIT)
+            settings->rules[i].mode = MODE_AUDIT;
+    return settings;
+}
+
 struct settings *settings_load(struct arena *arena, struct strings arguments, const char *source)
 {
     struct settings *line_alone = settings_defaults(arena);
@@ -174,12 +193,14 @@ struct settings *settings_load(struct arena *arena, struct strings arguments, co
     for (size_t i = 0; i < arguments.count; i++)
         apply_line(arena, line_alone, arguments.items[i], source, false);
     /* The off switch must work even if the file's file system does not. */
-    if (!line_alone->config || line_alone->mode == MODE_OFF)
+    if (line_alone->mode == MODE_OFF)
         return line_alone;
+    if (!line_alone->config)
+        return fail_safe(arena, line_alone);
 
     struct settings *settings = settings_defaults(arena);
     read_file(arena, settings, line_alone->config);
     for (size_t i = 0; i < arguments.count; i++)
         apply_line(arena, settings, arguments.items[i], source, false);
-    return settings;
+    return fail_safe(arena, settings);
 }

@@ -15,6 +15,15 @@ static const char *const binding_exports[] = {
     "oshmem_shmem_init",
 };
 
+/* An OpenSHMEM that is built on an MPI starts it, and so needs the same PMI. */
+static bool is_shmem_initialiser(const char *name)
+{
+    name += name[0] == 'p';
+    return (name[0] == 's' || name[0] == 'S') &&
+           text_among_folded(name, "shmem_init shmem_init_ shmem_init__ shmem_init_thread "
+                                   "start_pes start_pes_ start_pes__");
+}
+
 /* Fortran compilers change the case and add underscores; the 2008 bindings add a suffix. */
 static bool is_initialiser(const char *name)
 {
@@ -38,7 +47,8 @@ static bool is_initialiser(const char *name)
 const struct import *initialiser_import(const struct object *object)
 {
     for (size_t i = 0; i < object->import_count; i++)
-        if (is_initialiser(object->imports[i].name))
+        if (is_initialiser(object->imports[i].name) ||
+            is_shmem_initialiser(object->imports[i].name))
             return &object->imports[i];
     return NULL;
 }

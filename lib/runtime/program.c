@@ -176,6 +176,11 @@ const char *program_runtime(struct arena *arena, const struct program *program)
     return names.count > 0 ? strings_join(arena, names, " and ") : NULL;
 }
 
+bool program_is_serial(const struct program *program)
+{
+    return !program->unknown && !program->mpi.initialised && !program->gasnet.conduit;
+}
+
 bool program_is_parallel(const struct program *program)
 {
     return program->mpi.initialised || program->gasnet.conduit || program->nccl ||

@@ -127,6 +127,9 @@ bool program_holds_text(const struct program *program, const char *text);
 /* "GASNet (PSM conduit) and Open MPI 4.1.4"; NULL if it has no parallel runtime that we know. */
 const char *program_runtime(struct arena *arena, const struct program *program);
 
+/* Whether it is known to start neither MPI nor GASNet. */
+bool program_is_serial(const struct program *program);
+
 /* Whether it starts a parallel runtime that we know. */
 bool program_is_parallel(const struct program *program);
 

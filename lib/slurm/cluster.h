@@ -2,17 +2,25 @@
 #ifndef HPCCHECK_CLUSTER_H
 #define HPCCHECK_CLUSTER_H
 
-#include "runtime/program.h"
+#include "base/text.h"
+#include "runtime/pmi_client.h"
 
 struct cluster {
     /* slurm.conf was read. */
     bool configured;
     const char *mpi_default;
+    /* Where a job that names no partition goes; NULL if that is not known. */
+    const char *default_partition;
+    /* The site's TaskProlog, or NULL. */
+    const char *task_prolog;
     const char *plugstack;
     struct strings plugin_directories;
     /* Some plugin directory was read, so a type that is not listed is not installed. */
     bool types_known;
+    /* The PMI types that are installed and would load. */
     struct strings types;
+    /* The file for lack of which an installed pmix plugin would not load; or NULL. */
+    const char *missing_pmix_library;
 };
 
 /* `conf` is SLURM_CONF or NULL. `plugin_directory` is Slurm's built-in one, or NULL. */

@@ -1,5 +1,6 @@
 #include "slurm/hostlist.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/number.h"
@@ -56,6 +57,40 @@ bool hostlist_is_valid(const char *pattern)
         } while (*pattern != ']');
     }
     return true;
+}
+
+/* Adds one item for each number in the first bracket of `item`. False if there are too many. */
+static bool expand_bracket(struct arena *arena, const char *item, struct strings *items)
+{
+    const char *open = strchr(item, '[');
+    const char *rest = strchr(open, ']') + 1;
+    struct range range;
+
+    for (const char *at = open + 1; take_range(&at, &range);) {
+        for (uint64_t number = range.low; number <= range.high; number++) {
+            if (items->count >= HOSTLIST_MAX_HOSTS)
+                return false;
+            strings_add(arena, items,
+                        text_format(arena, "%.*s%0*" PRIu64 "%s", (int)(open - item), item,
+                                    (int)range.width, number, rest));
+        }
+    }
+    return true;
+}
+
+struct strings hostlist_expand(struct arena *arena, const char *list)
+{
+    struct strings pending = hostlist_split(arena, list ? list : "");
+    struct strings hosts = {0};
+
+    for (size_t i = 0; i < pending.count; i++) {
+        const char *item = pending.items[i];
+        if (!strchr(item, '['))
+            strings_add(arena, &hosts, item);
+        else if (!hostlist_is_valid(item) || !expand_bracket(arena, item, &pending))
+            return (struct strings){0};
+    }
+    return hosts;
 }
 
 /* Moves both past a bracket and the host's number. */

@@ -1,17 +1,21 @@
 # shellcheck shell=bash
-# The conda-forge MPI builds that tests/slurm/pmi-matrix.tsv names.
+# What the tests take from conda-forge.
 
-# Installs each in a directory of $CONDA_BUILDS, named as in the table.
+# conda_install DIRECTORY PACKAGE...: unless it is complete already.
+conda_install() {
+    [ ! -s "$1/conda-meta/history" ] || return 0
+    say "installing ${*:2}"
+    rm -rf "${1:?}"
+    quietly conda micromamba create -y --root-prefix "$HPCCHECK_CACHE/mamba" -p "$1" \
+        --override-channels -c conda-forge "${@:2}"
+}
+
+# Installs each MPI build that tests/slurm/pmi-matrix.tsv names, in a directory of $CONDA_BUILDS.
 need_conda_builds() {
     local package rest
     export CONDA_BUILDS=$HPCCHECK_CACHE/conda
     while read -r package; do
-        [ ! -s "$CONDA_BUILDS/$package/conda-meta/history" ] || continue
-        say "installing $package"
         rest=${package%-*}
-        rm -rf "${CONDA_BUILDS:?}/$package"
-        quietly conda micromamba create -y --root-prefix "$HPCCHECK_CACHE/mamba" \
-            -p "$CONDA_BUILDS/$package" --override-channels -c conda-forge \
-            "${rest%-*}=${rest##*-}=${package##*-}"
+        conda_install "$CONDA_BUILDS/$package" "${rest%-*}=${rest##*-}=${package##*-}"
     done < <(awk '$1 == "conda" { print $2 }' "$CLONE/tests/slurm/pmi-matrix.tsv" | sort -u)
 }

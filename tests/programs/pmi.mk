@@ -31,6 +31,21 @@ pmi/profiled-%: hello.c $(PMI_SOURCE)/profiler.c
 pmi/python-hello: $(PMI_SOURCE)/hello.py
 	install $< $@
 
+PROGRAMS += pmi/names-step pmi/names-step-indirect pmi/victim-openmpi
+pmi/names-step: $(PMI_SOURCE)/names_step.c
+	mpicc.openmpi $(CFLAGS) -o $@ $<
+pmi/names-step-indirect: $(PMI_SOURCE)/names_step.c
+	mpicc.openmpi $(PMI_SHARED) -o pmi/libnames-step.so $<
+	$(CC) -o $@ -Lpmi -lnames-step $(PMI_BESIDE)
+pmi/victim-openmpi: faults/victim.c
+	mpicc.openmpi $(CFLAGS) -o $@ $<
+
+ifneq ($(shell command -v oshcc),)
+PROGRAMS += pmi/shmem
+pmi/shmem: $(PMI_SOURCE)/hello_shmem.c
+	oshcc $(CFLAGS) -o $@ $<
+endif
+
 # MPICH itself is linked in; what it needs has no static libraries in Debian.
 PMI_MPICH_NEEDS = $(shell objdump -p $$($(CC) -print-file-name=libmpich.so) | \
 	awk '$$1 == "NEEDED" && $$2 !~ /^ld-/ { print "-l:" $$2 }')

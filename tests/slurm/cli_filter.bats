@@ -76,12 +76,59 @@ stood_back() {
     stood_back
     launch SLURM_MPI_TYPE=pmi2 srun -N1 -n2 "$PROGRAMS/hello-openmpi"
     stood_back
-    launch srun --mpi=none -N1 -n2 "$NEEDS_PMI2"
-    was_warned pmi-mismatch
-    says 'you asked for --mpi=none'
-    launch SLURM_MPI_TYPE=none srun -N1 -n2 "$NEEDS_PMI2"
-    was_warned pmi-mismatch
-    says 'you asked for --mpi=none'
+    launch srun --mpi=none -N1 -n2 "$PROGRAMS/hello-mpich"
+    is_singletons 2
+    is_silent
+    launch SLURM_MPI_TYPE=none srun -N1 -n2 "$PROGRAMS/hello-mpich"
+    is_singletons 2
+    is_silent
+}
+
+@test "it never joins tasks that show a sign of a farm" {
+    local line
+    echo "0-1 $PROGRAMS/hello-mpich in.%t" >ranks
+    echo 'case = getenv("SLURM_PROCID")' >deck
+    for line in '--multi-prog ranks' "$PROGRAMS/hello-mpich -in deck" \
+        "--input=deck $PROGRAMS/hello-mpich" "$PMI/indirect-mpich SLURM_LOCALID"; do
+        # shellcheck disable=SC2086  # a command line
+        launch srun -N1 -n2 $line
+        is_singletons 2
+        never_says chose
+    done
+}
+
+@test "without a sign it chooses, also where only a library calls MPI_Init, and names the other way" {
+    launch srun --hpccheck=dry-run -N1 -n2 "$PMI/indirect-mpich"
+    says 'chose --mpi=pmi2' 'to run the tasks separately, give --mpi=none'
+}
+
+# with_rule RULE chose|stood_back COMMAND...: COMMAND launches NEEDS_PMI2 under that rule of the site.
+with_rule() {
+    # shellcheck disable=SC2086  # one or more settings
+    plugin_on $1
+    launch "${@:3}" "$NEEDS_PMI2"
+    if [ "$2" = chose ]; then says 'chose --mpi=pmi2'; else never_says chose; fi
+}
+
+@test "it obeys a rule on the default partition, and on the allocation's" {
+    with_rule exempt_partitions=main stood_back srun -n2
+    with_rule exempt_partitions=main chose srun -n2 -p debug
+    with_rule exempt_partitions=debug chose srun -n2
+    with_rule 'mode=audit enforce_partitions=main' chose srun -n2
+    with_rule exempt_partitions=debug stood_back salloc -Q -n2 -p debug srun -p main
+    with_rule exempt_partitions=main chose salloc -Q -n2 -p debug srun
+}
+
+@test "it stands back if it cannot tell which rule applies" {
+    with_rule exempt_partitions=debug stood_back srun -n2 -p main,debug
+    with_rule audit_accounts=physics stood_back srun -n2
+    with_rule audit_accounts=physics chose srun -n2 -A chemistry
+    with_rule audit_accounts=physics stood_back salloc -Q -n2 -A physics srun
+    with_rule exempt_nodes=n2 stood_back srun -n2
+    with_rule exempt_nodes=n2 stood_back salloc -Q -N2 srun
+    with_rule exempt_nodes=n2 chose salloc -Q -n2 -w n1 srun
+    with_rule action.pmi-mismatch=warn stood_back srun -n2
+    with_rule mode=of stood_back srun -n2
 }
 
 @test "it is off when hpccheck is" {
@@ -211,6 +258,13 @@ LUA
     stood_back
     launch SLURM_MPI_TYPE=pmix srun -N1 -n2 "$NEEDS_PMI2"
     stood_back
+}
+
+@test "the none that salloc's interactive step hands down is nobody's choice" {
+    restart_with CliFilterPlugins=lua LaunchParameters=use_interactive_step
+    in_salloc_shell "srun $NEEDS_PMI2"
+    is_one_world_of 2
+    chose pmi2
 }
 
 # every_build_runs DEFAULT

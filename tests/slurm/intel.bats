@@ -23,10 +23,6 @@ teardown() {
     done
 }
 
-on_node() {
-    nsenter --mount --target "$(cat "$LAB/$1/slurmd.pid")" "${@:2}"
-}
-
 # hide LIBRARY...: n1 no longer has them.
 hide() {
     local name
@@ -78,11 +74,52 @@ is_mended() {
 @test "separate tasks that the user asked for stay separate" {
     launch "${build_env[@]}" srun --mpi=none -N1 -n2 "$hello"
     is_singletons 2
-    was_warned pmi-mismatch
-    never_says 'hpccheck: fixed'
+    is_silent
+    launch_without_plugin "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi2.so srun --mpi=none -N1 -n2 "$hello"
+    failed
     launch "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi2.so srun --mpi=none -N1 -n2 "$hello"
-    was_fixed pmi-library
     is_singletons 2
+    is_silent
+}
+
+@test "the fix joins tasks only without a sign of a farm, and names both ways" {
+    launch "${build_env[@]}" srun -N1 -n2 "$hello"
+    was_fixed pmi-library
+    is_one_world_of 2
+    paste_other_cure "${build_env[@]}"
+    is_singletons 2
+    echo "0-1 $hello in.%t" >ranks
+    launch_without_plugin "${build_env[@]}" srun -N1 -n2 --multi-prog ranks
+    is_singletons 2
+    launch "${build_env[@]}" srun -N1 -n2 --multi-prog ranks
+    is_singletons 2
+    was_warned pmi-library
+    paste_other_cure "${build_env[@]}"
+    is_one_world_of 2
+}
+
+@test "a farm that would abort is refused rather than joined, and both cures work" {
+    local setting refusal
+    for setting in I_MPI_PMI_LIBRARY=libpmi2.so 'I_MPI_PMI_LIBRARY=libpmi.so I_MPI_PMI=pmi2'; do
+        read -ra variables <<<"${build_env[*]} $setting"
+        launch_without_plugin "${variables[@]}" srun -N1 -n2 "$hello" SLURM_PROCID
+        failed
+        launch "${variables[@]}" srun -N1 -n2 "$hello" SLURM_PROCID
+        was_refused pmi-library
+        refusal=$stderr
+        paste_cure "${variables[@]}"
+        is_singletons 2
+        stderr=$refusal
+        paste_other_cure "${variables[@]}"
+        is_one_world_of 2
+    done
+}
+
+@test "3+1 works as one plane on each node, and fails as planes that wrap round" {
+    launch_without_plugin "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi.so srun -N2 -n4 -m plane=3 "$hello"
+    is_one_world_of 4
+    runs_quietly 4 "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi.so srun -N2 -n4 -m plane=3 "$hello"
+    is_mended 4 srun --mpi=pmi2 -N2 -n4 -m plane=2 "$hello"
 }
 
 @test "stackhpc/ansible-role-openhpc 43: the node lacks Slurm's PMI client" {
@@ -125,4 +162,12 @@ is_mended() {
     launch "${build_env[@]}" srun --task-prolog="$PWD/prolog" -N1 -n2 "$hello"
     was_warned pmi-library
     is_one_world_of 2
+}
+
+# This one starts a cluster of its own.
+@test "4+1 works as one plane on each node" {
+    LAB_CPUS=4 restart_with
+    launch_without_plugin "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi.so srun -N2 -n5 -m plane=4 "$hello"
+    is_one_world_of 5
+    runs_quietly 5 "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi.so srun -N2 -n5 -m plane=4 "$hello"
 }

@@ -61,6 +61,50 @@ paste_cure() {
     launch "$@" bash -c "$line"
 }
 
+# paste_other_cure [NAME=VALUE...]: likewise for the line that starts with "or,".
+paste_other_cure() {
+    local line
+    line=$(other_cure)
+    [[ $line == srun\ * ]] || fail "an srun command as the other cure, not: $line" || return
+    launch "$@" bash -c "$line"
+}
+
+other_cure() {
+    sed -n 's/^  or, to run the tasks [a-z ]*: //p' <<<"$stderr"
+}
+
+# follow_advice [NAME=VALUE...] srun ARGUMENT...: after a fix, launches as its message advises. The
+# advice is another srun command, or what to run before this one.
+follow_advice() {
+    local line variables=()
+    line=$(sed -n 's/^  to avoid this message: //p' <<<"$stderr")
+    [[ $line =~ ^(srun|export|unset)\  ]] || fail "a command as the advice, not: $line" || return
+    while [ "$1" != srun ]; do
+        variables+=("$1") && shift
+    done
+    [[ $line == srun\ * ]] || line+='; "$@"'
+    launch "${variables[@]}" bash -c "$line" bash "$@"
+}
+
+# need_openmpi_4: Debian's Open MPI is one that aborts without PMIx.
+need_openmpi_4() {
+    ompi_info --version | grep -q ' v4\.' || skip "this Open MPI is not version 4"
+}
+
+# in_salloc_shell LINE: runs it in the shell of `salloc -n2`, which needs a terminal.
+in_salloc_shell() {
+    printf '#!/bin/sh\n%s >out 2>err\necho $? >status\n' "$1" >shell
+    chmod +x shell
+    as_user SHELL=/bin/sh script -qec "SHELL=$PWD/shell salloc -Q -N1 -n2" /dev/null </dev/null
+    status=$(cat status) output=$(cat out) stderr=$(cat err)
+    printf 'in salloc: %s\nstatus: %s\nstdout: %s\nstderr: %s\n' "$1" "$status" "$output" "$stderr"
+}
+
+# on_node NODE COMMAND...: as root, among that node's mounts.
+on_node() {
+    nsenter --mount --target "$(cat "$LAB/$1/slurmd.pid")" "${@:2}"
+}
+
 # runs_quietly TASKS [NAME=VALUE...] COMMAND...: one world, and not a word from us.
 runs_quietly() {
     launch "${@:2}" && is_one_world_of "$1" && is_silent

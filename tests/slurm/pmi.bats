@@ -42,27 +42,6 @@ setup_file() {
     says 'each of the 2 tasks'
 }
 
-@test "flatironinstitute/disBatch 31: a task farm turns PMI off, by flag or by variable" {
-    use_build 'mpich-4.2'
-    launch srun --mpi=none -N1 -n2 "$hello"
-    is_singletons 2
-    was_warned pmi-mismatch
-    launch SLURM_MPI_TYPE=none srun -N1 -n2 "$hello"
-    is_singletons 2
-    was_warned pmi-mismatch
-}
-
-@test "flatironinstitute/disBatch 31: asked-for none is never refused, and a farm's shell is silent" {
-    launch srun --mpi=none -N1 -n2 "$NEEDS_PMI2"
-    was_warned pmi-mismatch
-    says 'you asked for --mpi=none'
-    launch SLURM_MPI_TYPE=none srun -N1 -n2 "$NEEDS_PMI2"
-    was_warned pmi-mismatch
-    launch srun --mpi=none -N1 -n2 sh -c true
-    succeeded
-    is_silent
-}
-
 @test "a cure gives the program the same arguments, however awkward" {
     # shellcheck disable=SC2016  # they must stay unexpanded
     local line arguments=('two words' '' "it's" '$HOME' '`id`' '*' '--mpi=pmix' $'a\nb' $'\e[1m' "\\" é '!x' '~' '#')
@@ -126,6 +105,9 @@ setup_file() {
                 was_fixed pmi-environment
                 says "$setting"
                 is_one_world_of 2
+                follow_advice "$setting" srun --mpi=pmi2 -N1 -n2 "$hello"
+                is_one_world_of 2
+                is_silent
             else
                 runs_quietly 2 "$setting" srun --mpi=pmi2 -N1 -n2 "$hello"
             fi
@@ -134,11 +116,42 @@ setup_file() {
     runs_quietly 2 MPIR_CVAR_PMI_VERSION=1 MPICH_PMI_VERSION=2 srun --mpi=pmi2 -N1 -n2 "$hello"
 }
 
+@test "a recent MPICH dies of the PMI version even alone, and is made to start" {
+    use_build mpich-5
+    launch_without_plugin MPIR_CVAR_PMI_VERSION=2 srun -n1 "$hello"
+    failed
+    launch MPIR_CVAR_PMI_VERSION=2 srun -n1 "$hello"
+    was_fixed pmi-environment
+    is_one_world_of 1
+    launch MPIR_CVAR_PMI_VERSION=2 srun --mpi=none -N1 -n2 "$hello"
+    is_singletons 2
+    is_silent
+}
+
+@test "OpenSHMEM needs the PMI type of the MPI below it" {
+    [ -x "$PMI/shmem" ] || skip "this Open MPI has no OpenSHMEM"
+    need_openmpi_4
+    # Open MPI 4.1's memory hooks crash in shmem_finalize, with or without hpccheck.
+    local settings=('OMPI_MCA_memory=^patcher' "$RING_FENCE")
+    launch_without_plugin "${settings[@]}" srun -N1 -n2 "$PMI/shmem"
+    failed
+    is_refused_for pmix "${settings[@]}" srun -N1 -n2 "$PMI/shmem"
+    paste_cure "${settings[@]}"
+    is_one_world_of 2
+    is_silent
+    launch "${settings[@]}" srun -n1 "$PMI/shmem"
+    was_fixed pmi-environment
+    is_one_world_of 1
+}
+
 @test "srun -n2 mpirun runs the job twice, and is warned of" {
     launch srun -N1 -n2 mpirun.mpich -launcher fork -hosts localhost -n 1 echo job
     [ "$output" = $'job\njob' ]
     was_warned nested-launcher
     says 'srun starts 2 copies of mpirun.mpich'
+    launch salloc -Q -N1 -n2 bash -c "$(cure | sed 's/.*, run: //')"
+    [ "$output" = job ]
+    is_silent
     launch srun -N1 -n1 mpirun.mpich -launcher fork -hosts localhost -n 1 echo job
     [ "$output" = job ]
     is_silent
@@ -170,6 +183,8 @@ setup_file() {
     launch salloc -Q -N2 -n2 "$root/bin/mpirun" "$hello"
     was_fixed pmi-environment
     is_one_world_of 2
+    says 'run mpirun with SLURM_MPI_TYPE=none'
+    runs_quietly 2 salloc -Q -N2 -n2 env SLURM_MPI_TYPE=none "$root/bin/mpirun" "$hello"
     for build in mpich-4.3 mvapich openmpi-5 impi; do
         use_build "$build"
         runs_quietly 2 "${build_env[@]}" salloc -Q -N2 -n2 "$root/bin/mpiexec" "$hello"
@@ -191,4 +206,38 @@ setup_file() {
     restart_with "PluginDir=$LAB/plugins"
     is_refused_for pmix srun -N1 -n2 "$PROGRAMS/hello-openmpi"
     [[ $(cure) == "ask the admins to install Slurm's pmix plugin"* ]]
+}
+
+@test "hpccheck check finds an MpiDefault behind Include sub/%c.conf" {
+    mkdir -p "$LAB/sub"
+    echo MpiDefault=pmi2 >"$LAB/sub/lab.conf"
+    restart_with 'Include sub/%c.conf'
+    launch_without_plugin srun -N1 -n2 "$NEEDS_PMI2"
+    is_one_world_of 2
+    launch hpccheck check --json -n2 -- "$NEEDS_PMI2"
+    [ "$(jq -r '"\(.verdict) \(.step.mpi)"' <<<"$output")" = 'ok pmi2' ]
+}
+
+@test "a pmix plugin that lacks its library is not offered, nor chosen by the filter" {
+    local directory library
+    need_pmix
+    need_openmpi_4
+    directory=$(strings "$(slurm_plugins)/mpi_pmix.so" | grep -m1 '^/usr/lib')
+    library=$directory/$(strings "$(slurm_plugins)/mpi_pmix.so" | grep -m1 '^libpmix\.so')
+    cp -a "$directory" "$LAB/pmix"
+    rm "$LAB/pmix/${library##*/}"
+    mount --bind "$LAB/pmix" "$directory"
+    cp "$HPCCHECK_PREFIX/share/hpccheck/cli_filter.lua" "$LAB/"
+    restart_with CliFilterPlugins=lua
+    launch_without_plugin srun --mpi=pmix -n1 true
+    failed
+    launch srun -N1 -n2 "$PROGRAMS/hello-openmpi"
+    was_refused pmi-mismatch
+    says "its MPI's own mpirun" "ask the admins to install $library"
+    never_says --mpi=pmix
+    runs_quietly 2 salloc -Q -N1 -n2 mpirun.openmpi "$PROGRAMS/hello-openmpi"
+    launch srun -n1 "$PROGRAMS/hello-openmpi"
+    was_fixed pmi-environment
+    never_says --mpi=pmix
+    is_one_world_of 1
 }

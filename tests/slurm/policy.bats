@@ -72,8 +72,9 @@ is_refused() {
 @test "action=refuse does not refuse on doubt, nor a serial program" {
     node_machine mlx5 n1 n2
     plugin_on action.pmi-mismatch=refuse action.memlock-soft=refuse
-    mismatch --mpi=none
+    launch srun -N1 -n2 "$PROGRAMS/pmi/indirect-mpich"
     is_singletons 2
+    was_warned pmi-mismatch
     launch prlimit --memlock=65536: srun true
     succeeded
 }
@@ -145,31 +146,69 @@ is_refused() {
     is_singletons 4
     said 1 warning settings
     says "$LAB/hpccheck.conf:2" memlock_mn 'nearest is memlock_min'
-    plugin_on mode=audti
+    plugin_on config=/nonexistent mode=enforce
     mismatch
     is_singletons 2
-    says 'mode must be off, audit, warn, fix or enforce, not "audti"'
-    plugin_on config=/nonexistent
-    mismatch
-    is_singletons 2
-    says /nonexistent 'No such file'
+    says /nonexistent 'No such file' 'warning [pmi-mismatch]'
     cluster_is_clean
+}
+
+# acts_as_audit CAUSE: a launch that would be fixed, and one that would be refused, are left alone.
+acts_as_audit() {
+    : >"$LAB/syslog"
+    node_machine mlx5 n1 n2
+    launch prlimit --memlock=65536: srun sh -c 'ulimit -Sl'
+    [ "$output" = 64 ] && is_silent && runs_silently || return
+    eventually 5 grep -q pmi-mismatch "$LAB/syslog" || return
+    log_records | jq -e --arg cause "$1" 'select(.tasks == 2) | .mode == "audit" and (.error | contains($cause))' ||
+        return
+    launch hpccheck config
+    [[ $status == 78 && $output == *"$1"* && $output == *'mode = audit '* ]]
+}
+
+@test "when an error hides the mode, it is audit: logged, shown to the admin, and silent to users" {
+    plugin_on mode=of
+    acts_as_audit 'mode must be off, audit, warn, fix or enforce, not "of"'
+    plugin_on config=/nonexistent enforce_users=labuser
+    acts_as_audit 'No such file'
+    site 'mdoe = audit'
+    acts_as_audit 'the nearest is mode'
 }
 
 @test "a file that others can write is not trusted" {
     site 'mode = off'
     for mode in 664 646; do
         chmod "$mode" "$LAB/hpccheck.conf"
-        mismatch
-        is_singletons 2
-        says 'not trusted' 'warning [pmi-mismatch]'
+        acts_as_audit 'not trusted'
     done
 }
 
 @test "a settings file that is a FIFO holds nothing up" {
     mkfifo "$LAB/fifo.conf"
     plugin_on "config=$LAB/fifo.conf"
-    launch srun echo ran
-    [ "$output" = ran ]
-    says 'Not a regular file'
+    acts_as_audit 'Not a regular file'
+}
+
+# This one starts a cluster of its own.
+@test "under a site's TaskProlog, a refusal that rests on a tuning variable is only a warning" {
+    local step=(srun --mpi=pmi2 -N2 "$PROGRAMS/fault-victim" init)
+    local stale=(UCX_NET_DEVICES=mlx5_9:1 MPIR_CVAR_CH4_NETMOD=ucx)
+    launch "${stale[@]}" "${step[@]}"
+    said 1 refused fabric-absent
+    printf '#!/bin/sh\necho unset UCX_NET_DEVICES\n' >"$LAB/task-prolog"
+    chmod 755 "$LAB/task-prolog"
+    cluster_start "TaskProlog=$LAB/task-prolog"
+    fresh_start
+    launch_without_plugin "${stale[@]}" "${step[@]}"
+    succeeded
+    launch "${stale[@]}" "${step[@]}"
+    succeeded
+    was_warned fabric-absent 2
+    says "the site's TaskProlog"
+    launch "${stale[@]}" srun -N2 env UCX_NET_DEVICES=mlx5_9:1 "$PROGRAMS/hello-mpich"
+    said 1 refused fabric-absent
+    is_refused
+    node_machine mlx5 n1 n2
+    launch prlimit --memlock=65536: srun --mpi=pmi2 "$PROGRAMS/fault-victim"
+    was_fixed memlock-soft
 }

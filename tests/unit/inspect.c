@@ -57,7 +57,7 @@ TEST(a_refused_step_is_not_also_fixed)
 TEST(each_task_gets_only_the_edits_of_its_program)
 {
     struct scenario *scenario =
-        multi_prog("pmi2 MPIR_CVAR_PMI_VERSION=2", "1 ./app\n* ./serial %t\n", 3);
+        multi_prog("pmi2 asked MPIR_CVAR_PMI_VERSION=2", "1 ./app\n* ./serial %t\n", 3);
     struct plan *plan = arena_alloc(test_arena, sizeof *plan);
 
     make_programs();

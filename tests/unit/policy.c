@@ -32,7 +32,8 @@ static const struct {
     {REFUSAL, "allow_override=no mode=warn", "enforce", REFUSES},
     /* A mistake in the settings. */
     {REFUSAL, "mdoe=warn", "enforce", WARNS},
-    {FIX, "mdoe=warn", NULL, FIXES},
+    {FIX, "timeuot=1", NULL, FIXES},
+    {FIX, "mdoe=warn", NULL, ACTION_OFF},
     /* The site's action for one finding. */
     {REFUSAL, "action.pmi-mismatch=fix", NULL, WARNS},
     {WARNING, "action.nested-launcher=refuse", NULL, REFUSES},
@@ -82,6 +83,7 @@ TEST(a_refusal_says_what_to_do)
                 "  found:   mpich (/libmpi.so), which speaks its own way, as seen on n1\n"
                 "  result:  each of the 4 tasks would run alone as rank 0 of 1, and exit 0\n"
                 "  do this: srun --mpi=pmi2 -N2 ./app\n"
+                "  or, to run the tasks separately: srun --mpi=none -N2 ./app\n"
                 "  to launch as typed: --hpccheck=skip=pmi-mismatch\n"
                 "  contact: desk\n");
 }

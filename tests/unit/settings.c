@@ -167,6 +167,45 @@ TEST(a_line_and_a_file_have_limits)
 }
 
 static const struct {
+    const char *line;
+    const char *file;
+    enum mode mode;
+} modes_after_errors[] = {
+    {"config=@/none", "", MODE_AUDIT},
+    {"config=relative", "", MODE_AUDIT},
+    {"confg=@/f", "mode=audit", MODE_AUDIT},
+    {"mode=of", "", MODE_AUDIT},
+    {"config=@/f", "mode=enforce\nmode=audti", MODE_AUDIT},
+    {"config=@/f", "mdoe=audit", MODE_AUDIT},
+    {"config=@/f", "mode audit", MODE_AUDIT},
+    {"config=@/f", "mode=\"audit", MODE_AUDIT},
+    {"config=@/f mode=enforc", "mode=fix", MODE_AUDIT},
+    {"config=@/none mode=fix", "", MODE_FIX},
+    {"mode=warn config=relative", "", MODE_WARN},
+    {"config=@/f mode=warn", "mode=of", MODE_WARN},
+    {"config=@/f", "timeout=1m", MODE_ENFORCE},
+    {"config=@/f", "colour=red", MODE_ENFORCE},
+};
+
+TEST_ROWS(an_error_that_hides_the_mode_gives_audit, modes_after_errors)
+{
+    put_file("f", row->file);
+
+    const struct settings *settings = load(text_format(test_arena, "%s fix_users=ada", row->line));
+    ck_assert_uint_eq(settings->errors.count, 1);
+    ck_assert_msg(settings->mode == row->mode, "%s; %s", row->line, row->file);
+    ck_assert_int_eq(settings->rules[0].mode, row->mode == MODE_AUDIT ? MODE_AUDIT : MODE_FIX);
+}
+
+TEST(a_node_list_is_expanded)
+{
+    assert_text(strings_join(test_arena, hostlist_expand(test_arena, "a,r[1-2]n[09-10]"), " "),
+                "a r1n09 r1n10 r2n09 r2n10");
+    ck_assert_uint_eq(hostlist_expand(test_arena, "a,n[1-").count, 0);
+    ck_assert_uint_eq(hostlist_expand(test_arena, "n[0-18446744073709551615]").count, 0);
+}
+
+static const struct {
     const char *pattern;
     const char *hosts;
     const char *others;
