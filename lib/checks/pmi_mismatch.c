@@ -1,5 +1,6 @@
 #include "checks/farm.h"
 #include "checks/pmi_fit.h"
+#include "checks/psm2.h"
 
 /* The runtime that talks to Slurm: the MPI, unless GASNet's PMI spawner takes its place. */
 struct pmi_user {
@@ -124,7 +125,7 @@ static void report_mismatch(const struct facts *facts, const struct pmi_user *us
 
     struct finding *finding = add_mismatch(facts, out, fits);
     finding->found = say(out, "%s, which %s", user->name, user->client->description);
-    finding->result = user->is_gasnet && outcome == OUTCOME_DIES
+    finding->result = user->is_gasnet && outcome == OUTCOME_DIES && fits == PMI_BIT(PMI_PMI2)
                           ? "it would die with \"PMI2_Job_GetId() failed\""
                           : pmi_outcome_text(facts, out, outcome);
     finding->cure = facts->program->env_cleared
@@ -140,7 +141,9 @@ static void check_pmi_mismatch(const struct facts *facts, struct findings *out)
     const struct step *step = facts->step;
     struct pmi_user user;
 
-    if (step->pmi == PMI_OTHER || !find_pmi_user(facts->program, out, &user))
+    /* gasnet-spawner's cure for a clash names the type too. Ours alone would run into the clash. */
+    if (step->pmi == PMI_OTHER || psm2_gasnet_clashes(facts) ||
+        !find_pmi_user(facts->program, out, &user))
         return;
 
     const bool one_world = !pmi_tasks_are_separate(step);

@@ -63,6 +63,9 @@ static void use_verbs(struct choice *choice, struct verbs_use verbs)
 {
     struct transport *transport = &choice->transport;
 
+    /* One user that cannot fall back is enough to stop the process. */
+    if (verbs.use >= USE_DEFAULT && !verbs.falls_back_to_tcp)
+        transport->falls_back_to_tcp = false;
     if (verbs.use <= transport->verbs)
         return;
     transport->verbs = verbs.use;

@@ -127,16 +127,17 @@ LAMMPS=(lmp -screen none -log none)
     outcomes 'right right right' --mpi=none -N1 -n2 --multi-prog ranks
 }
 
-@test "HDF5's tools, which link MPI and never start it, as one task, one job and a farm" {
+@test "HDF5's tools, whose library could start MPI and does not, as one task, one job and a farm" {
     as_user "$CONDA/ncgen" -k nc4 -o 0.h5 grid.cdl
     cp 0.h5 1.h5
     expect "$CONDA/h5dump -A 0 -d value 0.h5"
     outcomes 'right right right' --mpi=pmix -n1 "$CONDA/h5dump" -A 0 -d value 0.h5
     expect "$CONDA/h5ls "{0,0}.h5
-    outcomes 'right right right' -N2 -n2 "$CONDA/h5ls" 0.h5
+    outcomes 'right right+warning right+fixed' -N2 -n2 "$CONDA/h5ls" 0.h5
     expect "$CONDA/h5dump -d value -o results/"{0,1}" --ddl=/dev/null 0.h5"
     echo "0-1 $CONDA/h5dump -d value -o results/%t --ddl=/dev/null %t.h5" >ranks
-    outcomes 'right right right' -N2 -n2 --multi-prog ranks
+    outcomes 'right right+warning right+warning' -N2 -n2 --multi-prog ranks
+    outcomes 'right right right' --mpi=none -N2 -n2 --multi-prog ranks
 }
 
 @test "mpi4py on MPICH as one job, and as one task" {

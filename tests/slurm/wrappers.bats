@@ -153,7 +153,7 @@ sees_through() {
 }
 
 @test "--multi-prog: each rank's program is judged, and told of once" {
-    printf '# ranks\n0 %s %%t\n1-2 nice %s\n' "$NEEDS_PMI2" "$NEEDS_PMI2" >ranks
+    printf '# ranks\n0 %s\n1-2 nice %s\n' "$NEEDS_PMI2" "$NEEDS_PMI2" >ranks
     is_refused_for pmi2 srun -N1 -n3 --multi-prog ranks
     paste_cure
     is_one_world_of 3
