@@ -1,9 +1,12 @@
 #include "child.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <mntent.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -11,8 +14,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/arena.h"
 #include "base/clock.h"
+#include "base/text.h"
 
 enum {
     /* Without close_range(): slurmstepd's descriptors are far below its limit. */
@@ -156,12 +159,50 @@ size_t child_read(struct child *child, void *bytes, size_t size, int64_t deadlin
     return length;
 }
 
-void child_finish(struct child *child, bool kill_it)
+/* While the pipe is open the child is alive, and so its id is still its own. */
+static bool child_is_alive(const struct child *child)
 {
     struct pollfd hung_up = {.fd = child->read_end};
 
-    /* While the pipe is open the child is alive, and so its id is still its own. */
-    if (kill_it && poll(&hung_up, 1, 0) == 0)
-        kill(child->pid, SIGKILL);
+    return poll(&hung_up, 1, 0) == 0;
+}
+
+/* Slurm drains a node if it cannot empty a step's cgroups. The root of each hierarchy takes any
+ * process, even one that sleeps in the kernel. Slurm looks for the hierarchies below /sys too. */
+static void move_to_root_cgroups(pid_t pid)
+{
+    FILE *mounts = setmntent("/proc/self/mounts", "re");
+    struct mntent mount;
+    char line[PATH_MAX];
+
+    while (mounts && getmntent_r(mounts, &mount, line, sizeof line)) {
+        char path[PATH_MAX];
+        if (!text_starts(mount.mnt_type, "cgroup") || !text_starts(mount.mnt_dir, "/sys/"))
+            continue;
+        (void)snprintf(path, sizeof path, "%s/cgroup.procs", mount.mnt_dir);
+
+        const int fd = open(path, O_WRONLY | O_CLOEXEC);
+        if (fd >= 0) {
+            dprintf(fd, "%jd", (intmax_t)pid);
+            close(fd);
+        }
+    }
+    if (mounts)
+        endmntent(mounts);
+}
+
+/* A child that a dead file system holds past SIGKILL never runs again, so it gains nothing by
+ * leaving the step. Only root can move it. */
+static void kill_child(const struct child *child)
+{
+    kill(child->pid, SIGKILL);
+    if (geteuid() == 0 && child_is_alive(child))
+        move_to_root_cgroups(child->pid);
+}
+
+void child_finish(struct child *child, bool kill_it)
+{
+    if (kill_it && child_is_alive(child))
+        kill_child(child);
     close(child->read_end);
 }

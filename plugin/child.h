@@ -39,7 +39,8 @@ void child_settle(const struct child *child, int input, uint32_t timeout_ms);
  * passed, which sets child->late. Returns how many bytes it has. */
 size_t child_read(struct child *child, void *bytes, size_t size, int64_t deadline);
 
-/* Closes the pipe. With `kill_it`, first kills the child if it still holds its end. */
+/* Closes the pipe. With `kill_it`, first kills the child if it still holds its end; and root
+ * moves it out of the step's cgroups. */
 void child_finish(struct child *child, bool kill_it);
 
 #endif

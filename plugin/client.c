@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "policy/settings.h"
+#include "coordinator.h"
+#include "policy/settings_file.h"
+#include "site_settings.h"
 #include "slurm/srunline.h"
 #include "slurm/variables.h"
 
@@ -24,7 +26,7 @@ static void validate(struct arena *arena, void *context)
     const char *error = job_options_parse(arena, validation->text, &job_options);
 
     if (!error || (validation->site_arguments.count > 0 &&
-                   settings_load(arena, validation->site_arguments, "")->mode == MODE_OFF))
+                   site_settings_load(arena, validation->site_arguments)->mode == MODE_OFF))
         return;
     (void)fprintf(stderr, "hpccheck: %s: %s\n", validation->source, error);
     validation->valid = false;
@@ -78,4 +80,17 @@ void client_export_variables(void)
     pass_on(SRUN_VARIABLE_STEP, "SLURM_STEP_ID");
     pass_on(SRUN_VARIABLE_OPTIONS, "HPCCHECK");
     pass_on(SRUN_VARIABLE_PROLOG, "SLURM_TASK_PROLOG");
+}
+
+static void open_unless_off(struct arena *arena, void *context)
+{
+    if (settings_of_line(arena, *(const struct strings *)context, "")->mode != MODE_OFF)
+        coordinator_open();
+}
+
+void client_listen_for_refusals(int count, char **arguments)
+{
+    struct strings line = {(const char **)arguments, (size_t)count};
+
+    arena_run(open_unless_off, &line);
 }

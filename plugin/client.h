@@ -13,4 +13,7 @@ void client_check_variable(int count, char **arguments);
 /* srun only: passes on what the nodes cannot know. */
 void client_export_variables(void);
 
+/* In srun, unless the plugstack line says mode=off. */
+void client_listen_for_refusals(int count, char **arguments);
+
 #endif

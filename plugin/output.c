@@ -2,29 +2,57 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/un.h>
 #include <syslog.h>
 #include <unistd.h>
 
-/* Long enough to outlast a burst of steps, and short enough not to be noticed. */
+#include "base/clock.h"
+#include "site_file.h"
+
 enum {
-    SYSLOG_PATIENCE_US = 50000
+    /* Long enough to outlast a burst of steps, and short enough not to be noticed. */
+    SYSLOG_PATIENCE_US = 50000,
+    /* A full pipe or a stopped terminal holds up a write to standard error for this long. */
+    PRINT_PATIENCE_MS = 1000,
+    /* A node has at most three records for a step, but a task can forge more. */
+    MAX_PENDING_RECORDS = 8,
 };
 
+static void interrupt(int number)
+{
+    (void)number;
+}
+
+/* O_NONBLOCK would change the descriptor for the program too, so a timer interrupts the write. It
+ * repeats, in case it first expires just before the write begins. */
 void output_print(const char *text)
 {
-    for (size_t left = strlen(text); left > 0;) {
-        const ssize_t written = TEMP_FAILURE_RETRY(write(STDERR_FILENO, text, left));
-        if (written <= 0)
-            return;
-        text += written;
-        left -= (size_t)written;
-    }
+    const struct timeval patience = {.tv_sec = PRINT_PATIENCE_MS / 1000};
+    const struct sigaction action = {.sa_handler = interrupt};
+    const int64_t deadline = clock_after_ms(PRINT_PATIENCE_MS);
+    struct sigaction previous;
+
+    if (!*text)
+        return;
+    sigaction(SIGALRM, &action, &previous);
+    setitimer(ITIMER_REAL, &(struct itimerval){patience, patience}, NULL);
+    do {
+        const ssize_t written = write(STDERR_FILENO, text, strlen(text));
+        if (written > 0)
+            text += written;
+        else if (written == 0 || errno != EINTR)
+            break;
+    } while (*text && clock_us() < deadline);
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    sigaction(SIGALRM, &previous, NULL);
 }
 
 static struct iovec piece(const char *text, size_t length)
@@ -51,17 +79,26 @@ static void send_to_syslog(const char *record)
     close(fd);
 }
 
-/* Falls back on syslog, so that a record is not lost. */
-static void append_to_file(const char *path, const char *record)
+/* In the child. close() is where a network file system reports that it has lost the data. */
+static void append_lines(const struct site_file_work *work)
 {
-    const struct iovec pieces[] = {piece(record, strlen(record)), piece("\n", 1)};
-    const int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
+    const char *lines = work->context;
+    const int fd = open(work->path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK,
                         S_IRUSR | S_IWUSR | S_IRGRP);
 
-    if (fd < 0 || writev(fd, pieces, COUNT_OF(pieces)) < 0)
-        send_to_syslog(record);
-    if (fd >= 0)
-        close(fd);
+    if (fd >= 0 && write(fd, lines, strlen(lines)) == (ssize_t)strlen(lines) && close(fd) == 0)
+        _exit(write(STDOUT_FILENO, "", 1) == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+static bool append_to_file(struct arena *arena, const struct settings *settings,
+                           struct strings records)
+{
+    const struct site_file_work work = {
+        settings->log_file, settings->timeout_ms / 4, append_lines,
+        text_format(arena, "%s\n", strings_join(arena, records, "\n"))};
+    char done = 0;
+
+    return site_file_run(&work, &done, 1) == 1;
 }
 
 void output_record(const struct settings *settings, struct shared_page *page, const char *record)
@@ -77,46 +114,57 @@ void output_record(const struct settings *settings, struct shared_page *page, co
         send_to_syslog(record);
 }
 
-static bool looks_like_record(const char *line)
+bool output_is_plain_line(const char *line)
 {
     for (const char *at = line; *at; at++)
         if ((unsigned char)*at < ' ')
             return false;
-    return text_starts(line, "{\"hpccheck\":");
+    return true;
 }
 
-void output_record_as_root(const struct settings *settings, const char *record)
+static bool looks_like_record(const char *line)
 {
-    if (!looks_like_record(record))
-        return;
-    if (settings->log_file)
-        append_to_file(settings->log_file, record);
-    else
-        send_to_syslog(record);
+    return output_is_plain_line(line) && text_starts(line, "{\"hpccheck\":");
 }
 
 struct pending {
     const struct settings *settings;
-    struct shared_page *page;
+    /* One record to a line. A task may still be writing here. */
+    const char *text;
+    size_t size;
 };
 
-/* A user could forge these, as they could any syslog line; but only as whole, plain lines. */
-static void write_pending(struct arena *arena, void *context)
+/* A user could forge these, as they could any syslog line; but only as whole, plain lines. What
+ * cannot go to the file goes to syslog, so that it is not lost. */
+static void log_as_root(struct arena *arena, void *context)
 {
     const struct pending *pending = context;
-    const char *copy = text_slice(arena, pending->page->pending_records, PENDING_RECORDS_BYTES);
-    const struct strings lines = strings_split(arena, copy, "\n");
+    const struct strings lines =
+        strings_split(arena, text_slice(arena, pending->text, pending->size), "\n");
+    struct strings records = {0};
 
-    pending->page->pending_records[0] = '\0';
-    for (size_t i = 0; i < lines.count; i++)
+    for (size_t i = 0; i < lines.count && records.count < MAX_PENDING_RECORDS; i++)
         if (looks_like_record(lines.items[i]))
-            append_to_file(pending->settings->log_file, lines.items[i]);
+            strings_add(arena, &records, lines.items[i]);
+    if (records.count == 0 ||
+        (pending->settings->log_file && append_to_file(arena, pending->settings, records)))
+        return;
+    for (size_t i = 0; i < records.count; i++)
+        send_to_syslog(records.items[i]);
+}
+
+void output_record_as_root(const struct settings *settings, const char *record)
+{
+    struct pending pending = {settings, record, strlen(record)};
+
+    if (settings->logs && looks_like_record(record))
+        arena_run(log_as_root, &pending);
 }
 
 void output_pending_records(const struct settings *settings, struct shared_page *page)
 {
-    struct pending pending = {settings, page};
+    struct pending pending = {settings, page->pending_records, PENDING_RECORDS_BYTES};
 
     if (settings->log_file && page->pending_records[0])
-        arena_run(write_pending, &pending);
+        arena_run(log_as_root, &pending);
 }

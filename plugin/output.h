@@ -13,4 +13,7 @@ void output_record(const struct settings *settings, struct shared_page *page, co
 void output_record_as_root(const struct settings *settings, const char *record);
 void output_pending_records(const struct settings *settings, struct shared_page *page);
 
+/* Whether it holds no control character, and so cannot pass for several lines of a log. */
+bool output_is_plain_line(const char *line);
+
 #endif

@@ -16,6 +16,12 @@ enum page_state {
     PAGE_ABANDONED,
 };
 
+/* What slurmstepd must do in the first task's place, if that is killed while it refuses. */
+enum {
+    OWES_RECORD = 1,
+    OWES_MESSAGE = 2,
+};
+
 enum {
     PENDING_RECORDS_BYTES = 32768
 };
@@ -23,6 +29,7 @@ enum {
 /* Any task can write here, so slurmstepd takes it only as hints and as text to be checked. */
 struct shared_page {
     _Atomic uint32_t state;
+    _Atomic uint8_t owed;
     /* Next to the state, so that a healthy launch touches one page. */
     struct plan plan;
     /* Records for a log file, which only slurmstepd can write. */

@@ -3,6 +3,7 @@
 #include <slurm/spank.h>
 
 #include "client.h"
+#include "coordinator.h"
 #include "stepd.h"
 
 SPANK_PLUGIN(hpccheck, 1)
@@ -33,10 +34,12 @@ int slurm_spank_init(spank_t spank, int count, char **arguments)
 
     if (context == S_CTX_LOCAL || context == S_CTX_ALLOCATOR || context == S_CTX_REMOTE)
         spank_option_register(spank, &option);
-    if (context == S_CTX_LOCAL)
+    if (context == S_CTX_LOCAL) {
         client_export_variables();
-    else if (context == S_CTX_REMOTE)
+        client_listen_for_refusals(count, arguments);
+    } else if (context == S_CTX_REMOTE) {
         stepd_start(spank, count, arguments);
+    }
     return 0;
 }
 
@@ -48,6 +51,19 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
         client_check_variable(count, arguments);
     else if (context == S_CTX_REMOTE)
         stepd_prepare(spank);
+    return 0;
+}
+
+int slurm_spank_local_user_init(spank_t spank, int count, char **arguments)
+{
+    uint32_t nodes = 0;
+    uint32_t tasks = 0;
+
+    (void)count;
+    (void)arguments;
+    spank_get_item(spank, S_JOB_NNODES, &nodes);
+    spank_get_item(spank, S_JOB_TOTAL_TASK_COUNT, &tasks);
+    coordinator_start(nodes, tasks);
     return 0;
 }
 

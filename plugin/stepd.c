@@ -9,6 +9,8 @@
 #include "base/env.h"
 #include "launch.h"
 #include "output.h"
+#include "refuse.h"
+#include "site_settings.h"
 #include "slurm/variables.h"
 
 /* Batch, extern and interactive steps have ids above this (SLURM_MAX_NORMAL_STEP_ID). */
@@ -65,7 +67,7 @@ static void start(struct arena *arena, void *context)
     const struct strings env = job_env(hook->spank);
     launch.process_map = copy_of(arena, env_get(env, "SLURM_PMI2_PROC_MAPPING"));
     launch.container_option = step_names_container(env);
-    launch.settings = settings_load(arena, hook->arguments, "plugstack.conf");
+    launch.settings = site_settings_load(arena, hook->arguments);
 }
 
 void stepd_start(spank_t spank, int count, char **arguments)
@@ -181,6 +183,7 @@ void stepd_task_exit(spank_t spank)
     spank_get_item(spank, S_TASK_ID, &task);
     if (task == 0) {
         shared_page_release(launch.page);
+        refuse_for_killed_task(&launch);
         output_pending_records(launch.settings, launch.page);
     }
 }

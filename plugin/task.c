@@ -1,4 +1,5 @@
 /* In each task, as the user. The node's first asks the inspector for a plan, and all follow it. */
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sysexits.h>
@@ -6,6 +7,7 @@
 
 #include "base/clock.h"
 #include "failure.h"
+#include "fallback.h"
 #include "launch.h"
 #include "output.h"
 #include "refuse.h"
@@ -132,55 +134,43 @@ static void apply_memlock(const struct task *task)
     }
 }
 
-/* An error from the hook would end the task with 1, and only if the plugin were "required". */
-static _Noreturn void refuse(const struct task *task)
+/* The node's other tasks wait until this returns, so that their exits follow the message. */
+static void run_first_task(struct task *task)
 {
-    const struct plan *plan = task->plan;
-    const struct refused_step step = {
-        .job = task->step.job,
-        .id = task->step.id,
-        .nodes = task->step.nodes,
-        .node_index = task->step.node_index,
-        .node_name = task->step.node_name,
-        .components = plan->components,
-        .env = task->request.env,
-    };
+    const struct launch *launch = task->launch;
 
-    if (plan->spans_nodes && task->index != 0) {
-        refuse_await_end();
-    } else if (plan->spans_nodes && refuse_await_turn(&step)) {
-        output_print(plan_part(plan, PLAN_REFUSAL));
-        output_record(task->launch->settings, task->launch->page,
-                      plan_part(plan, PLAN_ANNOUNCERS_RECORD));
-        refuse_end_step(&step, task->started_us);
-    }
-    _exit(EX_CONFIG);
+    fallback_listen();
+    arena_try(launch->arena, lead_node, task);
+    inspector_finish(&task->inspector);
+    if (task->plan && task->plan->refuses && !task->plan->dry_run && task->step.nodes > 1)
+        refuse_step(launch, &task->step, task->request.env, task->started_us);
+    shared_page_release(launch->page);
 }
 
 void task_run(struct launch *launch, spank_t spank)
 {
     struct task task = {launch, spank, .index = -1, .started_us = clock_us()};
-    sigset_t refusal;
+    sigset_t sigterm;
     sigset_t original;
 
-    sigemptyset(&refusal);
-    sigaddset(&refusal, REFUSAL_SIGNAL);
-    sigprocmask(SIG_BLOCK, &refusal, &original);
+    /* Under --kill-on-bad-exit, SIGTERM comes as soon as any rank fails. It must not take a refusal
+     * with it, so it waits until the task knows that it may run. */
+    sigemptyset(&sigterm);
+    sigaddset(&sigterm, SIGTERM);
+    sigprocmask(SIG_BLOCK, &sigterm, &original);
 
     /* Always the first task, since under --pty no other has the user's terminal. */
     spank_get_item(spank, S_TASK_ID, &task.index);
-    if (task.index == 0) {
-        arena_try(launch->arena, lead_node, &task);
-        inspector_finish(&task.inspector);
-        shared_page_release(launch->page);
-    } else if (shared_page_wait(launch->page, launch->settings->timeout_ms + PATIENCE_MS)) {
+    if (task.index == 0)
+        run_first_task(&task);
+    else if (shared_page_wait(launch->page, launch->settings->timeout_ms + PATIENCE_MS))
         task.plan = &launch->page->plan;
-    }
 
     if (launch->job_options.dry_run)
         _exit(task.plan && task.plan->refuses ? EX_CONFIG : EX_OK);
+    /* An error from the hook would end the task with 1, and only if the plugin were "required". */
     if (task.plan && task.plan->refuses)
-        refuse(&task);
+        _exit(EX_CONFIG);
     apply_memlock(&task);
     if (task.plan)
         arena_try(launch->arena, apply_edits, &task);

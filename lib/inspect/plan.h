@@ -39,7 +39,6 @@ enum sigbus_response {
 struct plan {
     bool refuses;
     bool dry_run;
-    bool spans_nodes;
     bool raises_soft_memlock;
     bool raises_hard_memlock;
     /* The live probes' report follows the plan in the reply. */
@@ -47,8 +46,6 @@ struct plan {
     /* A record was due, but json-c could not be loaded. */
     bool lacks_record;
     enum sigbus_response on_sigbus;
-    /* Of a heterogeneous step, by srun's command line; 0 if that is unknown. */
-    uint32_t components;
     uint32_t start[PLAN_PARTS];
     uint32_t size[PLAN_PARTS];
     uint32_t used;

@@ -71,7 +71,7 @@ static const char *messages_of(struct arena *arena, const struct inspection *ins
     if (step->node_index == 0)
         text_add(&text, messages_about_policy(arena, &inspection->policy));
     text_add(&text, messages_before_launch(arena, inspection));
-    /* A dry run signals nobody, so no node can wait to see whether another prints. */
+    /* In a dry run srun is not asked which node should print. */
     if (job_options->dry_run &&
         (step->leads || (step->node_index < SPEAKING_NODES && refuses_own_state(inspection))))
         text_add(&text, messages_of_refusal(arena, inspection));
@@ -111,8 +111,6 @@ bool plan_make(struct arena *arena, const struct inspection *inspection, uint64_
 
     plan_start(plan);
     plan->refuses = inspection->refused;
-    plan->spans_nodes = step->nodes > 1;
-    plan->components = (uint32_t)step->line.components;
     plan->dry_run = job_options->dry_run;
     plan->probes = job_options->report && step->node_index < SPEAKING_NODES && has_time;
     plan->on_sigbus = sigbus_response(&inspection->policy);

@@ -1,10 +1,11 @@
 /* How settings are written down: the file, as people really save it, and the plugstack line. */
+#include "policy/settings_file.h"
+
 #include <errno.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/number.h"
-#include "policy/settings.h"
 
 /* Word processors and web pages turn plain quotes into the last two pairs. */
 static const struct {
@@ -124,23 +125,42 @@ static bool directory_is_open(struct arena *arena, const char *path)
            !(status.st_mode & S_ISVTX);
 }
 
-static void read_file(struct arena *arena, struct settings *settings, const char *path)
+struct config_file config_file_read(struct arena *arena, const char *path)
 {
     struct file file;
 
-    if (!file_read(arena, path, SETTINGS_MAX_FILE_BYTES, &file)) {
-        const int error = errno;
-        if (error == EFBIG)
-            settings_error(arena, settings, path, "the config file is past the limit of %s",
-                           size_text(arena, SETTINGS_MAX_FILE_BYTES));
-        else
-            settings_error(arena, settings, path, "cannot read the config file: %s",
-                           error == EINVAL ? "Not a regular file" : strerror(error));
-    } else if (file.status.st_mode & (S_IWGRP | S_IWOTH)) {
+    if (!file_read(arena, path, SETTINGS_MAX_FILE_BYTES, &file))
+        return (struct config_file){.error = errno, .bytes = ""};
+    return (struct config_file){
+        .others_can_write = (file.status.st_mode & (S_IWGRP | S_IWOTH)) != 0,
+        .all_can_replace =
+            directory_is_open(arena, path) || directory_is_open(arena, path_real(arena, path)),
+        .bytes = file.bytes,
+        .size = file.size,
+    };
+}
+
+static const char *cause_of(int error)
+{
+    if (error == ETIMEDOUT)
+        return "Its file system does not answer";
+    return error == EINVAL ? "Not a regular file" : strerror(error);
+}
+
+static void apply_file(struct arena *arena, struct settings *settings, const char *path,
+                       struct config_file file)
+{
+    if (file.error == EFBIG) {
+        settings_error(arena, settings, path, "the config file is past the limit of %s",
+                       size_text(arena, SETTINGS_MAX_FILE_BYTES));
+    } else if (file.error) {
+        settings_error(arena, settings, path, "cannot read the config file: %s",
+                       cause_of(file.error));
+    } else if (file.others_can_write) {
         settings_error(arena, settings, path,
                        "the config file is not trusted, since it is writable by others than its "
                        "owner (chmod go-w)");
-    } else if (directory_is_open(arena, path) || directory_is_open(arena, path_real(arena, path))) {
+    } else if (file.all_can_replace) {
         settings_error(arena, settings, path,
                        "the config file is not trusted, since its directory is writable by all");
     } else {
@@ -185,13 +205,25 @@ static struct settings *fail_safe(struct arena *arena, struct settings *settings
     return settings;
 }
 
-struct settings *settings_load(struct arena *arena, struct strings arguments, const char *source)
+static struct settings *apply_arguments(struct arena *arena, struct settings *settings,
+                                        struct strings arguments, const char *source)
 {
-    struct settings *line_alone = settings_defaults(arena);
-
     arguments = rejoin_quoted(arena, arguments);
     for (size_t i = 0; i < arguments.count; i++)
-        apply_line(arena, line_alone, arguments.items[i], source, false);
+        apply_line(arena, settings, arguments.items[i], source, false);
+    return settings;
+}
+
+struct settings *settings_of_line(struct arena *arena, struct strings arguments, const char *source)
+{
+    return apply_arguments(arena, settings_defaults(arena), arguments, source);
+}
+
+struct settings *settings_load_with(struct arena *arena, struct strings arguments,
+                                    const char *source, config_reader *reader)
+{
+    struct settings *line_alone = settings_of_line(arena, arguments, source);
+
     /* The off switch must work even if the file's file system does not. */
     if (line_alone->mode == MODE_OFF)
         return line_alone;
@@ -199,8 +231,16 @@ struct settings *settings_load(struct arena *arena, struct strings arguments, co
         return fail_safe(arena, line_alone);
 
     struct settings *settings = settings_defaults(arena);
-    read_file(arena, settings, line_alone->config);
-    for (size_t i = 0; i < arguments.count; i++)
-        apply_line(arena, settings, arguments.items[i], source, false);
-    return fail_safe(arena, settings);
+    apply_file(arena, settings, line_alone->config, reader(arena, line_alone));
+    return fail_safe(arena, apply_arguments(arena, settings, arguments, source));
+}
+
+static struct config_file read_directly(struct arena *arena, const struct settings *line)
+{
+    return config_file_read(arena, line->config);
+}
+
+struct settings *settings_load(struct arena *arena, struct strings arguments, const char *source)
+{
+    return settings_load_with(arena, arguments, source, read_directly);
 }

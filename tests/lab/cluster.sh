@@ -2,9 +2,10 @@
 # A private Slurm. Source this below tests/lab/enter.
 #
 # cluster_start reads:
-#   LAB_NODES        how many nodes, n1 to nN (2)
+#   LAB_NODES        how many nodes, n1 to nN, up to 64 (2)
 #   LAB_CPUS         CPUs that each claims (8)
 #   LAB_SHM          the size of each node's /dev/shm (1G)
+#   LAB_KILL_WAIT    the seconds from SIGTERM to SIGKILL (2)
 #   LAB_MEMLOCK      slurmd's SOFT:HARD limit in bytes; LAB_MEMLOCK_n2 sets one node's
 # plugin_on reads HPCCHECK_PREFIX, where hpccheck is installed.
 
@@ -57,7 +58,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_Core
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
 MailProg=/bin/true
-KillWait=2
+KillWait=${LAB_KILL_WAIT:-2}
 CONF
     write_security_settings
     for node in $(cluster_nodes); do
@@ -111,7 +112,7 @@ cluster_start() {
         install -d -m 1777 "$LAB/$node/tmp"
         daemon "$node" unshare --mount --uts "$LAB_SOURCE/node" "$node"
     done
-    eventually 30 cluster_is_idle || {
+    eventually $((30 + ${LAB_NODES:-2})) cluster_is_idle || {
         tail "$LAB"/*.out >&2
         return 1
     }
@@ -158,6 +159,16 @@ node_machine() {
             [ ! -d "$tree/$part" ] || cp -rT --no-preserve=mode "$tree/$part" "$root/$part"
         done
     done
+}
+
+# For cluster_start, if a test uses node_delay.
+# shellcheck disable=SC2034  # the test files use it
+LAB_PROLOG=Prolog=$LAB_SOURCE/prolog
+
+# node_delay NODE SECONDS: in a job submitted from this directory, that node's Prolog takes so long.
+# Slurm runs the Prolog when the job's first step reaches the node.
+node_delay() {
+    echo "$2" >"delay.$1"
 }
 
 # as_user [NAME=VALUE...] COMMAND...: as an ordinary user, with a small environment and a time limit.

@@ -3,6 +3,7 @@
 # How a refused step ends: on one node, on all, and on some.
 
 load helpers
+load refusal
 
 setup_file() {
     export LAB_NODES=4 LAB_CPUS=16
@@ -67,11 +68,6 @@ repeatedly() {
     cluster_is_clean
 }
 
-requests() {
-    sdiag | awk '$1 == "REQUEST_CANCEL_JOB_STEP" { sub(/.*count:/, ""); print $1 + 0; found = 1 }
-        END { if (!found) print 0 }'
-}
-
 @test "after a refusal on one node, srun exits 78 and the next step starts at once" {
     batch job '-N1 -n16' "$PROGRAMS/hello-mpich"
     await_batch job
@@ -81,16 +77,16 @@ requests() {
     cluster_is_clean
 }
 
-@test "when every node refuses: one message, status 78, and one request to slurmctld" {
+@test "when every node refuses: one message, status 78, and no request to slurmctld" {
     local before
-    before=$(requests)
+    before=$(controller_requests)
     batch job '-N4 -n8' "$PROGRAMS/hello-mpich"
     await_batch job
     said 1 refused pmi-mismatch
     [ "$status" = 78 ]
     never_says $'\nrank 0'
     [ "$next_took" -lt 1500 ]
-    [ $(($(requests) - before)) = 1 ]
+    [ "$(controller_requests)" = "$before" ]
     cluster_is_clean
 }
 
@@ -134,10 +130,10 @@ requests() {
     cluster_is_clean
 }
 
-@test "three later nodes refuse, and one of them speaks" {
+@test "three later nodes refuse, and the first of them prints" {
     programs_by_node hello-mpich hello-openmpi hello-openmpi hello-openmpi
     batch job '-N4 -n4' '--mpi=pmi2 /dev/app'
-    ended_by_one_node job n3
+    ended_by_one_node job n2
     cluster_is_clean
 }
 

@@ -1,6 +1,6 @@
 #include "slurm/step.h"
 #include "base/number.h"
-#include "output/turn.h"
+#include "slurm/backoff.h"
 #include "unit.h"
 
 /* The variables are both Slurm's and srun's. */
@@ -69,14 +69,14 @@ TEST(a_container_is_seen_in_an_option_or_a_variable)
 
 static const uint32_t step_sizes[] = {2, 3, 8, 9, 1000, 5000};
 
-TEST_ROWS(of_any_run_of_neighbours_exactly_one_speaks_first, step_sizes)
+TEST_ROWS(of_any_run_of_neighbours_exactly_one_has_the_shortest_backoff, step_sizes)
 {
     uint32_t *delays = arena_array(test_arena, *row, sizeof *delays);
 
-    ck_assert_uint_eq(turn_delay_ms(0, *row), 0);
+    ck_assert_uint_eq(backoff_ms(0, *row), 0);
     for (uint32_t node = 1; node < *row; node++) {
-        delays[node] = turn_delay_ms(node, *row);
-        ck_assert(delays[node] >= TURN_EARLIEST_MS && delays[node] <= TURN_LATEST_MS);
+        delays[node] = backoff_ms(node, *row);
+        ck_assert(delays[node] >= BACKOFF_MIN_MS && delays[node] <= BACKOFF_MAX_MS);
     }
     for (uint32_t first = 0; first < *row; first++) {
         uint32_t earliest = delays[first];
@@ -88,9 +88,9 @@ TEST_ROWS(of_any_run_of_neighbours_exactly_one_speaks_first, step_sizes)
     }
 }
 
-TEST(a_turn_comes_in_time_whatever_the_counts)
+TEST(the_backoff_is_bounded_whatever_the_counts)
 {
-    ck_assert_uint_le(turn_delay_ms(1, UINT32_MAX), TURN_LATEST_MS);
-    ck_assert_uint_le(turn_delay_ms(UINT32_MAX, 0), TURN_LATEST_MS);
-    ck_assert_uint_ge(turn_delay_ms(1, 0), TURN_EARLIEST_MS);
+    ck_assert_uint_le(backoff_ms(1, UINT32_MAX), BACKOFF_MAX_MS);
+    ck_assert_uint_le(backoff_ms(UINT32_MAX, 0), BACKOFF_MAX_MS);
+    ck_assert_uint_ge(backoff_ms(1, 0), BACKOFF_MIN_MS);
 }

@@ -1,0 +1,261 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2154  # scripts for the job to expand; bats sets stderr
+# A refusal does not depend on when the nodes start. The jobs of each test run side by side.
+
+load helpers
+load refusal
+
+INSPECTOR=$HPCCHECK_PREFIX/libexec/hpccheck/hpccheck-inspector
+
+setup_file() {
+    export LAB_NODES=4 LAB_CPUS=32 LAB_KILL_WAIT=5
+    cluster_start "$LAB_PROLOG" SrunPortRange=41000-41999
+    TYPES=$(pmi_types)
+    export TYPES
+}
+
+teardown() {
+    [ -z "${slow_node-}" ] || on_node "$slow_node" umount --lazy "$INSPECTOR"
+    eventually 15 steps_are_over
+}
+
+# on_node NODE COMMAND...: with that node's mounts.
+on_node() {
+    nsenter --target "$(<"$LAB/$1/slurmd.pid")" --mount "${@:2}"
+}
+
+# slow_inspector_on NODE: there, each inspection of this test takes 2.5 s.
+slow_inspector_on() {
+    slow_node=$1
+    cp "$INSPECTOR" inspector
+    printf '#!/bin/bash\n/bin/sleep 2.5\nexec %s\n' "$PWD/inspector" >slow-inspector
+    chmod 755 slow-inspector
+    on_node "$1" mount --bind "$PWD/slow-inspector" "$INSPECTOR"
+    plugin_on timeout=20s
+}
+
+# was_ended NAME NODE: that node alone told the user and logged it, and the step ended in time.
+was_ended() {
+    await_job "$1"
+    said 1 refused pmi-mismatch
+    says "on $2"
+    refusal_is_recorded_by "$2"
+    failed
+    [ "$took" -lt 5000 ]
+}
+
+# Sets BARE to a prefix for srun, as on a submit host without the plugin.
+bare_submit_host() {
+    sed 's|^PlugStackConfig=.*|PlugStackConfig=/dev/null|' "$SLURM_CONF" >slurm.conf
+    [ ! -f "$LAB/slurm.key" ] || ln -s "$LAB/slurm.key" .
+    BARE=SLURM_CONF=$PWD/slurm.conf
+}
+
+@test "a healthy node starts late, and its ranks are not left waiting in MPI_Init" {
+    local type
+    for type in $TYPES; do
+        new_job "$type-first" "$(misfit "$type")" "$(fitting "$type")@1.5"
+        new_job "$type-second" "$(fitting "$type")@3" "$(misfit "$type")"
+        new_job "$type-very-late" deaf "$(misfit "$type")" deaf@12 deaf
+        new_job "$type-itself" "$(fitting "$type")" "$(misfit "$type")@4.5"
+        start_job "$type-first" '-w n1,n2' "srun --mpi=$type ./app"
+        start_job "$type-second" '-w n1,n2' "srun --mpi=$type ./app"
+        start_job "$type-very-late" -N4 "srun --mpi=$type ./app"
+        start_job "$type-itself" '-w n1,n2' "srun --mpi=$type ./app"
+    done
+    for type in $TYPES; do
+        was_ended "$type-first" n1
+        was_ended "$type-second" n2
+        was_ended "$type-very-late" n2
+        was_ended "$type-itself" n2
+    done
+}
+
+# heterogeneous_steps_end TYPE
+heterogeneous_steps_end() {
+    new_job jobs deaf@2 deaf "$(misfit "$1")"
+    new_job parts "$(misfit "$1")" deaf deaf@2
+    start_job jobs '-w n1,n2 : -w n3' "srun --mpi=$1 --het-group=0,1 ./app"
+    start_job parts '-w n[1-3]' "srun --mpi=$1 -N1 -n1 ./app : -N2 -n2 ./app"
+    was_ended jobs n3
+    was_ended parts n1
+}
+
+@test "a heterogeneous step ends whichever component is late, under pmi2" {
+    heterogeneous_steps_end pmi2
+}
+
+@test "a heterogeneous step ends whichever component is late, under pmix" {
+    slurm_has_mpi pmix || skip 'this Slurm has no pmix plugin'
+    srun_survives_heterogeneous_pmix || skip 'this srun can hang after any such step'
+    heterogeneous_steps_end pmix
+}
+
+@test "under -K1 a rank exits before a later node can refuse, and the user is still told" {
+    local type misfit when
+    printf '#!/bin/sh\nsleep 1\nexit 1\n' >fails-soon
+    chmod 755 fails-soon
+    slow_inspector_on n3
+    for type in $TYPES; do
+        misfit=$(misfit "$type")
+        # SIGTERM comes before the node has started, while it waits for srun, and while it inspects.
+        new_job "$type-prolog" /bin/false "$misfit@2"
+        new_job "$type-waiting" "$PWD/fails-soon" "$misfit"
+        new_job "$type-inspecting" "$PWD/fails-soon" deaf "$misfit"
+        start_job "$type-prolog" '-w n1,n2' "srun -K1 --mpi=$type ./app"
+        start_job "$type-waiting" '-w n1,n2' "srun -K1 --mpi=$type ./app"
+        start_job "$type-inspecting" '-w n1,n3' "srun -K1 --mpi=$type ./app"
+    done
+    for type in $TYPES; do
+        for when in prolog:n2 waiting:n2 inspecting:n3; do
+            await_job "$type-${when%:*}"
+            says 'n1: task 0: Exited with exit code 1'
+            said 1 refused pmi-mismatch
+            refusal_is_recorded_by "${when#*:}"
+            failed
+        done
+    done
+}
+
+@test "a healthy task that gets SIGTERM during the inspection still dies of it" {
+    printf '#!/bin/sh\nsleep 1\nexit 1\n' >fails-soon
+    chmod 755 fails-soon
+    slow_inspector_on n3
+    new_job job "$PWD/fails-soon" deaf deaf
+    run_job job '-w n1,n3' 'srun -K1 ./app'
+    read_job job
+    [ "$status" = 143 ]
+    [ ! -e job/signals ]
+    is_silent
+}
+
+@test "a node that is killed before it may print leaves that to its slurmstepd" {
+    new_job job deaf@6 hello-openmpi
+    start_job job '-w n1,n2' 'srun --mpi=pmi2 ./app'
+    eventually 10 test -e job/started.n2
+    sleep 2
+    run ! grep hpccheck: job/output
+    scancel "$(<job/job).0"
+    was_ended job n2
+    says '  do this: ' '  to launch as typed: '
+}
+
+@test "healthy ranks get no signal but SIGKILL" {
+    local type
+    for type in $TYPES; do
+        new_job "$type" deaf "$(misfit "$type")" deaf
+        new_job "$type-K" "$(misfit "$type")" deaf deaf
+        start_job "$type" '-w n[1-3]' "srun --mpi=$type ./app"
+        start_job "$type-K" '-w n[1-3]' "srun -K1 --mpi=$type ./app"
+    done
+    for type in $TYPES; do
+        was_ended "$type" n2
+        was_ended "$type-K" n1
+        # The ranks had started, and have noted nothing.
+        diff /dev/null "$type/signals"
+        diff /dev/null "$type-K/signals"
+    done
+}
+
+@test "all nodes refuse, seconds apart: one message, status 78, and no request to slurmctld" {
+    local type misfit order before
+    before=$(controller_requests)
+    for type in $TYPES; do
+        misfit=$(misfit "$type")
+        new_job "$type-up" "$misfit" "$misfit@1" "$misfit@3" "$misfit@6"
+        new_job "$type-down" "$misfit@6" "$misfit@3" "$misfit@1" "$misfit"
+        start_job "$type-up" -N4 "srun --mpi=$type ./app"
+        start_job "$type-down" -N4 "srun --mpi=$type ./app"
+    done
+    for type in $TYPES; do
+        for order in up down; do
+            was_ended "$type-$order" n1
+            [ "$status" = 78 ]
+        done
+    done
+    [ "$(controller_requests)" = "$before" ]
+}
+
+@test "without the plugin in srun, the nodes end the step by themselves" {
+    bare_submit_host
+    new_job all hello-openmpi hello-openmpi hello-openmpi
+    new_job late hello-openmpi deaf@3
+    new_job some deaf hello-openmpi
+    start_job all '-w n[1-3]' "$BARE srun --mpi=pmi2 ./app"
+    await_job all
+    said 1 refused pmi-mismatch
+    [ "$status" = 78 ]
+    start_job late '-w n1,n2' "$BARE srun --mpi=pmi2 ./app"
+    start_job some '-w n1,n2' "$BARE srun --mpi=pmi2 ./app"
+    was_ended late n1
+    was_ended some n2
+    [ "$(<some/signals)" = "$(kill -l URG)" ]
+}
+
+@test "srun's port is in SrunPortRange, and without the secret it ends no step" {
+    local port secret
+    # Only a node without the plugin lets a task see the variable.
+    cp "$LAB/plugstack.conf" plugstack.conf
+    bare_submit_host
+    sed -i "s|/dev/null|$PWD/plugstack.conf|" slurm.conf
+    plugin_off
+    new_job job
+    start_job job '-w n1,n2' "$BARE srun sh -c 'printenv SLURM_HPCCHECK_COORDINATOR >port; sleep 50'"
+    eventually 20 test -s job/port -a -e job/started.n1 -a -e job/started.n2
+    read_port() { IFS=: read -r port secret <job/port; }
+    eventually 5 read_port
+    [[ $port -ge 41000 && $port -le 41999 ]]
+
+    # claim SECRET: as node 0 of 2. Prints srun's replies.
+    claim() { printf '%s\0\0\0\0\0\0\0\2' "$1" | timeout 10 socat -t 1 - "TCP:127.0.0.1:$port"; }
+    [ -z "$(claim "${secret//?/z}")" ]
+    [ -z "$(claim '')" ]
+    sleep 2.5
+    [ ! -e job/status ]
+    [ "$(claim "$secret")" = WA ]
+    await_job job
+    [ "$status" = 137 ]
+}
+
+@test "a stranger on the port does not disturb an srun that waits in the queue" {
+    local port ports srun
+    is_queued() {
+        [ "$(squeue -h -n queued -o %T)" = PENDING ]
+    }
+    as_user srun --hold -J queued -N2 echo ran >output 2>&1 &
+    srun=$!
+    eventually 20 is_queued
+    # The lowest descriptor is ours, since Slurm loads its plugins before it opens a port.
+    ports=$(ss -Hltnp | sed -nE 's/.*:([0-9]+) .*"srun",pid=[0-9]+,fd=([0-9]+).*/\2 \1/p' | sort -n)
+    read -r _ port <<<"$ports"
+    echo hello | timeout 10 socat -t 0.5 - "TCP:127.0.0.1:$port"
+    scontrol release "$(squeue -h -n queued -o %i)"
+    wait "$srun"
+    [ "$(grep -cx ran output)" = 2 ]
+    run ! grep error output
+}
+
+@test "a step of one node, or mode=off, holds no port" {
+    local sockets='ss -Hltnp | grep -c \"srun\"' without
+    count() {
+        launch srun "$1" -n2 bash -c "$sockets"
+        succeeded
+        count=${lines[0]}
+    }
+    plugin_off
+    count -N1
+    without=$count
+    plugin_on
+    count -N1
+    [ "$count" = "$without" ]
+    plugin_on mode=off
+    count -N2
+    without=$count
+    plugin_on
+    count -N2
+    [ "$count" = $((without + 1)) ]
+}
+
+@test "none of this leaves a process behind" {
+    cluster_is_clean_after_late_nodes
+}
