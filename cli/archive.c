@@ -7,7 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/env.h"
 #include "base/file.h"
+#include "node/node.h"
 
 enum {
     OPEN_DIRECTORIES = 16

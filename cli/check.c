@@ -3,9 +3,16 @@
 #include <unistd.h>
 
 #include "archive.h"
+#include "base/env.h"
+#include "base/number.h"
+#include "command/command.h"
 #include "output/message.h"
 #include "output/report.h"
 #include "prediction.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "slurm/cluster.h"
+#include "slurm/step.h"
 
 enum {
     MPI = 'M',
@@ -192,12 +199,12 @@ static void print_json(const struct invocation *invocation, const struct inspect
     json_add_string(about_step, "process_map", step->process_map);
 
     const struct json about_program = json_add_object(json, "program");
-    json_add_string(about_program, "name", program->name);
-    json_add_string(about_program, "path", program->path);
-    json_add_strings(about_program, "wrappers", program->wrappers);
+    json_add_string(about_program, "name", program_name(program));
+    json_add_string(about_program, "path", program->command->path);
+    json_add_strings(about_program, "wrappers", program->command->wrappers);
     json_add_string(about_program, "unknown", program->unknown);
     json_add_string(about_program, "runtime", program_runtime(invocation->arena, program));
-    json_add_string(about_program, "mpi_library", program->mpi.path);
+    json_add_string(about_program, "mpi_library", program->mpi->path);
     prediction_add_node(json, inspection->node, &step->memlock);
 
     const struct json statuses = json_add_object(json, "checks");

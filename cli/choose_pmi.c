@@ -3,11 +3,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/env.h"
+#include "base/number.h"
 #include "base/quote.h"
 #include "inspect/farm_signs.h"
 #include "placement.h"
 #include "prediction.h"
+#include "runtime/program.h"
+#include "slurm/cluster.h"
 #include "slurm/multiprog.h"
+#include "slurm/step.h"
 
 enum {
     TASKS = 'n',
@@ -170,7 +175,7 @@ static void print_choice(struct arena *arena, const struct inspection *usual, co
         text_format(arena,
                     "hpccheck: fixed [pmi-mismatch]: chose --mpi=%s, since %s (%s) cannot use the "
                     "default, %s%s",
-                    type, program->name, program_runtime(arena, program), usual->step->mpi,
+                    type, program_name(program), program_runtime(arena, program), usual->step->mpi,
                     usual->step->tasks > 1 ? "; to run the tasks separately, give --mpi=none" : "");
 
     printf("%s\n%s\n", type, quote_visible(arena, line));

@@ -1,6 +1,6 @@
 /* What the subcommands share. */
-#ifndef HPCCHECK_COMMAND_H
-#define HPCCHECK_COMMAND_H
+#ifndef HPCCHECK_CLI_COMMAND_H
+#define HPCCHECK_CLI_COMMAND_H
 
 #include <getopt.h>
 #include <sysexits.h>

@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/number.h"
 #include "base/quote.h"
 #include "elf/object.h"
 #include "inspect/version.h"
 #include "installation.h"
 #include "output/report.h"
+#include "slurm/cluster.h"
 
 struct review {
     struct installation installation;

@@ -8,8 +8,12 @@
 
 #include "archive.h"
 #include "base/file.h"
+#include "base/number.h"
 #include "base/quote.h"
+#include "node/node.h"
 #include "prediction.h"
+#include "runtime/files.h"
+#include "slurm/step.h"
 
 #define MAX_FILE_BYTES MIB
 

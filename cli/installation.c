@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "slurm/cluster.h"
 
 /* A relative name is looked for in Slurm's plugin directories. */
 static const char *locate_plugin(struct arena *arena, const struct cluster *cluster,

@@ -2,12 +2,20 @@
 #include <unistd.h>
 
 #include "archive.h"
+#include "base/env.h"
+#include "base/number.h"
 #include "base/quote.h"
 #include "checks/registration.h"
+#include "command/command.h"
 #include "inspect/probe.h"
+#include "node/node.h"
 #include "output/message.h"
 #include "output/report.h"
 #include "prediction.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "runtime/transport.h"
+#include "slurm/step.h"
 
 enum {
     PROBE = 'P',
@@ -27,19 +35,30 @@ static const char *short_host_name(struct arena *arena)
                : NULL;
 }
 
+static const struct program *typical_program(struct arena *arena)
+{
+    struct program *program = program_new(arena);
+
+    program->command->name = "a parallel job";
+    program->mpi->initialised = true;
+    return program;
+}
+
 /* The same checks as for a step: of one task here, with all the memory, that uses the adapter. */
 static struct inspection examine(struct arena *arena, const struct settings *settings,
                                  struct step *step)
 {
-    static const struct program program = {.name = "a parallel job", .mpi.initialised = true};
+    static const struct transport transport = {.verbs = USE_DEFAULT,
+                                               .verbs_user = "a parallel job"};
+    const struct program *program = typical_program(arena);
     const struct job_options job_options = {.report = true};
     struct inspection inspection = {step, node_new(arena, settings->sysroot),
                                     .findings.arena = arena};
     const struct facts facts = {step,
                                 inspection.node,
-                                &program,
+                                program,
                                 .local_tasks = 1,
-                                .transport = {.verbs = USE_DEFAULT, .verbs_user = "a parallel job"},
+                                .transport = &transport,
                                 .memlock_min = settings->memlock_min,
                                 .memlock_min_is_set = settings->memlock_min_is_set};
 
@@ -54,7 +73,7 @@ static struct inspection examine(struct arena *arena, const struct settings *set
             checks[node_checks[i]]->run(&facts, &inspection.findings);
     }
     for (size_t i = 0; i < inspection.findings.count; i++) {
-        policy_decide(arena, &inspection.policy, step, &program, inspection.findings.items[i]);
+        policy_decide(arena, &inspection.policy, step, program, inspection.findings.items[i]);
         inspection.refused |= inspection.findings.items[i]->action == ACTION_REFUSE;
     }
     return inspection;

@@ -5,8 +5,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/env.h"
+#include "base/number.h"
+#include "node/node.h"
 #include "output/message.h"
 #include "output/record.h"
+#include "slurm/step.h"
 
 struct memlock prediction_memlock(const struct node *node)
 {

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "base/quote.h"
 #include "command.h"
 #include "output/summary.h"

@@ -3,10 +3,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "inspect/probe.h"
 #include "inspector.h"
 #include "output/planner.h"
 #include "output/report.h"
+#include "slurm/step.h"
 
 _Static_assert(2 * PROBE_TIMEOUT_MS <= PLAN_PROBES_MS, "the plugin waits for both probes");
 

@@ -2,8 +2,10 @@
 #include <string.h>
 
 #include "inspector.h"
+#include "node/node.h"
 #include "output/message.h"
 #include "output/record.h"
+#include "slurm/step.h"
 
 bool sigbus_plan(struct arena *arena, struct work *work)
 {
@@ -35,7 +37,7 @@ bool sigbus_plan(struct arena *arena, struct work *work)
         finding->action = ACTION_OFF;
     /* Any node may be the only one, so each prints; but past the first few, only one line. */
     const char *message = text_string(&text);
-    const size_t length = step->node_index < SPEAKING_NODES ? text.length : strcspn(message, "\n");
+    const size_t length = step->node_index < REPORTING_NODES ? text.length : strcspn(message, "\n");
     return plan_put(work->plan, PLAN_MESSAGES, message, length) &&
            plan_put_string(work->plan, PLAN_RECORD,
                            record_make(arena, &inspection, RECORD_NODE, 0));

@@ -12,10 +12,6 @@
 /* No limit, and the result of any overflow. */
 #define UNLIMITED UINT64_MAX
 
-enum {
-    NUMBER_MAX_DIGITS = 20
-};
-
 /* Reads decimal digits at *cursor and moves past them. False if there are none or too many. */
 bool number_take(const char **cursor, uint64_t *value);
 /* Likewise, with an optional fraction. Independent of the locale. */
@@ -34,19 +30,6 @@ const char *size_text(struct arena *arena, uint64_t bytes);
 uint64_t number_times(uint64_t a, uint64_t b);
 uint64_t number_plus(uint64_t a, uint64_t b);
 uint64_t number_power_of_two(uint64_t exponent);
-
-/* Writes at most NUMBER_MAX_DIGITS decimal digits and no NUL, and returns their end. For hot paths:
- * printf() takes far longer. */
-static inline char *number_put(char *start, uint64_t value)
-{
-    char *end = start + 1;
-
-    for (uint64_t rest = value; rest >= 10; rest /= 10)
-        end++;
-    for (char *digit = end; digit > start; value /= 10)
-        *--digit = (char)('0' + value % 10);
-    return end;
-}
 
 static inline uint64_t number_min(uint64_t a, uint64_t b)
 {

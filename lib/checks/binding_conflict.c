@@ -1,18 +1,25 @@
 #include <stdlib.h>
 
+#include "base/env.h"
+#include "base/number.h"
 #include "checks/check.h"
+#include "command/command.h"
 #include "command/wrapper.h"
-
-static const char *const mvapich2_binding_variables[] = {
-    "MV2_CPU_BINDING_LEVEL", "MV2_CPU_BINDING_POLICY", "MV2_CPU_MAPPING"};
+#include "runtime/libraries.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "runtime/runtime.h"
+#include "slurm/step.h"
 
 static struct strings binding_variables_set(const struct facts *facts, const struct findings *out)
 {
+    const struct strings known =
+        strings_split(out->arena, facts->program->mpi->runtime->binding_variables, " ");
     struct strings names = {0};
 
-    for (size_t i = 0; i < COUNT_OF(mvapich2_binding_variables); i++)
-        if (env_value(facts->program->env, mvapich2_binding_variables[i]))
-            strings_add(out->arena, &names, mvapich2_binding_variables[i]);
+    for (size_t i = 0; i < known.count; i++)
+        if (program_variable(facts->program, known.items[i]))
+            strings_add(out->arena, &names, known.items[i]);
     return names;
 }
 
@@ -24,10 +31,11 @@ static void check_unused_binding(const struct facts *facts, struct findings *out
     if (names.count == 0)
         return;
 
-    struct finding *finding = finding_add(
-        out, ACTION_WARN, "%s does nothing with MV2_ENABLE_AFFINITY=%s", names.items[0], affinity);
-    finding->found = say(out, "%s with %s=%s", facts->program->mpi.name, names.items[0],
-                         env_get(facts->program->env, names.items[0]));
+    struct finding *finding =
+        finding_add(out, ACTION_WARN, "%s does nothing with %s=%s", names.items[0],
+                    facts->program->mpi->runtime->affinity_variable, affinity);
+    finding->found = say(out, "%s with %s=%s", facts->program->mpi->name, names.items[0],
+                         env_get(program_env(facts->program), names.items[0]));
     finding->result = "the ranks would be placed by srun's --cpu-bind alone";
     finding->cure = say(out, "unset %s", strings_join(out->arena, names, " "));
 }
@@ -36,22 +44,23 @@ static const char *double_binding_cure(const struct facts *facts, const struct f
 {
     if (binding_variables_set(facts, out).count > 0)
         return "use --cpu-bind=none";
-    /* By default MVAPICH2 pins a rank to one core, and all of its threads with it. */
-    return facts->program->openmp ? "export MV2_ENABLE_AFFINITY=0"
-                                  : "export MV2_ENABLE_AFFINITY=0; or use --cpu-bind=none";
+    /* By default the MPI pins a rank to one core, and all of its threads with it. */
+    return say(out, "export %s=0%s", facts->program->mpi->runtime->affinity_variable,
+               facts->program->libraries->openmp ? "" : "; or use --cpu-bind=none");
 }
 
-static void check_mvapich2(const struct facts *facts, struct findings *out)
+static void check_mpi_affinity(const struct facts *facts, struct findings *out)
 {
-    const char *affinity = env_value(facts->program->env, "MV2_ENABLE_AFFINITY");
-    const char *binding = env_value(facts->program->env, "SLURM_CPU_BIND_TYPE");
+    const struct runtime *mpi = facts->program->mpi->runtime;
+    const char *affinity = program_variable(facts->program, mpi->affinity_variable);
+    const char *binding = program_variable(facts->program, "SLURM_CPU_BIND_TYPE");
 
     if (affinity && strtol(affinity, NULL, 10) == 0) {
         check_unused_binding(facts, out, affinity);
     } else if (binding && !text_is(binding, "none") && facts->step->local_tasks > 1) {
         struct finding *finding =
-            finding_add(out, ACTION_WARN, "both Slurm and MVAPICH2 would pin the ranks");
-        finding->found = say(out, "Slurm binds (%s), and MV2_ENABLE_AFFINITY is %s", binding,
+            finding_add(out, ACTION_WARN, "both Slurm and %s would pin the ranks", mpi->name);
+        finding->found = say(out, "Slurm binds (%s), and %s is %s", binding, mpi->affinity_variable,
                              affinity ? affinity : "on by default");
         finding->result = "ranks may pile up on the same cores";
         finding->cure = double_binding_cure(facts, out);
@@ -61,7 +70,7 @@ static void check_mvapich2(const struct facts *facts, struct findings *out)
 /* With OMP_DYNAMIC, the runtime starts no more threads than it has CPUs. */
 static bool threads_are_capped(const struct facts *facts)
 {
-    const struct strings env = facts->program->env;
+    const struct strings env = program_env(facts->program);
 
     return text_is_folded(env_get(env, "OMP_DYNAMIC"), "true") ||
            number_or(env_get(env, "OMP_THREAD_LIMIT"), UNLIMITED) <= facts->step->cpus;
@@ -69,18 +78,18 @@ static bool threads_are_capped(const struct facts *facts)
 
 static void check_threads(const struct facts *facts, struct findings *out)
 {
-    const char *value = env_value(facts->program->env, "OMP_NUM_THREADS");
+    const char *value = program_variable(facts->program, "OMP_NUM_THREADS");
     const uint32_t cpus = facts->step->cpus;
     const char *outermost = value;
     uint64_t threads = 0;
 
     if (!value || !number_take(&outermost, &threads) || cpus == 0 || threads <= cpus ||
-        threads_are_capped(facts) || wrapper_binds(facts->program))
+        threads_are_capped(facts) || wrapper_binds(facts->program->command))
         return;
 
     struct finding *finding =
         finding_add(out, ACTION_WARN, "%s would run %" PRIu64 " threads on %" PRIu32 " CPU%s",
-                    facts->program->name, threads, cpus, text_plural(cpus));
+                    program_name(facts->program), threads, cpus, text_plural(cpus));
     finding->found = say(out,
                          "OMP_NUM_THREADS=%s; some Slurm releases from 22.05 on do not pass "
                          "sbatch's --cpus-per-task to srun",
@@ -93,9 +102,9 @@ static void check_threads(const struct facts *facts, struct findings *out)
 
 static void check_binding_conflict(const struct facts *facts, struct findings *out)
 {
-    if (facts->program->mpi.family == MPI_MVAPICH2 && program_starts_mpi(facts->program))
-        check_mvapich2(facts, out);
-    if (facts->program->openmp)
+    if (program_starts_mpi(facts->program) && facts->program->mpi->runtime->affinity_variable)
+        check_mpi_affinity(facts, out);
+    if (facts->program->libraries->openmp)
         check_threads(facts, out);
 }
 

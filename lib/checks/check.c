@@ -1,5 +1,10 @@
 #include "checks/check.h"
 
+#include "base/env.h"
+#include "runtime/program.h"
+#include "runtime/transport.h"
+#include "slurm/step.h"
+
 #define CHECK_DESCRIPTOR(NAME, name) &name##_check,
 const struct check *const checks[CHECK_COUNT] = {FOR_EACH_CHECK(CHECK_DESCRIPTOR)};
 
@@ -55,4 +60,15 @@ const char *say(const struct findings *out, const char *format, ...)
 const char *facts_node_name(const struct facts *facts)
 {
     return facts->step->node_name ? facts->step->node_name : "this node";
+}
+
+struct facts facts_with_variable(struct arena *arena, const struct facts *facts, const char *name,
+                                 const char *value)
+{
+    struct facts changed = *facts;
+
+    changed.program = program_with_env(arena, facts->program,
+                                       env_with(arena, program_env(facts->program), name, value));
+    changed.transport = transport_choose(arena, changed.program, facts->node);
+    return changed;
 }

@@ -4,19 +4,18 @@
 
 #include <inttypes.h>
 
-#include "base/env.h"
-#include "base/number.h"
+#include "base/text.h"
 #include "checks/ids.h"
-#include "node/node.h"
-#include "runtime/transport.h"
-#include "slurm/cluster.h"
-#include "slurm/step.h"
 
+struct shm;
+
+/* All that a check may read. Each part has a header of its own, which a check includes if it reads
+ * that part. */
 struct facts {
     const struct step *step;
     const struct node *node;
     const struct program *program;
-    struct transport transport;
+    const struct transport *transport;
     /* The step's tasks on this node that run this program. */
     uint32_t local_tasks;
     /* In a --multi-prog step, another rank's program that never starts MPI; else NULL. */
@@ -93,7 +92,7 @@ struct check {
     /* It never changes once released. */
     const char *id;
     void (*run)(const struct facts *facts, struct findings *out);
-    /* It has something to say even of an unknown program. */
+    /* It also runs when the program is unknown. */
     bool any_program;
     /* Its findings may come and go with --mpi, so the cli_filter weighs them to choose a type. */
     bool depends_on_pmi_type;
@@ -117,10 +116,14 @@ struct finding *finding_add(struct findings *out, enum action proposed, const ch
     PRINTF_LIKE(3, 4);
 void finding_edit(struct findings *out, struct finding *finding, const char *name,
                   const char *value);
-/* Likely means warn: with a reason for doubt, a refusal or a fix becomes a warning. */
+/* With a reason for doubt, a refusal or a fix becomes a warning. NULL changes nothing. */
 void finding_doubt(struct finding *finding, const char *doubt);
-/* Text for a finding's fields. */
+/* printf() into the findings' arena, for the text of a finding. */
 const char *say(const struct findings *out, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The facts as they would be if the program had that variable, or lacked it if `value` is NULL. */
+struct facts facts_with_variable(struct arena *arena, const struct facts *facts, const char *name,
+                                 const char *value);
 
 /* The node's name, for a message. */
 const char *facts_node_name(const struct facts *facts);

@@ -2,25 +2,29 @@
 
 #include <string.h>
 
-/* Some MPI libraries join their tasks even under --mpi=none; GASNet and NCCL have their own ways.
- */
+#include "command/command.h"
+#include "node/node.h"
+#include "runtime/gasnet.h"
+#include "runtime/libraries.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "runtime/transport.h"
+#include "slurm/step.h"
+
+/* An MPI that fits --mpi=none joins its tasks even then. GASNet and NCCL find their peers by
+ * themselves. */
 static bool tasks_run_alone(const struct facts *facts)
 {
     const struct program *program = facts->program;
     const bool farm = step_asked_for_none(facts->step) != TRI_NO || facts->farm_sign;
 
-    return farm && program->mpi.initialised && !program->gasnet.conduit && !program->nccl &&
-           !(program->mpi.client.fits & PMI_BIT(facts->step->pmi));
+    return farm && program->mpi->initialised && !program->gasnet->conduit &&
+           !program->libraries->nccl && !(program->mpi->client.fits & PMI_BIT(facts->step->pmi));
 }
 
 bool fabric_is_needed(const struct facts *facts)
 {
     return facts->step->nodes > 1 && !tasks_run_alone(facts);
-}
-
-bool fabric_wrapper_decides(const struct facts *facts, const char *variable)
-{
-    return facts->program->env_cleared || strings_has(facts->program->overridden, variable);
 }
 
 const char *fabric_export_cure(const struct facts *facts, const struct findings *out,
@@ -30,8 +34,36 @@ const char *fabric_export_cure(const struct facts *facts, const struct findings 
 
     for (size_t i = 0; i < settings.count; i++) {
         const char *setting = settings.items[i];
-        if (fabric_wrapper_decides(facts, text_slice(out->arena, setting, strcspn(setting, "="))))
-            return say(out, "put `env %s` just before %s", words, facts->program->name);
+        if (command_overrides(facts->program->command,
+                              text_slice(out->arena, setting, strcspn(setting, "="))))
+            return say(out, "put `env %s` just before %s", words, program_name(facts->program));
     }
     return say(out, "export %s", words);
+}
+
+static bool has_only_omnipath(const struct node *node)
+{
+    for (size_t i = 0; i < node->adapter_count; i++)
+        if (node->adapters[i].active && node->adapters[i].kind != ADAPTER_HFI1)
+            return false;
+    return node->adapters_complete && node_active(node);
+}
+
+bool fabric_is_verbs_on_omnipath(const struct facts *facts)
+{
+    /* An MPI on one node uses shared memory, but GASNet registers its segment regardless. */
+    const bool uses_adapter =
+        fabric_is_needed(facts) || text_is_folded(facts->program->gasnet->conduit, "ibv");
+
+    return facts->transport->verbs >= USE_DEFAULT && uses_adapter && has_only_omnipath(facts->node);
+}
+
+const char *fabric_omnipath_cure(const struct facts *facts, const struct findings *out)
+{
+    const struct strings settings = transport_psm2_settings(out->arena, facts->program);
+
+    if (text_is_folded(facts->program->gasnet->conduit, "ibv"))
+        return "rebuild with GASNet's ofi conduit";
+    return settings.count > 0 ? fabric_export_cure(facts, out, settings)
+                              : "use an MPI built for PSM2 or libfabric";
 }

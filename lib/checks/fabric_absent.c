@@ -1,8 +1,19 @@
 #include <string.h>
 
 #include "checks/fabric.h"
+#include "command/command.h"
+#include "node/node.h"
+#include "runtime/libfabric.h"
+#include "runtime/libraries.h"
+#include "runtime/mpi.h"
 #include "runtime/mpich.h"
-#include "runtime/ucx_parameters.h"
+#include "runtime/nccl.h"
+#include "runtime/program.h"
+#include "runtime/psm2.h"
+#include "runtime/runtime.h"
+#include "runtime/transport.h"
+#include "runtime/ucx.h"
+#include "slurm/step.h"
 
 static const char *adapters_text(const struct facts *facts, const struct findings *out)
 {
@@ -29,19 +40,18 @@ static const char *interfaces_text(const struct facts *facts, const struct findi
 static const char *unset_cure(const struct facts *facts, const struct findings *out,
                               const char *variable)
 {
-    if (fabric_wrapper_decides(facts, variable))
-        return say(out, "put `env -u %s` just before %s", variable, facts->program->name);
+    if (command_overrides(facts->program->command, variable))
+        return say(out, "put `env -u %s` just before %s", variable, program_name(facts->program));
     return say(out, "unset %s", variable);
 }
 
-/* A move to PSM2 replaces the MPI's choice of fabric, so it mends that fault as well. */
-static const char *omnipath_cure(const struct findings *out, const char *variable)
+/* A move to PSM2 may replace the MPI's choice of fabric, and then it mends that fault as well. */
+static const char *omnipath_cure(const struct facts *facts, const struct findings *out,
+                                 const char *variable)
 {
-    for (size_t i = 0; i < out->count; i++)
-        if (out->items[i]->id == CHECK_VERBS_ON_OMNIPATH &&
-            strstr(out->items[i]->cure, say(out, " %s=", variable)))
-            return out->items[i]->cure;
-    return NULL;
+    const char *cure = fabric_is_verbs_on_omnipath(facts) ? fabric_omnipath_cure(facts, out) : NULL;
+
+    return cure && strstr(cure, say(out, " %s=", variable)) ? cure : NULL;
 }
 
 static void set_cure(const struct facts *facts, const struct findings *out, struct finding *finding,
@@ -57,7 +67,7 @@ static void set_cure(const struct facts *facts, const struct findings *out, stru
 static struct finding *report(const struct facts *facts, struct findings *out, const char *variable,
                               const char *value, const char *doubt)
 {
-    const char *shared_cure = omnipath_cure(out, variable);
+    const char *shared_cure = omnipath_cure(facts, out, variable);
     struct finding *finding =
         finding_add(out, ACTION_REFUSE, "%s=%s asks for what %s does not have", variable, value,
                     facts_node_name(facts));
@@ -73,34 +83,39 @@ static struct finding *report(const struct facts *facts, struct findings *out, c
     return finding;
 }
 
-static void check_intel_fabric(const struct facts *facts, struct findings *out)
+static const char *legacy_fabric_doubt(const struct facts *facts,
+                                       const struct legacy_fabric *fabric)
 {
-    const struct program *program = facts->program;
-    const char *fabric = transport_intel_fabric(program);
-    const char *fabrics = env_value(program->env, "I_MPI_FABRICS");
-    const bool dapl = text_is_folded(fabric, "dapl");
-    const char *doubt = program->mpi.doubt;
+    if (fabric->falls_back != TRI_NO)
+        return "I_MPI_FALLBACK is not off, so it may fall back to TCP";
+    if (!fabric_is_needed(facts) && text_starts(fabric->setting.value, "shm:"))
+        return "within a node, shared memory may be enough";
+    if (facts->program->mpi->dropped_legacy_fabrics == TRI_UNKNOWN)
+        return "its version is unknown, and Intel MPI 2019 and later ignore this setting";
+    if (node_active(facts->node))
+        return "DAPL may have been built to read another file";
+    return facts->program->mpi->doubt;
+}
 
-    if (program->mpi.intel.modern == TRI_YES || !text_among_folded(fabric, "dapl ofa tmi"))
+static void check_legacy_fabric(const struct facts *facts, struct findings *out)
+{
+    const struct legacy_fabric *fabric = &facts->transport->legacy_fabric;
+
+    if (!fabric->name)
         return;
     out->wants |= WANT_NETWORK;
-    const bool unconfigured =
-        dapl && facts->node->dapl_configured == TRI_NO && !env_value(program->env, "DAT_OVERRIDE");
+    const bool unconfigured = text_is_folded(fabric->name, "dapl") &&
+                              facts->node->dapl_configured == TRI_NO &&
+                              !program_variable(facts->program, "DAT_OVERRIDE");
     if (node_active(facts->node) && !unconfigured)
         return;
-    if (transport_intel_fallback(program) != TRI_NO)
-        doubt = "I_MPI_FALLBACK is not off, so it may fall back to TCP";
-    else if (!fabric_is_needed(facts) && text_starts(fabrics, "shm:"))
-        doubt = "within a node, shared memory may be enough";
-    else if (program->mpi.intel.modern == TRI_UNKNOWN)
-        doubt = "its version is unknown, and Intel MPI 2019 and later ignore this setting";
-    else if (node_active(facts->node))
-        doubt = "DAPL may have been built to read another file";
 
-    struct finding *finding = report(facts, out, "I_MPI_FABRICS", fabrics, doubt);
+    struct finding *finding = report(facts, out, fabric->setting.name, fabric->setting.value,
+                                     legacy_fabric_doubt(facts, fabric));
     if (node_active(facts->node))
         finding->found = "it has no /etc/dat.conf";
-    finding->result = say(out, "MPI_Init would fail with \"%s fabric is not available\"", fabric);
+    finding->result =
+        say(out, "MPI_Init would fail with \"%s fabric is not available\"", fabric->name);
 }
 
 /* Providers that need hardware; psm3 and ucx can run over sockets. */
@@ -108,7 +123,7 @@ static bool provider_is_absent(const struct facts *facts, const char *provider)
 {
     if (text_among_folded(provider, "verbs mlx"))
         return !node_active(facts->node);
-    if (text_is_folded(provider, "psm2") && !transport_psm2_uses_adapter(facts->program))
+    if (text_is_folded(provider, "psm2") && !psm2_uses_adapter(facts->program))
         return false;
     /* A later generation of Omni-Path may come with a driver that we do not know. */
     if (text_is_folded(provider, "opx") && node_active_of(facts->node, ADAPTER_OTHER))
@@ -122,7 +137,7 @@ static bool provider_is_absent(const struct facts *facts, const char *provider)
 static bool names_only_absent_providers(const struct facts *facts, const struct findings *out,
                                         const char *variable)
 {
-    const char *list = env_value(facts->program->env, variable);
+    const char *list = program_variable(facts->program, variable);
     const struct strings providers = strings_split(out->arena, list, ",;");
     size_t absent = 0;
 
@@ -137,24 +152,24 @@ static bool names_only_absent_providers(const struct facts *facts, const struct 
 
 static const char *provider_doubt(const struct facts *facts, const char *variable, const char *list)
 {
-    if (facts->transport.ofi < USE_FORCED)
+    if (facts->transport->ofi < USE_FORCED)
         return "it may fall back to a transport outside libfabric";
     if (!fabric_is_needed(facts))
         return "within a node, shared memory may be enough";
     if (strcasestr(list, "mlx"))
         return "the mlx provider runs on UCX, which may use TCP";
-    if (!text_is(variable, transport_provider_variable(facts->program)))
+    if (!text_is(variable, libfabric_provider_variable(facts->program)))
         return "some releases may let I_MPI_OFI_PROVIDER replace it";
-    return facts->program->mpi.doubt;
+    return facts->program->mpi->doubt;
 }
 
 /* Intel MPI 2021 needs a provider that both variables allow. */
 static void check_providers(const struct facts *facts, struct findings *out)
 {
-    const char *first = transport_provider_variable(facts->program);
+    const char *first = libfabric_provider_variable(facts->program);
 
-    if (!first || facts->transport.ofi == USE_NO ||
-        (facts->transport.ofi < USE_FORCED && !fabric_is_needed(facts)))
+    if (!first || facts->transport->ofi == USE_NO ||
+        (facts->transport->ofi < USE_FORCED && !fabric_is_needed(facts)))
         return;
     const bool first_fails = names_only_absent_providers(facts, out, first);
     const bool second_fails =
@@ -163,7 +178,7 @@ static void check_providers(const struct facts *facts, struct findings *out)
         return;
 
     const char *variable = first_fails ? first : "FI_PROVIDER";
-    const char *list = env_value(facts->program->env, variable);
+    const char *list = program_variable(facts->program, variable);
     struct finding *finding =
         report(facts, out, variable, list, provider_doubt(facts, variable, list));
     if (first_fails && second_fails)
@@ -174,13 +189,13 @@ static void check_providers(const struct facts *facts, struct findings *out)
 
 static const char *ucx_doubt(const struct facts *facts, struct parameter parameter)
 {
-    if (facts->transport.ucx < USE_FORCED)
+    if (facts->transport->ucx < USE_FORCED)
         return "it may fall back to a transport outside UCX";
-    if (!env_value(facts->program->env, parameter.name))
+    if (!program_variable(facts->program, parameter.name))
         return "the setting is in a ucx.conf, whose sections may not apply here";
-    if (facts->transport.connects_lazily)
+    if (facts->transport->connects_lazily)
         return "a program that sends nothing between nodes would run";
-    return facts->program->mpi.doubt;
+    return facts->program->mpi->doubt;
 }
 
 /* Unsetting does nothing to a ucx.conf, and may uncover another spelling. */
@@ -201,7 +216,7 @@ static struct finding *report_ucx(const struct facts *facts, struct findings *ou
         report(facts, out, parameter.name, parameter.value, ucx_doubt(facts, parameter));
 
     set_cure(facts, out, finding, ucx_cure(facts, out, parameter));
-    if (facts->transport.connects_lazily)
+    if (facts->transport->connects_lazily)
         finding->result = "the first message to another node would fail";
     return finding;
 }
@@ -218,7 +233,7 @@ static bool names_no_device(const struct facts *facts, struct findings *out, con
 
 static void check_ucx(const struct facts *facts, struct findings *out)
 {
-    if (facts->transport.ucx == USE_NO || !fabric_is_needed(facts))
+    if (facts->transport->ucx == USE_NO || !fabric_is_needed(facts))
         return;
 
     const struct parameter devices = ucx_parameter(out->arena, facts->program, "UCX_NET_DEVICES");
@@ -242,26 +257,9 @@ static void check_ucx(const struct facts *facts, struct findings *out)
         finding_doubt(finding, "NVLink may reach the other nodes");
 }
 
-/* NCCL: "^" inverts the list, "=" asks for whole names, otherwise prefixes; ":N" picks a port. */
-static bool nccl_selects(const struct findings *out, const char *list, const char *name,
-                         const char *port)
-{
-    const bool inverted = list[0] == '^';
-    const bool exact = list[inverted] == '=';
-    const struct strings items = strings_split(out->arena, list + inverted + exact, ",");
-    bool listed = items.count == 0;
-
-    for (size_t i = 0; i < items.count; i++) {
-        const struct strings parts = strings_fields(out->arena, items.items[i], ":");
-        listed |= (exact ? text_is(name, parts.items[0]) : text_starts(name, parts.items[0])) &&
-                  (!port || parts.count < 2 || !*parts.items[1] || text_is(parts.items[1], port));
-    }
-    return listed != inverted;
-}
-
 static void check_nccl_interfaces(const struct facts *facts, struct findings *out)
 {
-    const char *list = env_value(facts->program->env, "NCCL_SOCKET_IFNAME");
+    const char *list = program_variable(facts->program, "NCCL_SOCKET_IFNAME");
 
     if (!list)
         return;
@@ -269,7 +267,7 @@ static void check_nccl_interfaces(const struct facts *facts, struct findings *ou
     if (!facts->node->interfaces_known)
         return;
     for (size_t i = 0; i < facts->node->interfaces.count; i++)
-        if (nccl_selects(out, list, facts->node->interfaces.items[i], NULL))
+        if (nccl_selects(out->arena, list, facts->node->interfaces.items[i], NULL))
             return;
 
     struct finding *finding =
@@ -280,33 +278,34 @@ static void check_nccl_interfaces(const struct facts *facts, struct findings *ou
 
 static void check_nccl_adapters(const struct facts *facts, struct findings *out)
 {
-    const char *list = env_value(facts->program->env, "NCCL_IB_HCA");
+    const char *list = program_variable(facts->program, "NCCL_IB_HCA");
 
-    if (!list || facts->step->nodes < 2 ||
-        text_is(env_get(facts->program->env, "NCCL_IB_DISABLE"), "1"))
+    if (!list || facts->step->nodes < 2 || !nccl_uses_adapters(facts->program))
         return;
     for (size_t i = 0; i < facts->node->adapter_count; i++) {
         const struct adapter *adapter = &facts->node->adapters[i];
         for (size_t j = 0; j < adapter->port_count; j++)
             if (adapter->ports[j].active &&
-                nccl_selects(out, list, adapter->name, adapter->ports[j].number))
+                nccl_selects(out->arena, list, adapter->name, adapter->ports[j].number))
                 return;
     }
     report(facts, out, "NCCL_IB_HCA", list, "NCCL can fall back to sockets")->result =
         "NCCL would use sockets here, which is far slower and may not match the other nodes";
 }
 
-static void check_cray_gpu_transport(const struct facts *facts, struct findings *out)
+static void check_gpu_transport(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
-    const struct parameter enabled = mpich_parameter(out->arena, program, "GPU_SUPPORT_ENABLED");
+    const struct parameter enabled =
+        mpich_parameter(out->arena, program, program->mpi->runtime->gpu_control_variable);
 
-    if (!text_is(enabled.value, "1") || program->cray_gpu_transport)
+    if (!text_is(enabled.value, "1") || program->mpi->links_gpu_transport)
         return;
 
-    struct finding *finding = finding_add(
-        out, ACTION_WARN, "%s=1, but %s links no libmpi_gtl library", enabled.name, program->name);
-    finding->found = say(out, "%s (%s)", program->mpi.name, program->mpi.path);
+    struct finding *finding =
+        finding_add(out, ACTION_WARN, "%s=1, but %s links no libmpi_gtl library", enabled.name,
+                    program_name(program));
+    finding->found = say(out, "%s (%s)", program->mpi->name, program->mpi->path);
     finding->result = "MPI_Init would abort with \"GTL library is not linked\"";
     finding->cure = say(out, "relink with the craype-accel module loaded; or %s",
                         unset_cure(facts, out, enabled.name));
@@ -316,20 +315,18 @@ static void check_cray_gpu_transport(const struct facts *facts, struct findings 
 static void check_fabric_absent(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
-    const bool starts_mpi = program_starts_mpi(program);
 
-    if (starts_mpi && program->mpi.family == MPI_CRAY)
-        check_cray_gpu_transport(facts, out);
-    if (program->nccl)
+    if (program_starts_mpi(program) && program->mpi->runtime->gpu_control_variable)
+        check_gpu_transport(facts, out);
+    if (program->libraries->nccl)
         check_nccl_interfaces(facts, out);
     /* The rest rests on knowing what the node lacks. */
     if (!facts->node->adapters_complete)
         return;
-    if (starts_mpi && program->mpi.family == MPI_INTEL)
-        check_intel_fabric(facts, out);
+    check_legacy_fabric(facts, out);
     check_providers(facts, out);
     check_ucx(facts, out);
-    if (program->nccl)
+    if (program->libraries->nccl)
         check_nccl_adapters(facts, out);
 }
 

@@ -1,5 +1,8 @@
 #include "checks/farm.h"
 
+#include "slurm/cluster.h"
+#include "slurm/step.h"
+
 static bool chose_a_type(const struct facts *facts, struct findings *out)
 {
     const struct step *step = facts->step;

@@ -1,15 +1,25 @@
+#include "base/env.h"
+#include "base/number.h"
 #include "base/quote.h"
 #include "checks/farm.h"
 #include "checks/pmi_fit.h"
 #include "checks/psm2.h"
+#include "command/command.h"
+#include "runtime/gasnet.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "runtime/runtime.h"
+#include "runtime/transport.h"
+#include "slurm/cluster.h"
+#include "slurm/step.h"
 
 static struct finding *refuse(const struct facts *facts, struct findings *out, const char *what)
 {
-    struct finding *finding =
-        finding_add(out, ACTION_REFUSE, "%s cannot start this way: %s", facts->program->name, what);
+    struct finding *finding = finding_add(out, ACTION_REFUSE, "%s cannot start this way: %s",
+                                          program_name(facts->program), what);
 
     finding->found = program_runtime(out->arena, facts->program);
-    finding_doubt(finding, facts->program->gasnet.doubt);
+    finding_doubt(finding, facts->program->gasnet->doubt);
     return finding;
 }
 
@@ -54,14 +64,15 @@ static const char *master_cure(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
     const uint32_t tasks = facts->step->tasks;
-    const uint32_t given = program->argv.count > 1 ? number32_or(program->argv.items[1], 0) : 0;
+    const uint32_t given =
+        program->command->argv.count > 1 ? number32_or(program->command->argv.items[1], 0) : 0;
     struct strings words = {0};
 
-    strings_add(out->arena, &words, program->name);
+    strings_add(out->arena, &words, program_name(program));
     if (given == 0 || (tasks > 1 && given != tasks))
         strings_add(out->arena, &words, say(out, "%" PRIu32, tasks));
-    for (size_t i = 1; i < program->argv.count; i++)
-        strings_add(out->arena, &words, program->argv.items[i]);
+    for (size_t i = 1; i < program->command->argv.count; i++)
+        strings_add(out->arena, &words, program->command->argv.items[i]);
     return say(out,
                "in an allocation, run it without srun: GASNET_SPAWNFN=C "
                "GASNET_CSPAWN_CMD='srun -n %%N %%C' %s",
@@ -116,21 +127,21 @@ static const char *launch_with(const struct facts *facts, struct findings *out, 
 static const char *export_spawner(const struct facts *facts, const struct findings *out,
                                   enum gasnet_spawner spawner)
 {
-    return say(out, "export %s=%s", gasnet_spawner_variable(&facts->program->gasnet),
+    return say(out, "export %s=%s", gasnet_spawner_variable(facts->program->gasnet),
                gasnet_spawner_name(spawner));
 }
 
 /* A program that uses MPI itself needs the PMI type of its MPI, and the server for it. */
 static bool can_use_pmi_spawner(const struct program *program)
 {
-    return program->gasnet.spawners[SPAWNER_PMI] &&
-           (!program->gasnet.spawners[SPAWNER_MPI] || gasnet_shares_mpi(program) == TRI_NO);
+    return program->gasnet->spawners[SPAWNER_PMI] &&
+           (!program->gasnet->spawners[SPAWNER_MPI] || gasnet_shares_mpi(program) == TRI_NO);
 }
 
 /* NULL if the program cannot use the PMI spawner, or Slurm lacks its type and MPI may do. */
 static const char *pmi_spawner_cure(const struct facts *facts, struct findings *out)
 {
-    const struct gasnet *gasnet = &facts->program->gasnet;
+    const struct gasnet *gasnet = facts->program->gasnet;
 
     out->wants |= WANT_CLUSTER;
     if (!can_use_pmi_spawner(facts->program) ||
@@ -142,20 +153,21 @@ static const char *pmi_spawner_cure(const struct facts *facts, struct findings *
 
 static void check_endpoint_clash(const struct facts *facts, struct findings *out)
 {
-    const struct pmi_client *mpi = &facts->program->mpi.client;
-    const char *const leave_psm2 = "export " PSM2_AVOIDING_VARIABLE "=" PSM2_AVOIDING_VALUE;
+    const struct pmi_client *mpi = &facts->program->mpi->client;
 
     if (!psm2_gasnet_clashes(facts))
         return;
 
-    struct finding *finding =
-        refuse(facts, out, "its MPI spawner gives the only PSM2 endpoint to Open MPI");
+    const char *leave_psm2 = say(out, "export %s", psm2_escape_text(facts, out));
+    struct finding *finding = refuse(facts, out,
+                                     say(out, "its MPI spawner gives the only PSM2 endpoint to %s",
+                                         facts->program->mpi->runtime->name));
     finding->result = "GASNet would fail to open its own (\"Exceeded supported amount of "
                       "endpoints\", or \"fi_endpoint for rdma failed\"); with PSM2_MULTI_EP=1, "
                       "a job on one node would hang";
     finding_doubt(finding, psm2_doubt(facts));
 
-    /* Where pmi-mismatch sends the user to the MPI's type, this cure must name the same type. */
+    /* If the type does not fit the MPI either, the cure names the type that does. */
     const char *cure = mpi->fits && !fits_step(facts, mpi) ? NULL : pmi_spawner_cure(facts, out);
     offer_cures(facts, out, finding, cure ? cure : launch_with(facts, out, leave_psm2, mpi),
                 leave_psm2);
@@ -164,15 +176,8 @@ static void check_endpoint_clash(const struct facts *facts, struct findings *out
 /* The facts as they would be if the MPI spawner were chosen. */
 static struct facts with_mpi_spawner(const struct facts *facts, struct arena *arena)
 {
-    struct program *program = arena_alloc(arena, sizeof *program);
-    struct facts trial = *facts;
-
-    *program = *facts->program;
-    program->env = env_with(arena, program->env, gasnet_spawner_variable(&program->gasnet),
-                            gasnet_spawner_name(SPAWNER_MPI));
-    trial.program = program;
-    trial.transport = transport_choose(arena, program, facts->node);
-    return trial;
+    return facts_with_variable(arena, facts, gasnet_spawner_variable(facts->program->gasnet),
+                               gasnet_spawner_name(SPAWNER_MPI));
 }
 
 /* A compiled-in spawner that is known to work in this step, or SPAWNER_KINDS. */
@@ -180,11 +185,11 @@ static enum gasnet_spawner working_spawner(const struct facts *facts, struct are
 {
     const struct program *program = facts->program;
     const struct facts trial = with_mpi_spawner(facts, arena);
-    const bool two_endpoints = trial.transport.psm2 != USE_NO && psm2_has_own_user(&trial);
+    const bool two_endpoints = trial.transport->psm2 != USE_NO && psm2_has_own_user(&trial);
 
-    if (can_use_pmi_spawner(program) && fits_step(facts, &program->gasnet.client))
+    if (can_use_pmi_spawner(program) && fits_step(facts, &program->gasnet->client))
         return SPAWNER_PMI;
-    if (program->gasnet.spawners[SPAWNER_MPI] && fits_step(facts, &program->mpi.client) &&
+    if (program->gasnet->spawners[SPAWNER_MPI] && fits_step(facts, &program->mpi->client) &&
         !two_endpoints)
         return SPAWNER_MPI;
     return SPAWNER_KINDS;
@@ -195,11 +200,10 @@ static const char *mpi_spawner_exports(const struct facts *facts, const struct f
 {
     const struct facts trial = with_mpi_spawner(facts, out->arena);
 
-    if (!facts->program->gasnet.spawners[SPAWNER_MPI])
+    if (!facts->program->gasnet->spawners[SPAWNER_MPI])
         return NULL;
     return say(out, "%s%s", export_spawner(facts, out, SPAWNER_MPI),
-               psm2_gasnet_clashes(&trial) ? " " PSM2_AVOIDING_VARIABLE "=" PSM2_AVOIDING_VALUE
-                                           : "");
+               psm2_gasnet_clashes(&trial) ? say(out, " %s", psm2_escape_text(facts, out)) : "");
 }
 
 static void offer_other_spawners(const struct facts *facts, struct findings *out,
@@ -209,16 +213,16 @@ static void offer_other_spawners(const struct facts *facts, struct findings *out
     const char *cure = pmi_spawner_cure(facts, out);
 
     if (!cure && by_mpi)
-        cure = launch_with(facts, out, by_mpi, &facts->program->mpi.client);
+        cure = launch_with(facts, out, by_mpi, &facts->program->mpi->client);
     offer_cures(facts, out, finding,
                 cure ? cure
                      : "in an allocation, start it with its gasnetrun script instead of srun",
-                gasnet_has_spawner(&facts->program->gasnet, SPAWNER_FORK)
+                gasnet_has_spawner(facts->program->gasnet, SPAWNER_FORK)
                     ? export_spawner(facts, out, SPAWNER_FORK)
                     : by_mpi);
 }
 
-/* Knowing more might have given a fix, and knowing less must not give a refusal. */
+/* If a missing fact is all that stands in the way of a fix, the step must not be refused for it. */
 static const char *why_no_fix_is_known(const struct facts *facts, enum gasnet_spawner working)
 {
     const struct program *program = facts->program;
@@ -227,8 +231,8 @@ static const char *why_no_fix_is_known(const struct facts *facts, enum gasnet_sp
         return facts->step->origin == ORIGIN_UNKNOWN
                    ? "srun did not tell this node whether you chose the PMI type"
                    : NULL;
-    if ((program->gasnet.spawners[SPAWNER_PMI] && !program->gasnet.client.fits) ||
-        (program->gasnet.spawners[SPAWNER_MPI] && !program->mpi.client.fits))
+    if ((program->gasnet->spawners[SPAWNER_PMI] && !program->gasnet->client.fits) ||
+        (program->gasnet->spawners[SPAWNER_MPI] && !program->mpi->client.fits))
         return "we cannot tell which of its spawners would work";
     return NULL;
 }
@@ -246,7 +250,7 @@ static void replace_spawner(const struct facts *facts, struct findings *out, con
     struct finding *finding =
         refuse(facts, out,
                variable ? say(out, "%s=%s names no spawner that it can use under srun", variable,
-                              env_get(facts->program->env, variable))
+                              env_get(program_env(facts->program), variable))
                         : "it has only the ssh spawner");
 
     finding->result = "gasnet_init() would fail";
@@ -263,7 +267,7 @@ static void replace_spawner(const struct facts *facts, struct findings *out, con
 static bool spans_nodes(const struct facts *facts, enum gasnet_spawner spawner)
 {
     return facts->step->nodes > 1 &&
-           (spawner != SPAWNER_MPI || fits_step(facts, &facts->program->mpi.client));
+           (spawner != SPAWNER_MPI || fits_step(facts, &facts->program->mpi->client));
 }
 
 static void refuse_several_nodes(const struct facts *facts, struct findings *out)
@@ -278,7 +282,7 @@ static void refuse_several_nodes(const struct facts *facts, struct findings *out
 
 static void check_spawner(const struct facts *facts, struct findings *out)
 {
-    const struct gasnet *gasnet = &facts->program->gasnet;
+    const struct gasnet *gasnet = facts->program->gasnet;
     const char *variable = NULL;
     const enum gasnet_spawner spawner = gasnet_spawner_in_use(facts->program, &variable);
     const bool usable = spawner != SPAWNER_SSH && gasnet_has_spawner(gasnet, spawner);
@@ -297,7 +301,7 @@ static void check_spawner(const struct facts *facts, struct findings *out)
 
 static void check_gasnet_spawner(const struct facts *facts, struct findings *out)
 {
-    const enum gasnet_startup startup = gasnet_startup(&facts->program->gasnet);
+    const enum gasnet_startup startup = gasnet_startup(facts->program->gasnet);
 
     if (startup == STARTUP_OTHER || gasnet_is_spawned(facts->program))
         return;

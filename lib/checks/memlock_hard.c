@@ -1,4 +1,11 @@
+#include "base/number.h"
 #include "checks/registration.h"
+#include "node/node.h"
+#include "runtime/gasnet.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "runtime/transport.h"
+#include "slurm/step.h"
 
 /* At this limit, verbs cannot even create its queues on a hardware adapter. */
 #define TOO_LOW_FOR_QUEUES (64 * KIB)
@@ -6,19 +13,19 @@
 
 static bool would_fall_back(const struct facts *facts)
 {
-    return facts->step->memlock.hard <= TOO_LOW_FOR_QUEUES && facts->transport.falls_back_to_tcp &&
-           facts->transport.verbs >= USE_DEFAULT;
+    return facts->step->memlock.hard <= TOO_LOW_FOR_QUEUES && facts->transport->falls_back_to_tcp &&
+           facts->transport->verbs >= USE_DEFAULT;
 }
 
 static bool cannot_create_queues(const struct facts *facts, const struct adapter *adapter)
 {
     return facts->step->memlock.hard <= TOO_LOW_FOR_QUEUES && adapter->infiniband &&
-           facts->transport.verbs >= USE_DEFAULT;
+           facts->transport->verbs >= USE_DEFAULT;
 }
 
 static const char *reason_it_may_suffice(const struct facts *facts)
 {
-    const struct transport *transport = &facts->transport;
+    const struct transport *transport = facts->transport;
 
     if (transport->verbs != USE_FORCED || transport->on_demand_paging ||
         facts->step->memlock.hard >= registration_floor(facts))
@@ -34,8 +41,8 @@ static const char *reason_to_doubt(const struct facts *facts, const struct adapt
         return "nothing keeps it from falling back to TCP";
     if (!cannot_create_queues(facts, adapter) && reason_it_may_suffice(facts))
         return reason_it_may_suffice(facts);
-    return facts->program->gasnet.conduit ? facts->program->gasnet.doubt
-                                          : facts->program->mpi.doubt;
+    return facts->program->gasnet->conduit ? facts->program->gasnet->doubt
+                                           : facts->program->mpi->doubt;
 }
 
 static void check_memlock_hard(const struct facts *facts, struct findings *out)
@@ -58,10 +65,10 @@ static void check_memlock_hard(const struct facts *facts, struct findings *out)
                          hard, size_text(out->arena, facts->memlock_min), step->local_tasks,
                          text_plural(step->local_tasks), adapter->name);
     if (needed)
-        finding->found =
-            say(out, "%s and %s registers memory%s", finding->found, registration_user(facts),
-                facts->transport.forced_by ? say(out, " (forced by %s)", facts->transport.forced_by)
-                                           : "");
+        finding->found = say(
+            out, "%s and %s registers memory%s", finding->found, registration_user(facts),
+            facts->transport->forced_by ? say(out, " (forced by %s)", facts->transport->forced_by)
+                                        : "");
     finding->result =
         would_fall_back(facts)
             ? "it would run over TCP, which is far slower; or hang (\"ibv_reg_mr failed\")"

@@ -1,4 +1,8 @@
+#include "base/number.h"
 #include "checks/check.h"
+#include "node/node.h"
+#include "runtime/program.h"
+#include "slurm/step.h"
 
 static void check_memlock_soft(const struct facts *facts, struct findings *out)
 {

@@ -1,20 +1,23 @@
 #include "base/quote.h"
 #include "checks/check.h"
+#include "command/command.h"
+#include "runtime/program.h"
+#include "slurm/step.h"
 
 static void check_nested_launcher(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
     const uint32_t tasks = facts->step->tasks;
 
-    if (program->role != ROLE_LAUNCHER || tasks < 2)
+    if (!program->command->is_launcher || tasks < 2)
         return;
 
-    struct finding *finding =
-        finding_add(out, ACTION_WARN, "srun starts %" PRIu32 " copies of %s", tasks, program->name);
-    finding->found = say(out, "%s is itself a launcher", program->name);
+    struct finding *finding = finding_add(out, ACTION_WARN, "srun starts %" PRIu32 " copies of %s",
+                                          tasks, program_name(program));
+    finding->found = say(out, "%s is itself a launcher", program_name(program));
     finding->result = say(out, "the whole job would run %" PRIu32 " times over, or hang", tasks);
     finding->cure = say(out, "give srun the program itself; or, in sbatch or salloc, run: %s",
-                        quote_command(out->arena, program->argv));
+                        quote_command(out->arena, program->command->argv));
 }
 
 const struct check nested_launcher_check = {

@@ -1,16 +1,11 @@
+#include "base/env.h"
 #include "checks/farm.h"
 #include "checks/pmi_fit.h"
-
-/* Slurm's pmi2 server expects these clients to open with PMI-1. The first that is set wins. */
-static const struct {
-    const char *name;
-    enum mark read_if;
-} version_variables[] = {
-    {"MPIR_CVAR_PMI_VERSION", MARK_READS_PMI_VERSION},
-    {"MPIR_PARAM_PMI_VERSION", MARK_READS_PARAM_PMI_VERSION},
-    {"MVP_PMI_VERSION", MARK_READS_MVP_PMI_VERSION},
-    {"MPICH_PMI_VERSION", MARK_READS_PMI_VERSION},
-};
+#include "command/command.h"
+#include "runtime/libraries.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "slurm/step.h"
 
 static void unset_all(struct findings *out, struct finding *finding, struct strings names)
 {
@@ -24,7 +19,7 @@ static void choose_how_to_tell(const struct facts *facts, struct findings *out,
                                struct finding *finding)
 {
     const bool removes_step_id = text_is(finding->edits[0].name, "SLURM_STEP_ID");
-    const char *doubt = facts->program->mpi.doubt;
+    const char *doubt = facts->program->mpi->doubt;
 
     out->wants |= removes_step_id ? WANT_STEP_ID_USER : 0;
     if (removes_step_id && facts->step_id_user) {
@@ -42,17 +37,16 @@ static void choose_how_to_tell(const struct facts *facts, struct findings *out,
 static void start_tasks_alone(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
-    const struct mpi *mpi = &program->mpi;
+    const struct mpi *mpi = program->mpi;
     const bool one_task = facts->step->tasks == 1;
-    /* Open MPI takes SLURM_STEP_ID to mean that srun offers it a PMI server. */
-    const struct strings names = env_names_starting(
-        out->arena, program->env, mpi->family == MPI_OPEN_MPI ? "SLURM_STEP_ID" : "PMIX_");
+    const struct strings names =
+        env_names_starting(out->arena, program_env(program), mpi->client.server_variables);
 
     if (names.count == 0)
         return;
 
     struct finding *finding =
-        finding_add(out, ACTION_FIX, "%s cannot start under %s, even as %s", program->name,
+        finding_add(out, ACTION_FIX, "%s cannot start under %s, even as %s", program_name(program),
                     pmi_step_type(facts, out), one_task ? "one task" : "separate tasks");
     finding->found = say(out, "%s (%s), which %s", mpi->name, mpi->path, mpi->client.description);
     finding->result = pmi_outcome_text(facts, out, OUTCOME_DIES);
@@ -66,7 +60,8 @@ static void start_tasks_alone(const struct facts *facts, struct findings *out)
 
 static void hide_pmix_from_daemon(const struct facts *facts, struct findings *out)
 {
-    const struct strings names = env_names_starting(out->arena, facts->program->env, "PMIX_");
+    const struct strings names =
+        env_names_starting(out->arena, program_env(facts->program), "PMIX_");
 
     if (names.count == 0)
         return;
@@ -74,39 +69,41 @@ static void hide_pmix_from_daemon(const struct facts *facts, struct findings *ou
     struct finding *finding =
         finding_add(out, ACTION_FIX, "mpirun's ranks would inherit PMIx's variables from %s",
                     pmi_step_type(facts, out));
-    finding->found = say(out, "%s, whose MPICH rejects them", facts->program->path);
+    finding->found = say(out, "%s, whose MPICH rejects them", facts->program->command->path);
     finding->result = "the ranks would abort with \"Auto-detection of PMI version failed\"";
     finding->cure = "run mpirun with SLURM_MPI_TYPE=none";
     unset_all(out, finding, names);
 }
 
+/* Slurm's pmi2 server expects a built-in client to open with PMI-1. */
 static void drop_version_variables(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
+    const struct strings names = program->mpi->client.version_variables;
     struct finding *finding = NULL;
 
-    for (size_t i = 0; i < COUNT_OF(version_variables); i++) {
-        const char *name = version_variables[i].name;
-        const char *value = env_value(program->env, name);
-        if (!value || !program->mpi.marks[version_variables[i].read_if])
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        const char *value = program_variable(program, name);
+        if (!value)
             continue;
         if (!text_among_folded(value, "2 x"))
             break;
         if (!finding)
             finding = finding_add(out, ACTION_FIX, "%s=%s breaks %s under --mpi=%s", name, value,
-                                  program->name, facts->step->mpi);
+                                  program_name(program), facts->step->mpi);
         finding_edit(out, finding, name, NULL);
     }
     if (!finding)
         return;
     finding->found = say(out, "%s (%s), whose built-in client works with Slurm only as PMI-1",
-                         program->mpi.name, program->mpi.path);
+                         program->mpi->name, program->mpi->path);
     finding->result = "MPI_Init would fail";
     if (pmi_tasks_are_separate(facts->step)) {
         choose_how_to_tell(facts, out, finding);
         return;
     }
-    finding_doubt(finding, program->mpi.doubt);
+    finding_doubt(finding, program->mpi->doubt);
     if (!finding->doubt && farm_intent(facts, out) == INTENT_PERHAPS_FARM) {
         /* The fix would let Slurm join the tasks. */
         finding->proposed = ACTION_REFUSE;
@@ -121,16 +118,15 @@ static void check_pmi_environment(const struct facts *facts, struct findings *ou
     const struct program *program = facts->program;
     const struct step *step = facts->step;
     const bool separate = pmi_tasks_are_separate(step);
-    const bool built_in_client = program->mpi.family != MPI_OPEN_MPI &&
-                                 program->mpi.client.singletons && program_starts_mpi(program);
+    const bool version_matters =
+        step->pmi == PMI_PMI2 ||
+        (separate && step->pmi != PMI_OTHER && program->mpi->client.version_matters_alone);
 
-    if (program->role == ROLE_PMIX_INTOLERANT_DAEMON && step->pmi == PMI_PMIX)
+    if (program->libraries->daemon_rejects_pmix && step->pmi == PMI_PMIX)
         hide_pmix_from_daemon(facts, out);
     if (separate && pmi_unsetting_starts_alone(program, step->pmi))
         start_tasks_alone(facts, out);
-    /* The releases that reject PMIx also die of these variables when they run alone. */
-    if (built_in_client && (step->pmi == PMI_PMI2 || (separate && step->pmi != PMI_OTHER &&
-                                                      program->mpi.marks[MARK_REJECTS_PMIX])))
+    if (version_matters && program_starts_mpi(program))
         drop_version_variables(facts, out);
 }
 

@@ -1,12 +1,19 @@
 #include "checks/pmi_fit.h"
 
+#include "command/command.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "slurm/cluster.h"
+#include "slurm/step.h"
+
 bool pmi_is_hidden(const struct program *program)
 {
-    for (size_t i = 0; i < program->overridden.count; i++)
-        if (text_starts(program->overridden.items[i], "PMI") ||
-            text_among(program->overridden.items[i], "SLURM_STEP_ID SLURM_NODELIST SLURM_JOBID"))
+    for (size_t i = 0; i < program->command->overridden.count; i++)
+        if (text_starts(program->command->overridden.items[i], "PMI") ||
+            text_among(program->command->overridden.items[i],
+                       "SLURM_STEP_ID SLURM_NODELIST SLURM_JOBID"))
             return true;
-    return program->env_cleared;
+    return program->command->env_cleared;
 }
 
 bool pmi_tasks_are_separate(const struct step *step)
@@ -16,70 +23,10 @@ bool pmi_tasks_are_separate(const struct step *step)
 
 bool pmi_unsetting_starts_alone(const struct program *program, enum pmi_type type)
 {
-    const struct mpi *mpi = &program->mpi;
+    const struct mpi *mpi = program->mpi;
 
     return program_starts_mpi(program) && (mpi->client.aborts & PMI_BIT(type)) &&
-           !pmi_is_hidden(program) &&
-           (mpi->family == MPI_OPEN_MPI || mpi->marks[MARK_REJECTS_PMIX]);
-}
-
-bool pmi_layout_breaks_intel(const struct facts *facts)
-{
-    const struct layout *layout = &facts->step->layout;
-    /* Intel MPI makes a map of its own from these. It is right for an arbitrary layout, and for
-     * planes as long as no node gets a second one. */
-    const char *distribution = env_get(facts->program->env, "SLURM_DISTRIBUTION");
-    const uint64_t plane =
-        number_or(env_get(facts->program->env, "SLURM_DIST_PLANESIZE"), UNLIMITED);
-
-    if (text_starts(distribution, "arbitrary") ||
-        (text_starts(distribution, "plane") && plane >= layout_most(layout)))
-        return false;
-    /* Releases before 2019 have other code. */
-    return facts->program->mpi.intel.modern == TRI_YES && layout_fewest(layout) == 1 &&
-           layout_most(layout) >= 3;
-}
-
-static enum outcome intel_by_itself(const struct facts *facts, enum pmi_library library)
-{
-    const struct step *step = facts->step;
-    const struct mpi *mpi = &facts->program->mpi;
-
-    if (step->tasks == 1)
-        return OUTCOME_WORKS;
-    if (step->pmi == PMI_PMI2)
-        return pmi_layout_breaks_intel(facts) ? OUTCOME_DIES : OUTCOME_WORKS;
-    if (step->pmi == PMI_NONE || library == LIBRARY_MISSING)
-        return OUTCOME_SINGLETONS;
-    /* It loads libpmix.so by that name, and only if the type is spelled "pmix". */
-    if (!mpi->marks[MARK_LOADS_PMIX] || !text_is(step->mpi, "pmix"))
-        return OUTCOME_SINGLETONS;
-    if (!mpi->intel.searched)
-        return OUTCOME_UNKNOWN;
-    return mpi->intel.finds_plain_libpmix ? OUTCOME_WORKS : OUTCOME_SINGLETONS;
-}
-
-enum outcome pmi_intel_outcome(const struct facts *facts, enum pmi_library library)
-{
-    const struct step *step = facts->step;
-
-    /* With PMI_PORT it has a server that is not Slurm's. */
-    if (step->pmi == PMI_OTHER || pmi_is_hidden(facts->program) ||
-        env_value(facts->program->env, "PMI_PORT"))
-        return OUTCOME_UNKNOWN;
-    switch (library) {
-    case LIBRARY_UNSET:
-    case LIBRARY_MISSING:
-        return intel_by_itself(facts, library);
-    case LIBRARY_SLURM_PMI1:
-        return pmi_layout_breaks_intel(facts) ? OUTCOME_DIES : OUTCOME_WORKS;
-    case LIBRARY_PMI2:
-        return step->pmi == PMI_PMI2 ? OUTCOME_WORKS : OUTCOME_DIES;
-    case LIBRARY_PMIX:
-        return step->pmi == PMI_PMIX ? OUTCOME_WORKS : OUTCOME_DIES;
-    default:
-        return OUTCOME_UNKNOWN;
-    }
+           !pmi_is_hidden(program) && mpi->client.server_variables;
 }
 
 const char *pmi_step_type(const struct facts *facts, struct findings *out)

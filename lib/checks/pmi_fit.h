@@ -3,6 +3,7 @@
 #define HPCCHECK_PMI_FIT_H
 
 #include "checks/check.h"
+#include "runtime/pmi_client.h"
 
 enum outcome {
     OUTCOME_UNKNOWN,
@@ -19,13 +20,6 @@ bool pmi_tasks_are_separate(const struct step *step);
 
 /* Whether the MPI aborts under that type, but starts alone once some variables are unset. */
 bool pmi_unsetting_starts_alone(const struct program *program, enum pmi_type type);
-
-/* Whether a node has one task while another has three or more, which Intel MPI's PMI-1 code
- * cannot start. */
-bool pmi_layout_breaks_intel(const struct facts *facts);
-
-/* What Intel MPI does if I_MPI_PMI_LIBRARY names such a library, leaving I_MPI_PMI aside. */
-enum outcome pmi_intel_outcome(const struct facts *facts, enum pmi_library library);
 
 /* "--mpi=pmix (the site default)". */
 const char *pmi_step_type(const struct facts *facts, struct findings *out);

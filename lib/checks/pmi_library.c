@@ -1,6 +1,15 @@
+#include "base/env.h"
+#include "base/number.h"
 #include "base/quote.h"
 #include "checks/farm.h"
 #include "checks/pmi_fit.h"
+#include "node/node.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "runtime/runtime.h"
+#include "runtime/transport.h"
+#include "slurm/cluster.h"
+#include "slurm/step.h"
 
 static const struct {
     const char *file;
@@ -20,6 +29,77 @@ static const enum pmi_library preferences[PMI_OTHER][3] = {
     [PMI_PMIX] = {LIBRARY_PMIX, LIBRARY_SLURM_PMI1, LIBRARY_UNSET},
 };
 
+static const char *library_variable(const struct program *program)
+{
+    return program->mpi->runtime->pmi_library_variable;
+}
+
+static const char *protocol_variable(const struct program *program)
+{
+    return program->mpi->runtime->pmi_protocol_variable;
+}
+
+/* Whether one node has a single task and another three or more, in a way that the MPI cannot start.
+ */
+static bool layout_is_too_uneven(const struct facts *facts)
+{
+    const struct layout *layout = &facts->step->layout;
+    /* Intel MPI makes a map of its own from these. It is right for an arbitrary layout, and for
+     * planes as long as no node gets a second one. */
+    const char *distribution = env_get(program_env(facts->program), "SLURM_DISTRIBUTION");
+    const uint64_t plane =
+        number_or(env_get(program_env(facts->program), "SLURM_DIST_PLANESIZE"), UNLIMITED);
+
+    if (text_starts(distribution, "arbitrary") ||
+        (text_starts(distribution, "plane") && plane >= layout_most(layout)))
+        return false;
+    return facts->program->mpi->pmi_loader.fails_on_uneven_layout && layout_fewest(layout) == 1 &&
+           layout_most(layout) >= 3;
+}
+
+static enum outcome outcome_without_library(const struct facts *facts, enum pmi_library library)
+{
+    const struct step *step = facts->step;
+    const struct mpi *mpi = facts->program->mpi;
+
+    if (step->tasks == 1)
+        return OUTCOME_WORKS;
+    if (step->pmi == PMI_PMI2)
+        return layout_is_too_uneven(facts) ? OUTCOME_DIES : OUTCOME_WORKS;
+    if (step->pmi == PMI_NONE || library == LIBRARY_MISSING)
+        return OUTCOME_SINGLETONS;
+    /* It loads libpmix.so by that name, and only if the type is spelled "pmix". */
+    if (!mpi->pmi_loader.can_load_pmix || !text_is(step->mpi, "pmix"))
+        return OUTCOME_SINGLETONS;
+    if (!mpi->pmi_loader.searched)
+        return OUTCOME_UNKNOWN;
+    return mpi->pmi_loader.finds_plain_libpmix ? OUTCOME_WORKS : OUTCOME_SINGLETONS;
+}
+
+/* What the MPI does if it is told to load such a library, with no protocol set. */
+static enum outcome outcome_with(const struct facts *facts, enum pmi_library library)
+{
+    const struct step *step = facts->step;
+
+    /* With PMI_PORT it has a server that is not Slurm's. */
+    if (step->pmi == PMI_OTHER || pmi_is_hidden(facts->program) ||
+        program_variable(facts->program, "PMI_PORT"))
+        return OUTCOME_UNKNOWN;
+    switch (library) {
+    case LIBRARY_UNSET:
+    case LIBRARY_MISSING:
+        return outcome_without_library(facts, library);
+    case LIBRARY_SLURM_PMI1:
+        return layout_is_too_uneven(facts) ? OUTCOME_DIES : OUTCOME_WORKS;
+    case LIBRARY_PMI2:
+        return step->pmi == PMI_PMI2 ? OUTCOME_WORKS : OUTCOME_DIES;
+    case LIBRARY_PMIX:
+        return step->pmi == PMI_PMIX ? OUTCOME_WORKS : OUTCOME_DIES;
+    default:
+        return OUTCOME_UNKNOWN;
+    }
+}
+
 static bool is_loadable(enum pmi_library library)
 {
     return library > LIBRARY_UNKNOWN && library < LIBRARY_KINDS;
@@ -27,7 +107,7 @@ static bool is_loadable(enum pmi_library library)
 
 static bool protocol_disagrees(const struct program *program, enum pmi_library library)
 {
-    const char *protocol = env_value(program->env, "I_MPI_PMI");
+    const char *protocol = program_variable(program, protocol_variable(program));
 
     return is_loadable(library) && text_among_folded(protocol, "pmi1 pmi2 pmix") &&
            !text_is_folded(protocol, libraries[library].protocol);
@@ -36,16 +116,16 @@ static bool protocol_disagrees(const struct program *program, enum pmi_library l
 /* LIBRARY_UNKNOWN if nothing on this node lets the step run under that type. */
 static enum pmi_library choose_library(const struct facts *facts, const struct step *step)
 {
-    const struct mpi *mpi = &facts->program->mpi;
+    const struct mpi *mpi = facts->program->mpi;
     struct facts trial = *facts;
 
     trial.step = step;
     for (size_t i = 0; i < COUNT_OF(preferences[0]); i++) {
         const enum pmi_library library = preferences[step->pmi][i];
-        const bool usable =
-            library == LIBRARY_UNSET || (is_loadable(library) && mpi->intel.on_node[library] &&
-                                         (library != LIBRARY_PMIX || mpi->marks[MARK_LOADS_PMIX]));
-        if (usable && pmi_intel_outcome(&trial, library) == OUTCOME_WORKS)
+        const bool usable = library == LIBRARY_UNSET ||
+                            (is_loadable(library) && mpi->pmi_loader.on_node[library] &&
+                             (library != LIBRARY_PMIX || mpi->pmi_loader.can_load_pmix));
+        if (usable && outcome_with(&trial, library) == OUTCOME_WORKS)
             return library;
     }
     return LIBRARY_UNKNOWN;
@@ -68,17 +148,18 @@ static unsigned other_types_that_work(const struct facts *facts)
 static const char *describe_setting(const struct facts *facts, const struct findings *out)
 {
     const struct program *program = facts->program;
-    const enum pmi_library named = program->mpi.intel.named;
-    const char *value = env_value(program->env, "I_MPI_PMI_LIBRARY");
+    const enum pmi_library named = program->mpi->pmi_loader.named;
+    const char *value = program_variable(program, library_variable(program));
     struct text text = {.arena = out->arena};
 
-    text_addf(&text, "%s (%s), with I_MPI_PMI_LIBRARY", program->mpi.name, program->mpi.path);
+    text_addf(&text, "%s (%s), with %s", program->mpi->name, program->mpi->path,
+              library_variable(program));
     if (named == LIBRARY_UNSET)
         text_add(&text, " unset");
     else
         text_addf(&text, "=%s, which is %s", value,
                   is_loadable(named) ? libraries[named].description : "not on this node");
-    if (pmi_layout_breaks_intel(facts))
+    if (layout_is_too_uneven(facts))
         text_addf(&text,
                   "; one node has 1 task and another %" PRIu32
                   ", which its PMI-1 code cannot start",
@@ -91,7 +172,7 @@ static void refuse(const struct facts *facts, struct findings *out, struct findi
     const struct step *step = facts->step;
     const unsigned others = other_types_that_work(facts);
     const enum pmi_library wanted = preferences[step->pmi][step->pmi == PMI_NONE];
-    const bool library_would_do = pmi_intel_outcome(facts, wanted) == OUTCOME_WORKS;
+    const bool library_would_do = outcome_with(facts, wanted) == OUTCOME_WORKS;
 
     finding->proposed = ACTION_REFUSE;
     if (library_would_do)
@@ -112,10 +193,10 @@ static void set_library(const struct facts *facts, struct findings *out, struct 
 {
     const struct program *program = facts->program;
 
-    finding_edit(out, finding, "I_MPI_PMI_LIBRARY",
-                 is_loadable(library) ? program->mpi.intel.on_node[library] : NULL);
+    finding_edit(out, finding, library_variable(program),
+                 is_loadable(library) ? program->mpi->pmi_loader.on_node[library] : NULL);
     if (protocol_disagrees(program, library))
-        finding_edit(out, finding, "I_MPI_PMI", NULL);
+        finding_edit(out, finding, protocol_variable(program), NULL);
 }
 
 /* Takes back a fix that would join a farm, and leaves the user the way to ask for one job. */
@@ -127,7 +208,7 @@ static void withhold_join(const struct facts *facts, struct findings *out, struc
     if (pmi2_works || !finding->edits[0].value)
         finding->cure = pmi_cure(facts, out, PMI_BIT(PMI_PMI2));
     else
-        finding->cure = say(out, "export I_MPI_PMI_LIBRARY=%s",
+        finding->cure = say(out, "export %s=%s", library_variable(facts->program),
                             quote_word(out->arena, finding->edits[0].value));
     finding->proposed = ACTION_REFUSE;
     finding->edit_count = 0;
@@ -137,7 +218,7 @@ static void withhold_join(const struct facts *facts, struct findings *out, struc
 static void weigh_farm(const struct facts *facts, struct findings *out, struct finding *finding,
                        enum outcome outcome)
 {
-    finding_doubt(finding, facts->program->mpi.doubt);
+    finding_doubt(finding, facts->program->mpi->doubt);
 
     const enum intent intent = finding->doubt ? INTENT_UNKNOWN : farm_intent(facts, out);
     const bool joins = finding->edit_count > 0;
@@ -162,12 +243,12 @@ static enum pmi_library repair(const struct facts *facts, struct findings *out,
     const bool separate = pmi_tasks_are_separate(facts->step);
     const bool asked_for_none = step_asked_for_none(facts->step) == TRI_YES;
     /* A library that is named on doubt would also reach whatever the program starts. */
-    const enum pmi_library library = asked_for_none || (separate && program->mpi.doubt)
+    const enum pmi_library library = asked_for_none || (separate && program->mpi->doubt)
                                          ? LIBRARY_UNSET
                                          : choose_library(facts, facts->step);
     struct finding *finding =
-        finding_add(out, ACTION_FIX, "the Intel MPI of %s has no PMI library that fits %s",
-                    program->name, pmi_step_type(facts, out));
+        finding_add(out, ACTION_FIX, "the %s of %s has no PMI library that fits %s",
+                    program->mpi->runtime->name, program_name(program), pmi_step_type(facts, out));
 
     finding->found = describe_setting(facts, out);
     finding->result = pmi_outcome_text(facts, out, outcome);
@@ -175,7 +256,7 @@ static enum pmi_library repair(const struct facts *facts, struct findings *out,
         refuse(facts, out, finding);
     else
         set_library(facts, out, finding, library);
-    finding->quiet = separate && program->mpi.doubt;
+    finding->quiet = separate && program->mpi->doubt;
     finding->quiet_if_fixed = asked_for_none;
     if (!separate)
         weigh_farm(facts, out, finding, outcome);
@@ -185,15 +266,15 @@ static enum pmi_library repair(const struct facts *facts, struct findings *out,
 static void drop_protocol(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
-    struct finding *finding =
-        finding_add(out, ACTION_FIX, "I_MPI_PMI=%s contradicts I_MPI_PMI_LIBRARY",
-                    env_value(program->env, "I_MPI_PMI"));
+    struct finding *finding = finding_add(
+        out, ACTION_FIX, "%s=%s contradicts %s", protocol_variable(program),
+        program_variable(program, protocol_variable(program)), library_variable(program));
 
     finding->found = describe_setting(facts, out);
     finding->result = pmi_outcome_text(facts, out, OUTCOME_DIES);
-    finding_edit(out, finding, "I_MPI_PMI", NULL);
+    finding_edit(out, finding, protocol_variable(program), NULL);
     if (facts->step->tasks == 1)
-        finding->quiet = program->mpi.doubt != NULL;
+        finding->quiet = program->mpi->doubt != NULL;
     else
         weigh_farm(facts, out, finding, OUTCOME_DIES);
 }
@@ -209,43 +290,43 @@ static void warn_of_dapl_cache(const struct facts *facts, struct findings *out)
 
     finding->found = say(
         out, "%s and I_MPI_FABRICS=%s; registration headroom on %s: memlock %s a task%s",
-        describe_setting(facts, out), env_value(program->env, "I_MPI_FABRICS"),
+        describe_setting(facts, out), facts->transport->legacy_fabric.setting.value,
         facts_node_name(facts),
         facts->step->memlock.known ? size_text(out->arena, facts->step->memlock.hard) : "unknown",
         table ? say(out, ", MTT %s in all", size_text(out->arena, table)) : "");
     finding->result = "it may die with \"trying to free memory block that is currently involved\"";
-    finding->cure =
-        say(out, "unset I_MPI_PMI_LIBRARY; %s", pmi_cure(facts, out, PMI_BIT(PMI_PMI2)));
+    finding->cure = say(out, "unset %s; %s", library_variable(program),
+                        pmi_cure(facts, out, PMI_BIT(PMI_PMI2)));
     finding_doubt(finding, "this is known only from users' reports");
 }
 
 static void check_pmi_library(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
-    const struct intel_mpi *intel = &program->mpi.intel;
+    const struct pmi_loader *loader = &program->mpi->pmi_loader;
 
-    if (program->mpi.family != MPI_INTEL || !program_starts_mpi(program))
+    if (!program_starts_mpi(program) || !library_variable(program))
         return;
 
     const bool asked_for_none = step_asked_for_none(facts->step) == TRI_YES;
     /* With I_MPI_PMI out of the way, Slurm's libpmi would join the tasks even under --mpi=none. */
-    const enum outcome outcome = asked_for_none && protocol_disagrees(program, intel->named)
+    const enum outcome outcome = asked_for_none && protocol_disagrees(program, loader->named)
                                      ? OUTCOME_DIES
-                                     : pmi_intel_outcome(facts, intel->named);
+                                     : outcome_with(facts, loader->named);
     const bool wanted_singletons = outcome == OUTCOME_SINGLETONS && asked_for_none;
     enum pmi_library in_use = LIBRARY_UNKNOWN;
 
     if (outcome == OUTCOME_WORKS) {
-        in_use = intel->named;
-        if (protocol_disagrees(program, intel->named))
+        in_use = loader->named;
+        if (protocol_disagrees(program, loader->named))
             drop_protocol(facts, out);
     } else if (!wanted_singletons) {
         out->wants |= WANT_PMI_LIBRARIES;
-        if (intel->searched && outcome != OUTCOME_UNKNOWN)
+        if (loader->searched && outcome != OUTCOME_UNKNOWN)
             in_use = repair(facts, out, outcome);
     }
-    if (in_use == LIBRARY_SLURM_PMI1 && intel->modern != TRI_YES &&
-        text_is_folded(transport_intel_fabric(program), "dapl"))
+    if (in_use == LIBRARY_SLURM_PMI1 &&
+        text_is_folded(facts->transport->legacy_fabric.name, "dapl"))
         warn_of_dapl_cache(facts, out);
 }
 

@@ -1,13 +1,17 @@
 #include <string.h>
 
 #include "checks/pmi_fit.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "runtime/runtime.h"
+#include "slurm/step.h"
 
 static bool reads_the_map(const struct facts *facts)
 {
-    const struct mpi *mpi = &facts->program->mpi;
+    const struct mpi *mpi = facts->program->mpi;
 
-    if (mpi->family == MPI_INTEL)
-        return mpi->intel.named != LIBRARY_SLURM_PMI1;
+    if (mpi->runtime->pmi_library_variable)
+        return mpi->pmi_loader.named != LIBRARY_SLURM_PMI1;
     /* Slurm's libpmi, which fits every type, makes a map of its own. */
     return (mpi->client.fits & PMI_BIT(PMI_PMI2)) && mpi->client.fits != PMI_EVERY;
 }
@@ -21,13 +25,13 @@ static const char *block_cure(const struct facts *facts, const struct findings *
 
 static void report_too_long(const struct facts *facts, struct findings *out, size_t length)
 {
-    const struct mpi *mpi = &facts->program->mpi;
-    /* Measured with Slurm's client library; the built-in client was not tried. */
-    const bool dies = mpi->family == MPI_MVAPICH2;
+    const struct mpi *mpi = facts->program->mpi;
+    /* The crash was seen with Slurm's client library. A built-in client may survive. */
+    const bool dies = mpi->runtime->trusts_process_map;
     const bool is_block = !strstr(facts->step->process_map + strlen("(vector,(0,"), ",(0,");
     struct finding *finding = finding_add(
         out, ACTION_REFUSE, "Slurm's PMI-2 process map for this layout is too long for %s",
-        facts->program->name);
+        program_name(facts->program));
 
     finding->found =
         say(out,
@@ -43,10 +47,10 @@ static void report_too_long(const struct facts *facts, struct findings *out, siz
 
 static void report_wrong(const struct facts *facts, struct findings *out)
 {
-    const struct mpi *mpi = &facts->program->mpi;
+    const struct mpi *mpi = facts->program->mpi;
     struct finding *finding = finding_add(
         out, ACTION_WARN, "this Slurm gives %s a wrong PMI-2 process map for an arbitrary layout",
-        facts->program->name);
+        program_name(facts->program));
 
     finding->found =
         say(out,
@@ -54,7 +58,7 @@ static void report_wrong(const struct facts *facts, struct findings *out)
             "has %" PRIu32 " node%s; the program uses %s",
             facts->step->tasks, facts->step->nodes, text_plural(facts->step->nodes), mpi->name);
     finding->result =
-        mpi->family == MPI_MVAPICH2
+        mpi->runtime->trusts_process_map
             ? "ranks on one node may truncate each other's segment, and die of \"Bus error\""
             : "ranks on one node would not use shared memory";
     finding->cure =

@@ -1,6 +1,11 @@
 #include "checks/farm.h"
 #include "checks/pmi_fit.h"
 #include "checks/psm2.h"
+#include "command/command.h"
+#include "runtime/gasnet.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "slurm/step.h"
 
 /* The runtime that talks to Slurm: the MPI, unless GASNet's PMI spawner takes its place. */
 struct pmi_user {
@@ -13,13 +18,13 @@ struct pmi_user {
 static bool find_pmi_user(const struct program *program, const struct findings *out,
                           struct pmi_user *user)
 {
-    const struct mpi *mpi = &program->mpi;
+    const struct mpi *mpi = program->mpi;
     const char *variable = NULL;
 
     if (gasnet_spawner_in_use(program, &variable) == SPAWNER_PMI &&
-        program->gasnet.spawners[SPAWNER_PMI])
-        *user = (struct pmi_user){&program->gasnet.client, "GASNet's PMI spawner",
-                                  program->gasnet.doubt, true};
+        program->gasnet->spawners[SPAWNER_PMI])
+        *user = (struct pmi_user){&program->gasnet->client, "GASNet's PMI spawner",
+                                  program->gasnet->doubt, true};
     else if (program_starts_mpi(program))
         *user = (struct pmi_user){&mpi->client, say(out, "%s (%s)", mpi->name, mpi->path),
                                   mpi->doubt, false};
@@ -32,20 +37,20 @@ static void warn_of_mixed_ranks(const struct facts *facts, struct findings *out)
 {
     struct finding *finding =
         finding_add(out, ACTION_WARN, "%s starts MPI, but %s in the same step never does",
-                    facts->program->name, facts->serial_peer->name);
+                    program_name(facts->program), program_name(facts->serial_peer));
 
     finding->found =
         say(out, "the --multi-prog file gives MPI and non-MPI ranks one world of %" PRIu32,
             facts->step->tasks);
     finding->result = "the MPI ranks would wait in MPI_Init for the others, until the time limit";
-    finding->cure = say(out, "run %s in a step of its own", facts->serial_peer->name);
+    finding->cure = say(out, "run %s in a step of its own", program_name(facts->serial_peer));
     finding_doubt(finding, "a program can load an MPI library later");
 }
 
 static void warn_of_cleared_environment(const struct facts *facts, struct findings *out)
 {
-    struct finding *finding =
-        finding_add(out, ACTION_WARN, "env -i hides the PMI server from %s", facts->program->name);
+    struct finding *finding = finding_add(out, ACTION_WARN, "env -i hides the PMI server from %s",
+                                          program_name(facts->program));
 
     finding->found = "the runtime finds the server through variables that Slurm sets";
     finding->result = pmi_outcome_text(facts, out, OUTCOME_UNKNOWN);
@@ -78,7 +83,7 @@ static const char *reason_to_doubt(const struct facts *facts, const struct pmi_u
         return "its built-in client may still be in use";
     if (pmi_is_hidden(program))
         return "the command changes the variables that PMI uses, perhaps to get separate tasks";
-    if (env_value(program->env, "PMI_PORT") && (user->client->fits & PMI_BIT(PMI_PMI2)))
+    if (program_variable(program, "PMI_PORT") && (user->client->fits & PMI_BIT(PMI_PMI2)))
         return "PMI_PORT names a server that is not Slurm's";
     if (facts->step->tasks == 1 && !user->is_gasnet)
         return "the step has only one task";
@@ -87,7 +92,7 @@ static const char *reason_to_doubt(const struct facts *facts, const struct pmi_u
 
 static struct finding *add_mismatch(const struct facts *facts, struct findings *out, unsigned fits)
 {
-    const char *name = facts->program->name;
+    const char *name = program_name(facts->program);
 
     if (pmi_type_cannot_load(facts, fits))
         return finding_add(out, ACTION_REFUSE,
@@ -128,7 +133,7 @@ static void report_mismatch(const struct facts *facts, const struct pmi_user *us
     finding->result = user->is_gasnet && outcome == OUTCOME_DIES && fits == PMI_BIT(PMI_PMI2)
                           ? "it would die with \"PMI2_Job_GetId() failed\""
                           : pmi_outcome_text(facts, out, outcome);
-    finding->cure = facts->program->env_cleared
+    finding->cure = facts->program->command->env_cleared
                         ? say(out, "drop env's -i, which hides the PMI server, and use --mpi=%s",
                               pmi_type_for(facts, out, fits))
                         : pmi_cure(facts, out, fits);
@@ -149,7 +154,7 @@ static void check_pmi_mismatch(const struct facts *facts, struct findings *out)
     const bool one_world = !pmi_tasks_are_separate(step);
     if (user.client->fits && !(user.client->fits & PMI_BIT(step->pmi)))
         report_mismatch(facts, &user, out);
-    else if (one_world && facts->program->env_cleared)
+    else if (one_world && facts->program->command->env_cleared)
         warn_of_cleared_environment(facts, out);
     else if (one_world && facts->serial_peer)
         warn_of_mixed_ranks(facts, out);

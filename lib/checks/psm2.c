@@ -3,6 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/env.h"
+#include "base/number.h"
+#include "node/node.h"
+#include "runtime/gasnet.h"
+#include "runtime/libraries.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "runtime/psm2.h"
+#include "runtime/runtime.h"
+#include "runtime/transport.h"
+#include "slurm/step.h"
+
 enum {
     /* HFI1_MAX_SHARED_CTXTS and HFI_MAX_RAILS */
     MAX_RANKS_PER_CONTEXT = 8,
@@ -13,7 +25,7 @@ enum {
  * the default. */
 static bool yes_or_no(const struct facts *facts, const char *name, bool otherwise)
 {
-    const char *value = env_value(facts->program->env, name);
+    const char *value = program_variable(facts->program, name);
     char *end = NULL;
 
     if (!value)
@@ -29,7 +41,7 @@ static bool yes_or_no(const struct facts *facts, const char *name, bool otherwis
 static int integer(const struct facts *facts, const char *name, int otherwise)
 {
     static const int bases[] = {10, 16};
-    const char *value = env_value(facts->program->env, name);
+    const char *value = program_variable(facts->program, name);
 
     for (size_t i = 0; value && i < COUNT_OF(bases); i++) {
         char *end = NULL;
@@ -43,18 +55,18 @@ static int integer(const struct facts *facts, const char *name, int otherwise)
 /* libfabric leaves even an empty value alone. */
 static bool multi_ep_is_unset(const struct facts *facts)
 {
-    return !env_get(facts->program->env, "PSM2_MULTI_EP");
+    return !env_get(program_env(facts->program), "PSM2_MULTI_EP");
 }
 
 bool psm2_multi_ep_is_on(const struct facts *facts)
 {
-    return multi_ep_is_unset(facts) ? facts->transport.psm2_through_ofi
+    return multi_ep_is_unset(facts) ? facts->transport->psm2_through_ofi
                                     : yes_or_no(facts, "PSM2_MULTI_EP", false);
 }
 
 bool psm2_btl_sets_multi_ep(const struct facts *facts)
 {
-    return facts->transport.ofi_btl && multi_ep_is_unset(facts);
+    return facts->transport->ofi_btl && multi_ep_is_unset(facts);
 }
 
 static bool gasnet_may_open(const struct facts *facts)
@@ -64,51 +76,59 @@ static bool gasnet_may_open(const struct facts *facts)
 
 bool psm2_has_own_user(const struct facts *facts)
 {
-    return facts->program->psm2_user || gasnet_may_open(facts);
+    return facts->program->libraries->psm2_user || gasnet_may_open(facts);
 }
 
 const char *psm2_doubt(const struct facts *facts)
 {
     const struct program *program = facts->program;
 
-    if (facts->transport.psm2 == USE_MAYBE)
+    if (facts->transport->psm2 == USE_MAYBE)
         return "its MPI may choose another transport";
     if (gasnet_opens_psm2(program) == TRI_UNKNOWN)
         return "GASNet may choose another provider";
     if (gasnet_opens_psm2(program) == TRI_YES)
-        return program->gasnet.doubt;
-    if (program->psm2_user && !program->executable_opens_psm2)
+        return program->gasnet->doubt;
+    if (program->libraries->psm2_user && !program->libraries->executable_opens_psm2)
         return "only a library opens the program's own endpoint";
-    return facts->transport.psm2 != USE_NO ? program->mpi.doubt : NULL;
+    return facts->transport->psm2 != USE_NO ? program->mpi->doubt : NULL;
 }
 
-static bool used_by_openmpi(const struct facts *facts)
+const char *psm2_escape_text(const struct facts *facts, const struct findings *out)
 {
-    return facts->program->mpi.family == MPI_OPEN_MPI && facts->transport.psm2 != USE_NO;
+    const struct parameter escape = facts->program->mpi->runtime->psm2_escape;
+
+    return say(out, "%s=%s", escape.name, escape.value);
+}
+
+static bool mpi_keeps_psm2_to_itself(const struct facts *facts)
+{
+    return facts->transport->psm2 != USE_NO && facts->program->mpi->runtime->psm2_escape.name;
 }
 
 bool psm2_second_endpoint_would_hang(const struct facts *facts)
 {
     const struct step *step = facts->step;
-    /* Its psm2 MTL sets PSM2_DEVICES=self,shm for a job of several ranks on one node. */
-    const bool by_mtl =
-        step->nodes == 1 && step->tasks > 1 && step_asked_for_none(step) != TRI_YES &&
-        !facts->transport.psm2_through_ofi && !env_get(facts->program->env, "PSM2_DEVICES");
+    /* Open MPI's psm2 MTL sets PSM2_DEVICES=self,shm for a job of several ranks on one node. */
+    const bool by_mtl = step->nodes == 1 && step->tasks > 1 &&
+                        step_asked_for_none(step) != TRI_YES &&
+                        !facts->transport->psm2_through_ofi &&
+                        !env_get(program_env(facts->program), "PSM2_DEVICES");
 
-    return used_by_openmpi(facts) && (by_mtl || !transport_psm2_uses_adapter(facts->program));
+    return mpi_keeps_psm2_to_itself(facts) && (by_mtl || !psm2_uses_adapter(facts->program));
 }
 
-bool psm2_gasnet_meets_openmpi(const struct facts *facts)
+bool psm2_gasnet_competes_with_mpi(const struct facts *facts)
 {
-    return gasnet_may_open(facts) && used_by_openmpi(facts);
+    return gasnet_may_open(facts) && mpi_keeps_psm2_to_itself(facts);
 }
 
 bool psm2_gasnet_clashes(const struct facts *facts)
 {
     const bool second_opens = (psm2_multi_ep_is_on(facts) || psm2_btl_sets_multi_ep(facts)) &&
-                              facts->program->psm2_multi_ep != TRI_NO;
+                              facts->program->libraries->psm2_multi_ep != TRI_NO;
 
-    return psm2_gasnet_meets_openmpi(facts) &&
+    return psm2_gasnet_competes_with_mpi(facts) &&
            (!second_opens || psm2_second_endpoint_would_hang(facts));
 }
 
@@ -117,10 +137,10 @@ static bool uses_hardware(const struct facts *facts)
     const struct program *program = facts->program;
 
     /* On one node, the MPI libraries keep PSM2 to shared memory unless told otherwise. */
-    if (facts->step->nodes < 2 && !env_value(program->env, "PSM2_DEVICES") &&
-        facts->transport.psm2 != USE_NO)
+    if (facts->step->nodes < 2 && !program_variable(program, "PSM2_DEVICES") &&
+        facts->transport->psm2 != USE_NO)
         return false;
-    return transport_psm2_uses_adapter(program);
+    return psm2_uses_adapter(program);
 }
 
 /* libpsm2 reads UNIT:PORT pairs up to the first that is malformed. Without any it uses one rail. */
@@ -142,7 +162,7 @@ static void count_contexts(const struct facts *facts, struct psm2_budget *budget
 {
     const long multirail = integer(facts, "PSM2_MULTIRAIL", 0);
     const long only_unit = multirail ? -1 : integer(facts, "HFI_UNIT", -1);
-    const char *map = env_get(facts->program->env, "PSM2_MULTIRAIL_MAP");
+    const char *map = env_get(program_env(facts->program), "PSM2_MULTIRAIL_MAP");
     uint32_t units = 0;
 
     budget->applies = uses_hardware(facts);
@@ -169,8 +189,9 @@ static bool lacks_local_rank(const struct facts *facts)
 {
     const struct program *program = facts->program;
 
-    return facts->transport.psm2 == USE_NO && !program->gasnet.conduit &&
-           !env_value(program->env, "MPI_LOCALRANKID") && !env_value(program->env, "PSC_MPI_PPN");
+    return facts->transport->psm2 == USE_NO && !program->gasnet->conduit &&
+           !program_variable(program, "MPI_LOCALRANKID") &&
+           !program_variable(program, "PSC_MPI_PPN");
 }
 
 static void weigh_sharing(const struct facts *facts, bool multi_endpoint,

@@ -4,10 +4,6 @@
 
 #include "checks/check.h"
 
-/* This keeps Open MPI's messages off PSM2. */
-#define PSM2_AVOIDING_VARIABLE "OMPI_MCA_pml"
-#define PSM2_AVOIDING_VALUE "ob1"
-
 /* Whether PSM2_MULTI_EP is on as libpsm2 reads it, or is unset and the MPI's libfabric sets it. */
 bool psm2_multi_ep_is_on(const struct facts *facts);
 
@@ -20,13 +16,16 @@ bool psm2_has_own_user(const struct facts *facts);
 /* Why it is not certain that every user opens its endpoint; NULL if it is. */
 const char *psm2_doubt(const struct facts *facts);
 
-/* Whether Open MPI would use PSM2 without the adapter. libpsm2 then names an endpoint's shared
+/* The NAME=VALUE setting that takes the MPI off PSM2, for an MPI that has one. */
+const char *psm2_escape_text(const struct facts *facts, const struct findings *out);
+
+/* Whether such an MPI would use PSM2 without the adapter. libpsm2 then names an endpoint's shared
  * memory after the process ID, so a second endpoint opens, but hangs as it connects. */
 bool psm2_second_endpoint_would_hang(const struct facts *facts);
 
-/* Whether GASNet's conduit and Open MPI both use PSM2; and whether that keeps GASNet from
+/* Whether GASNet's conduit and such an MPI both use PSM2; and whether that keeps GASNet from
  * starting. Both are for gasnet-spawner to report. */
-bool psm2_gasnet_meets_openmpi(const struct facts *facts);
+bool psm2_gasnet_competes_with_mpi(const struct facts *facts);
 bool psm2_gasnet_clashes(const struct facts *facts);
 
 struct psm2_budget {

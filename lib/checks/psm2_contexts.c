@@ -1,8 +1,13 @@
+#include "base/env.h"
 #include "checks/psm2.h"
+#include "node/node.h"
+#include "runtime/program.h"
+#include "runtime/transport.h"
+#include "slurm/step.h"
 
 static uint32_t count_users(const struct facts *facts)
 {
-    return (uint32_t)(facts->transport.psm2 >= USE_DEFAULT) + psm2_has_own_user(facts);
+    return (uint32_t)(facts->transport->psm2 >= USE_DEFAULT) + psm2_has_own_user(facts);
 }
 
 static struct psm2_budget budget_of(const struct facts *facts)
@@ -10,8 +15,8 @@ static struct psm2_budget budget_of(const struct facts *facts)
     const uint32_t users = count_users(facts);
     /* An MPI that may not use PSM2 at all may not have libfabric turn it on either. */
     const bool multi_endpoint =
-        psm2_multi_ep_is_on(facts) &&
-        (facts->transport.psm2 >= USE_DEFAULT || env_get(facts->program->env, "PSM2_MULTI_EP"));
+        psm2_multi_ep_is_on(facts) && (facts->transport->psm2 >= USE_DEFAULT ||
+                                       env_get(program_env(facts->program), "PSM2_MULTI_EP"));
 
     return psm2_budget(facts, users, multi_endpoint || users > 1);
 }
@@ -39,32 +44,14 @@ static const char *costly_setting(const struct facts *facts, const struct findin
         "PSM2_SHAREDCONTEXTS_MAX", "PSM2_MULTIRAIL",         "HFI_UNIT",
         "PSM2_MULTI_EP",
     };
-    struct program program = *facts->program;
-    struct facts trial = *facts;
 
-    trial.program = &program;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        program.env = env_with(out->arena, facts->program->env, names[i], NULL);
+        const struct facts trial = facts_with_variable(out->arena, facts, names[i], NULL);
         const struct psm2_budget budget = budget_of(&trial);
         if (budget.applies && !psm2_overdrawn(&budget))
             return names[i];
     }
     return NULL;
-}
-
-/* The BTL list that is in effect, less ofi. */
-static const char *btl_without_ofi(const struct facts *facts, const struct findings *out)
-{
-    const char *btl = env_value(facts->program->parameters, "OMPI_MCA_btl");
-    const struct strings listed = strings_split(out->arena, btl, ",");
-    struct strings kept = {0};
-
-    if (!btl || btl[0] == '^')
-        return btl ? say(out, "%s,ofi", btl) : "^ofi";
-    for (size_t i = 0; i < listed.count; i++)
-        if (!text_is(listed.items[i], "ofi"))
-            strings_add(out->arena, &kept, listed.items[i]);
-    return kept.count > 0 ? strings_join(out->arena, kept, ",") : "self";
 }
 
 static struct finding *report(const struct facts *facts, struct findings *out, enum action action,
@@ -114,18 +101,19 @@ static void report_busy(const struct facts *facts, struct findings *out,
 
 static void check_psm2_contexts(const struct facts *facts, struct findings *out)
 {
-    const struct transport *transport = &facts->transport;
+    const struct transport *transport = facts->transport;
     const uint32_t users = count_users(facts);
     const struct psm2_budget budget = budget_of(facts);
     const struct psm2_budget with_btl = budget_with_btl(facts);
-    /* gasnet-spawner speaks instead; or psm2-multi-ep does, if it would turn multi-endpoint on. */
-    const bool said = psm2_gasnet_meets_openmpi(facts) ? psm2_gasnet_clashes(facts)
-                                                       : users > 1 && !psm2_multi_ep_is_on(facts);
+    /* gasnet-spawner reports it instead; or psm2-multi-ep, if it would turn multi-endpoint on. */
+    const bool reported = psm2_gasnet_competes_with_mpi(facts)
+                              ? psm2_gasnet_clashes(facts)
+                              : users > 1 && !psm2_multi_ep_is_on(facts);
 
     if (users == 0 || !budget.applies)
         return;
     if (psm2_overdrawn(&budget)) {
-        if (!said)
+        if (!reported)
             report_shortage(facts, out, &budget);
         return;
     }
@@ -133,7 +121,8 @@ static void check_psm2_contexts(const struct facts *facts, struct findings *out)
         struct finding *finding = report(facts, out, ACTION_FIX, &with_btl);
         finding->found =
             say(out, "Open MPI's ofi BTL takes an endpoint of its own: %s", finding->found);
-        finding_edit(out, finding, "OMPI_MCA_btl", btl_without_ofi(facts, out));
+        finding_edit(out, finding, transport->without_ofi_btl.name,
+                     transport->without_ofi_btl.value);
         /* Every node makes the same change, so one message is enough. */
         finding->about_node = false;
     }

@@ -1,4 +1,11 @@
 #include "checks/psm2.h"
+#include "runtime/gasnet.h"
+#include "runtime/libraries.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "runtime/runtime.h"
+#include "runtime/transport.h"
+#include "slurm/step.h"
 
 /* As opposed to a value such as "true", which was meant as yes and reads as no. */
 static bool means_no(const char *value)
@@ -6,11 +13,11 @@ static bool means_no(const char *value)
     return text_among_folded(value, "0 00 0x0 n no false off disable disabled");
 }
 
-/* Whether Open MPI can be moved to its own shared memory. All ranks must make the same move. */
-static bool can_leave_psm2(const struct facts *facts, struct arena *arena)
+/* Whether the MPI can be moved to its own shared memory. All ranks must make the same move. */
+static bool can_leave_psm2(const struct facts *facts)
 {
-    return transport_openmpi_allows(arena, facts->program, "pml", PSM2_AVOIDING_VALUE) &&
-           facts->local_tasks == facts->step->local_tasks && !psm2_doubt(facts);
+    return facts->transport->can_leave_psm2 && facts->local_tasks == facts->step->local_tasks &&
+           !psm2_doubt(facts);
 }
 
 static void refuse(const struct facts *facts, struct findings *out, struct finding *finding,
@@ -27,7 +34,7 @@ static bool refuse_for_node(const struct facts *facts, struct findings *out,
 {
     const struct psm2_budget budget = psm2_budget(facts, 2, true);
 
-    if (facts->program->psm2_multi_ep == TRI_NO) {
+    if (facts->program->libraries->psm2_multi_ep == TRI_NO) {
         refuse(facts, out, finding, "this libpsm2 is too old for several endpoints");
         finding->cure = "ask the admins for a libpsm2 from July 2017 or later";
     } else if (psm2_overdrawn(&budget)) {
@@ -37,7 +44,7 @@ static bool refuse_for_node(const struct facts *facts, struct findings *out,
     } else {
         return false;
     }
-    if (means_no(env_value(facts->program->env, "PSM2_MULTI_EP")))
+    if (means_no(program_variable(facts->program, "PSM2_MULTI_EP")))
         finding->cure = say(out, "export PSM2_MULTI_EP=1, and %s", finding->cure);
     finding->about_node = true;
     return true;
@@ -45,42 +52,45 @@ static bool refuse_for_node(const struct facts *facts, struct findings *out,
 
 static void fix_or_refuse(const struct facts *facts, struct findings *out, struct finding *finding)
 {
-    const char *value = env_value(facts->program->env, "PSM2_MULTI_EP");
+    const char *value = program_variable(facts->program, "PSM2_MULTI_EP");
     const bool would_hang = psm2_second_endpoint_would_hang(facts);
     const char *const hang = "without the adapter, an endpoint beside Open MPI's cannot connect";
 
-    if (means_no(value) || (would_hang && !can_leave_psm2(facts, out->arena))) {
+    if (means_no(value) || (would_hang && !can_leave_psm2(facts))) {
         refuse(facts, out, finding,
                means_no(value) ? say(out, "you set PSM2_MULTI_EP=%s", value) : hang);
         finding->cure = say(out, "export PSM2_MULTI_EP=1%s",
-                            would_hang ? " " PSM2_AVOIDING_VARIABLE "=" PSM2_AVOIDING_VALUE : "");
+                            would_hang ? say(out, " %s", psm2_escape_text(facts, out)) : "");
         return;
     }
     finding_edit(out, finding, "PSM2_MULTI_EP", "1");
     if (would_hang) {
+        const struct parameter escape = facts->program->mpi->runtime->psm2_escape;
         finding->found = say(out, "%s; %s", finding->found, hang);
-        finding_edit(out, finding, PSM2_AVOIDING_VARIABLE, PSM2_AVOIDING_VALUE);
+        finding_edit(out, finding, escape.name, escape.value);
         return;
     }
     /* The launch may well have worked without the variable. */
-    finding->quiet = facts->transport.psm2 == USE_MAYBE || psm2_btl_sets_multi_ep(facts);
+    finding->quiet = facts->transport->psm2 == USE_MAYBE || psm2_btl_sets_multi_ep(facts);
 }
 
 static void check_psm2_multi_ep(const struct facts *facts, struct findings *out)
 {
     const struct program *program = facts->program;
-    const char *value = env_value(program->env, "PSM2_MULTI_EP");
+    const char *value = program_variable(program, "PSM2_MULTI_EP");
     const bool turned_on = psm2_multi_ep_is_on(facts);
 
-    if (facts->transport.psm2 == USE_NO || !psm2_has_own_user(facts) ||
-        psm2_gasnet_meets_openmpi(facts) || (turned_on && program->psm2_multi_ep != TRI_NO))
+    if (facts->transport->psm2 == USE_NO || !psm2_has_own_user(facts) ||
+        psm2_gasnet_competes_with_mpi(facts) ||
+        (turned_on && program->libraries->psm2_multi_ep != TRI_NO))
         return;
 
     struct finding *finding =
         finding_add(out, ACTION_FIX, "%s opens two PSM2 endpoints on %s, where one is allowed",
-                    program->name, facts_node_name(facts));
-    finding->found = say(out, "%s opens one and %s another", program->mpi.name,
-                         gasnet_opens_psm2(program) != TRI_NO ? "GASNet" : program->psm2_user);
+                    program_name(program), facts_node_name(facts));
+    finding->found =
+        say(out, "%s opens one and %s another", program->mpi->name,
+            gasnet_opens_psm2(program) != TRI_NO ? "GASNet" : program->libraries->psm2_user);
     if (value && !turned_on && !means_no(value))
         finding->found =
             say(out, "%s; libpsm2 reads PSM2_MULTI_EP=%s as no", finding->found, value);

@@ -1,24 +1,27 @@
 #include "checks/check.h"
-
-#define KEY "OMPI_MCA_orte_precondition_transports"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "runtime/transport.h"
+#include "slurm/step.h"
 
 static void check_psm2_transport_key(const struct facts *facts, struct findings *out)
 {
     const struct step *step = facts->step;
-    const struct mpi *mpi = &facts->program->mpi;
+    const struct mpi *mpi = facts->program->mpi;
+    const char *key = mpi->psm2_key_variable;
 
     /* Slurm's pmix plugin sets it from 24.11.1. Under other types there is no job to key. */
-    if (!mpi->without_orte || facts->transport.psm2 == USE_NO ||
-        facts->transport.psm2_through_ofi || step->pmi != PMI_PMIX ||
-        env_value(facts->program->env, KEY))
+    if (!key || facts->transport->psm2 == USE_NO || facts->transport->psm2_through_ofi ||
+        step->pmi != PMI_PMIX || program_variable(facts->program, key))
         return;
 
     struct finding *finding = finding_add(out, ACTION_FIX, "%s has no job key for PSM2", mpi->name);
     finding->found = "it takes the key from its launcher, and this Slurm gives none";
     finding->result = "MPI_Init would fail with \"Error obtaining unique transport key\"";
-    finding->cure = "export " KEY "=KEY, with 16 hex digits, a dash and 16 more, new for each step";
-    /* The same on all nodes without a word between them, and different for each step. */
-    finding_edit(out, finding, KEY,
+    finding->cure =
+        say(out, "export %s=KEY, with 16 hex digits, a dash and 16 more, new for each step", key);
+    /* Every node computes the same key by itself, and each step gets another. */
+    finding_edit(out, finding, key,
                  say(out, "%08" PRIx32 "%08" PRIx32 "-%08" PRIx32 "%08" PRIx32, step->job, step->id,
                      step->uid, step->job));
 }

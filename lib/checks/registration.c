@@ -1,6 +1,14 @@
 #include "checks/registration.h"
 
+#include "base/number.h"
 #include "checks/fabric.h"
+#include "node/node.h"
+#include "runtime/gasnet.h"
+#include "runtime/libraries.h"
+#include "runtime/program.h"
+#include "runtime/psm2.h"
+#include "runtime/transport.h"
+#include "slurm/step.h"
 
 /* UCX registers a receive pool of this size for RC, in one piece, on its first connection. */
 #define UCX_POOL_BYTES (38 * MIB)
@@ -18,17 +26,17 @@ const struct adapter *registration_adapter(const struct node *node)
     return best;
 }
 
-/* Intel MPI told to use TCP may still open an endpoint, but sends nothing through it. */
 static enum reliance psm2_need(const struct facts *facts)
 {
     const struct program *program = facts->program;
-    const bool own = program->psm2_user || text_is_folded(program->gasnet.conduit, "psm");
+    const bool own =
+        program->libraries->psm2_user || text_is_folded(program->gasnet->conduit, "psm");
 
-    if (!node_active_of(facts->node, ADAPTER_HFI1) || !transport_psm2_uses_adapter(program))
+    if (!node_active_of(facts->node, ADAPTER_HFI1) || !psm2_uses_adapter(program))
         return USE_NO;
-    if (facts->transport.psm2 >= USE_DEFAULT || (own && program->gasnet.conduit))
+    if (facts->transport->psm2 >= USE_DEFAULT || (own && program->gasnet->conduit))
         return USE_DEFAULT;
-    return own || (facts->transport.psm2 == USE_MAYBE && program->mpi.family != MPI_INTEL)
+    return own || (facts->transport->psm2 == USE_MAYBE && !facts->transport->psm2_may_be_idle)
                ? USE_MAYBE
                : USE_NO;
 }
@@ -37,12 +45,12 @@ enum reliance registration_need(const struct facts *facts)
 {
     if (!fabric_is_needed(facts) || !registration_adapter(facts->node))
         return USE_NO;
-    return psm2_need(facts) > facts->transport.verbs ? psm2_need(facts) : facts->transport.verbs;
+    return psm2_need(facts) > facts->transport->verbs ? psm2_need(facts) : facts->transport->verbs;
 }
 
 const char *registration_user(const struct facts *facts)
 {
-    return facts->transport.verbs_user ? facts->transport.verbs_user : "PSM2";
+    return facts->transport->verbs_user ? facts->transport->verbs_user : "PSM2";
 }
 
 bool registration_hard_limit_is_low(const struct facts *facts)
@@ -59,7 +67,7 @@ uint64_t registration_floor(const struct facts *facts)
 
 const char *registration_floor_doubt(const struct facts *facts)
 {
-    return facts->memlock_min_is_set ? NULL : facts->transport.smaller_pool;
+    return facts->memlock_min_is_set ? NULL : facts->transport->smaller_pool;
 }
 
 uint64_t registration_table_bytes(const struct node *node)

@@ -3,6 +3,8 @@
 #define HPCCHECK_REGISTRATION_H
 
 #include "checks/check.h"
+#include "node/node.h"
+#include "runtime/transport.h"
 
 /* The admin's cure for a low hard limit. */
 #define MEMLOCK_ADMIN_CURE                                                                         \

@@ -1,6 +1,13 @@
 #include <string.h>
 
+#include "base/number.h"
 #include "checks/registration.h"
+#include "node/node.h"
+#include "runtime/gasnet.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "runtime/transport.h"
+#include "slurm/step.h"
 
 /* Open MPI's own warning had this threshold. */
 static bool covers(uint64_t have, uint64_t memory)
@@ -47,7 +54,7 @@ static bool check_table(const struct facts *facts, struct findings *out)
     const uint64_t table = registration_table_bytes(facts->node);
     const uint32_t tasks = facts->step->local_tasks;
 
-    if (table == 0 || facts->transport.verbs == USE_NO)
+    if (table == 0 || facts->transport->verbs == USE_NO)
         return false;
     const uint64_t memory = step_memory(facts, out);
     const uint64_t least = registration_floor(facts);
@@ -74,11 +81,11 @@ static bool check_table(const struct facts *facts, struct findings *out)
         finding->cure = say(out, "use --ntasks-per-node=%" PRIu64 " or fewer; or %s",
                             table / facts->memlock_min, finding->cure);
     finding->about_node = true;
-    if (facts->transport.verbs < USE_DEFAULT)
+    if (facts->transport->verbs < USE_DEFAULT)
         finding_doubt(finding, "it may choose a transport that registers nothing");
     if (starved)
         finding_doubt(finding, registration_floor_doubt(facts));
-    finding_doubt(finding, facts->program->mpi.doubt);
+    finding_doubt(finding, facts->program->mpi->doubt);
     return true;
 }
 
@@ -139,10 +146,10 @@ static uint64_t gasnet_promise(const struct facts *facts, struct findings *out, 
 static bool check_gasnet_promise(const struct facts *facts, struct findings *out)
 {
     struct arena *arena = out->arena;
-    const char *value = env_value(facts->program->env, "GASNET_PHYSMEM_MAX");
+    const char *value = program_variable(facts->program, "GASNET_PHYSMEM_MAX");
     const uint32_t tasks = facts->step->local_tasks;
 
-    if (!value || !text_is_folded(facts->program->gasnet.conduit, "ibv") ||
+    if (!value || !text_is_folded(facts->program->gasnet->conduit, "ibv") ||
         !node_active(facts->node))
         return false;
     const uint64_t table = registration_table_bytes(facts->node);

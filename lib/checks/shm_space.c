@@ -1,6 +1,12 @@
+#include "base/number.h"
 #include "checks/check.h"
+#include "node/node.h"
+#include "runtime/gasnet.h"
+#include "runtime/libraries.h"
+#include "runtime/program.h"
 
-/* The first task to die has released its own pages by the time we look: 55 of 64 MiB remained. */
+/* The second threshold is lower because a task that has died has already released its own pages.
+ * In a test that filled 64 MiB, 55 MiB were still in use. */
 enum {
     NEARLY_FULL_PERCENT = 90,
     WAS_FULL_PERCENT = 75,
@@ -15,8 +21,8 @@ static void check_shm_space(const struct facts *facts, struct findings *out)
 {
     const struct shm shm = facts->node->shm;
 
-    if (!(program_starts_mpi(facts->program) || facts->program->gasnet.conduit ||
-          facts->program->nccl) ||
+    if (!(program_starts_mpi(facts->program) || facts->program->gasnet->conduit ||
+          facts->program->libraries->nccl) ||
         !is_filled(shm, NEARLY_FULL_PERCENT))
         return;
 

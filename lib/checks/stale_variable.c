@@ -1,78 +1,59 @@
 #include "checks/check.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "runtime/runtime.h"
 
-static bool is_modern_intel(const struct program *program)
-{
-    return program_starts_mpi(program) && program->mpi.family == MPI_INTEL &&
-           program->mpi.intel.modern == TRI_YES;
-}
-
-static bool names_dropped_fabric(const struct program *program)
-{
-    return is_modern_intel(program) &&
-           text_among_folded(transport_intel_fabric(program), "dapl ofa tmi tcp");
-}
-
-static bool ignores_mv2(const struct program *program)
-{
-    return program_starts_mpi(program) && program->mpi.family == MPI_MVAPICH &&
-           !program->mpi.marks[MARK_READS_MV2_AFFINITY];
-}
-
-static bool ignores_mvp_affinity(const struct program *program)
-{
-    return program_starts_mpi(program) && program->mpi.family == MPI_MVAPICH &&
-           !program->mpi.marks[MARK_READS_MVP_AFFINITY];
-}
-
-static const struct {
-    const char *names;
-    bool (*ignored_by)(const struct program *);
-    const char *instead;
-} stale[] = {
-    /* Intel MPI 2021 says so itself, at start-up. */
-    {"I_MPI_FABRICS", names_dropped_fabric, "choose the network with FI_PROVIDER"},
-    {"I_MPI_DAPL_UD I_MPI_DAPL_PROVIDER I_MPI_FALLBACK I_MPI_DEVICE", is_modern_intel,
-     "choose the network with FI_PROVIDER"},
-    /* MVAPICH 3 renamed them, and 4 has neither spelling. */
-    {"MV2_ENABLE_AFFINITY MV2_CPU_BINDING_LEVEL MV2_CPU_BINDING_POLICY MV2_CPU_MAPPING",
-     ignores_mv2, "bind with srun's --cpu-bind"},
-    {"MVP_ENABLE_AFFINITY MVP_CPU_BINDING_LEVEL MVP_CPU_BINDING_POLICY MVP_CPU_MAPPING",
-     ignores_mvp_affinity, "bind with srun's --cpu-bind"},
-    /* Only the gasnetrun script reads it. */
-    {"GASNET_PSM_SPAWNER", gasnet_ignores_psm_spawner,
-     "choose the spawner with GASNET_SPAWN_CONTROL"},
+/* The stale variables that the job sets. */
+struct stale_settings {
+    struct strings names;
+    struct strings settings;
+    struct strings advice;
 };
+
+static void add_row(struct arena *arena, const struct program *program,
+                    const struct stale_variables *row, struct stale_settings *stale)
+{
+    const struct strings names =
+        strings_split(arena, row->ignored_by(program) ? row->names : NULL, " ");
+
+    for (size_t i = 0; i < names.count; i++) {
+        const char *value = program_variable(program, names.items[i]);
+        if (!value)
+            continue;
+        strings_add(arena, &stale->names, names.items[i]);
+        strings_add(arena, &stale->settings, text_format(arena, "%s=%s", names.items[i], value));
+        if (!strings_has(stale->advice, row->advice))
+            strings_add(arena, &stale->advice, row->advice);
+    }
+}
+
+static void add_runtime(struct arena *arena, const struct program *program,
+                        const struct runtime *runtime, struct stale_settings *stale)
+{
+    for (const struct stale_variables *row = runtime->stale_variables; row && row->names; row++)
+        add_row(arena, program, row, stale);
+}
 
 static void check_stale_variable(const struct facts *facts, struct findings *out)
 {
     struct arena *arena = out->arena;
     const struct program *program = facts->program;
-    struct strings names = {0};
-    struct strings settings = {0};
-    struct strings advice = {0};
+    struct stale_settings stale = {0};
 
-    for (size_t i = 0; i < COUNT_OF(stale); i++) {
-        const struct strings row =
-            strings_split(arena, stale[i].ignored_by(program) ? stale[i].names : NULL, " ");
-        for (size_t j = 0; j < row.count; j++) {
-            const char *value = env_value(program->env, row.items[j]);
-            if (!value)
-                continue;
-            strings_add(arena, &names, row.items[j]);
-            strings_add(arena, &settings, say(out, "%s=%s", row.items[j], value));
-            if (!strings_has(advice, stale[i].instead))
-                strings_add(arena, &advice, stale[i].instead);
-        }
-    }
-    if (names.count == 0)
+    if (program_starts_mpi(program))
+        add_runtime(arena, program, program->mpi->runtime, &stale);
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
+        if (!runtime_is_mpi(*runtime))
+            add_runtime(arena, program, *runtime, &stale);
+    if (stale.names.count == 0)
         return;
 
-    struct finding *finding = finding_add(out, ACTION_WARN, "%s ignores %s", program->name,
-                                          strings_join(arena, settings, ", "));
+    struct finding *finding = finding_add(out, ACTION_WARN, "%s ignores %s", program_name(program),
+                                          strings_join(arena, stale.settings, ", "));
     finding->found = program_runtime(arena, program);
     finding->result = "it would run with its defaults instead";
-    finding->cure = say(out, "unset %s, and %s", strings_join(arena, names, " "),
-                        strings_join(arena, advice, ", and "));
+    finding->cure = say(out, "unset %s, and %s", strings_join(arena, stale.names, " "),
+                        strings_join(arena, stale.advice, ", and "));
 }
 
 const struct check stale_variable_check = {

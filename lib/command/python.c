@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "base/assignments.h"
 #include "base/bounds.h"
 #include "base/env.h"
 #include "base/file.h"
 #include "command/imports.h"
-#include "runtime/parameters.h"
 
 struct invocation {
     /* One of these three. */
@@ -94,7 +94,7 @@ static struct interpreter describe_interpreter(struct arena *arena, const char *
     if (!text)
         return python;
 
-    const struct strings settings = parameters_parse(arena, text, "");
+    const struct strings settings = assignments_parse(arena, text);
     const char *version = env_get(settings, "version");
     python.venv = root;
     python.sees_system = text_is_folded(env_get(settings, "include-system-site-packages"), "true");
@@ -221,28 +221,29 @@ static const char *extension_in(struct arena *arena, const char *package, struct
     return NULL;
 }
 
-const char *python_find_mpi4py(struct arena *arena, struct program *program, const char **extension)
+const char *python_find_mpi4py(struct arena *arena, struct command *command)
 {
-    const char *directory = program->directory;
+    const char *directory = command->directory;
     struct invocation call = {0};
 
-    if (!parse_invocation(program->argv, &call))
+    if (!parse_invocation(command->argv, &call))
         return "Python is given no script or module that we can tell";
     if (call.script)
         call.script = path_from(arena, directory, call.script);
 
-    const struct interpreter python = describe_interpreter(arena, program->path);
-    const struct strings path = module_path(arena, program->env, directory, &call, &python);
-    if (!runs_mpi4py(arena, &call, path, &program->python_sources))
+    const struct interpreter python = describe_interpreter(arena, command->path);
+    const struct strings path = module_path(arena, command->env, directory, &call, &python);
+    if (!runs_mpi4py(arena, &call, path, &command->python_sources))
         return "the Python code does not import mpi4py at top level";
     for (size_t i = 0; i < path.count; i++) {
         const char *package = path_from(arena, path.items[i], "mpi4py");
         struct strings files;
         if (!file_list(arena, package, &files) || !strings_has(files, "__init__.py"))
             continue;
-        *extension = extension_in(arena, package, files, python.version);
-        return *extension ? NULL
-                          : text_format(arena, "%s has no one MPI module for this Python", package);
+        command->python_extension = extension_in(arena, package, files, python.version);
+        return command->python_extension
+                   ? NULL
+                   : text_format(arena, "%s has no one MPI module for this Python", package);
     }
-    return text_format(arena, "the mpi4py of %s was not found", program->path);
+    return text_format(arena, "the mpi4py of %s was not found", command->path);
 }

@@ -2,13 +2,12 @@
 #ifndef HPCCHECK_PYTHON_H
 #define HPCCHECK_PYTHON_H
 
-#include "runtime/program.h"
+#include "command/command.h"
 
 bool python_is_interpreter(const char *name);
 
-/* The program's path is the interpreter's. Sets *extension and program->python_sources, or returns
- * why not. */
-const char *python_find_mpi4py(struct arena *arena, struct program *program,
-                               const char **extension);
+/* The command's path is the interpreter's. Sets its python_sources and python_extension. Returns
+ * NULL, or why there is no extension. */
+const char *python_find_mpi4py(struct arena *arena, struct command *command);
 
 #endif

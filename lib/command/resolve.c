@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "command/python.h"
 #include "command/wrapper.h"
-#include "runtime/initialiser.h"
 
 /* The kernel reads no more of a #! line. */
 enum {
@@ -16,8 +15,8 @@ enum {
 
 struct resolver {
     struct arena *arena;
-    struct program *program;
-    struct resolution result;
+    struct command *command;
+    const struct resolve_hints *hints;
 };
 
 /* slurmstepd's _build_path(): even dir/name is looked up in PATH first, and the first entry that
@@ -39,8 +38,8 @@ static const char *search_as_slurm(struct arena *arena, struct strings env, cons
 static const char *search_as_execvp(const struct resolver *resolver, const char *name)
 {
     struct arena *arena = resolver->arena;
-    const char *directory = resolver->program->directory;
-    const char *listed = env_get(resolver->program->env, "PATH");
+    const char *directory = resolver->command->directory;
+    const char *listed = env_get(resolver->command->env, "PATH");
 
     if (strchr(name, '/'))
         return path_from(arena, directory, name);
@@ -87,84 +86,72 @@ static bool names_python(struct strings words)
     return false;
 }
 
-/* The user's own MPI program may well be called "time". */
-static bool starts_mpi(struct arena *arena, const char *path)
-{
-    struct object object = {0};
-    struct file file;
-
-    return file_map(arena, path, &file) &&
-           object_parse(arena, (struct span){file.bytes, file.size}, &object) == OBJECT_OK &&
-           initialiser_import(&object);
-}
-
 static const char *enter_script(struct resolver *resolver, struct strings words)
 {
-    struct program *program = resolver->program;
+    struct command *command = resolver->command;
 
     if (!names_python(words))
         return text_format(resolver->arena, "%s is a script, which may run anything",
-                           program->name);
-    strings_add(resolver->arena, &words, path_real(resolver->arena, program->path));
-    for (size_t i = 1; i < program->argv.count; i++)
-        strings_add(resolver->arena, &words, program->argv.items[i]);
-    program->argv = words;
+                           command->name);
+    strings_add(resolver->arena, &words, path_real(resolver->arena, command->path));
+    for (size_t i = 1; i < command->argv.count; i++)
+        strings_add(resolver->arena, &words, command->argv.items[i]);
+    command->argv = words;
     return NULL;
 }
 
-/* Looks at the file that program->path names. Returns why the program is unknown, or NULL; and
- * sets *again if program->argv is now another command. */
+/* Looks at the file that command->path names. Returns why the program is unknown, or NULL; and
+ * sets *again if command->argv is now another command. */
 static const char *step_inside(struct resolver *resolver, bool *again)
 {
     struct arena *arena = resolver->arena;
-    struct program *program = resolver->program;
-    const char *base = path_base(program->argv.items[0]);
-    const char *reason = wrapper_opaque_reason(base, &program->role);
+    struct command *command = resolver->command;
+    const char *base = path_base(command->argv.items[0]);
+    const char *reason = wrapper_opaque_reason(base);
 
+    command->is_launcher = resolver->hints->is_launcher(base);
+    if (command->is_launcher)
+        reason = "is a launcher, which starts its own ranks";
     if (reason)
-        return text_format(arena, "%s %s", program->name, reason);
+        return text_format(arena, "%s %s", command->name, reason);
 
     const struct wrapper *wrapper = wrapper_find(base);
-    const struct strings interpreter = interpreter_words(arena, program->path);
+    const struct strings interpreter = interpreter_words(arena, command->path);
     if (wrapper && (interpreter.count > 0 ? wrapper_may_be_script(wrapper)
-                                          : !starts_mpi(arena, program->path))) {
-        strings_add(arena, &program->wrappers, base);
+                                          : !resolver->hints->starts_mpi(arena, command->path))) {
+        strings_add(arena, &command->wrappers, base);
         *again = true;
-        return wrapper_strip(arena, wrapper, program, &program->directory);
+        return wrapper_strip(arena, wrapper, command);
     }
     if (interpreter.count > 0) {
         *again = true;
         return enter_script(resolver, interpreter);
     }
     if (python_is_interpreter(base))
-        return python_find_mpi4py(arena, program, &resolver->result.extension);
+        return python_find_mpi4py(arena, command);
     return NULL;
 }
 
-struct resolution resolve_command(struct arena *arena, const struct command *command,
-                                  struct program *program)
+const char *command_resolve(struct arena *arena, struct command *command,
+                            const struct resolve_hints *hints)
 {
-    struct resolver resolver = {arena, program, {0}};
+    struct resolver resolver = {arena, command, hints};
+    const char *unknown = NULL;
     bool again = true;
 
-    if (command->real_program) {
-        program->argv = (struct strings){0};
-        strings_add(arena, &program->argv, command->real_program);
-    }
-    for (unsigned depth = 0; again && !program->unknown; depth++) {
-        const char *name = program->argv.items[0];
-        const char *path = depth == 0 ? search_as_slurm(arena, program->env, name)
+    for (unsigned depth = 0; again && !unknown; depth++) {
+        const char *name = command->argv.items[0];
+        const char *path = depth == 0 ? search_as_slurm(arena, command->env, name)
                                       : search_as_execvp(&resolver, name);
         again = false;
-        program->name = name;
-        program->path = path && file_is_executable(path) ? path : NULL;
-        if (!program->path)
-            program->unknown = text_format(arena, "%s is missing or not an executable file", name);
+        command->name = name;
+        command->path = path && file_is_executable(path) ? path : NULL;
+        if (!command->path)
+            unknown = text_format(arena, "%s is missing or not an executable file", name);
         else if (depth > MAX_WRAPPERS)
-            program->unknown =
-                text_format(arena, "it is past the limit of %d wrappers", MAX_WRAPPERS);
+            unknown = text_format(arena, "it is past the limit of %d wrappers", MAX_WRAPPERS);
         else
-            program->unknown = step_inside(&resolver, &again);
+            unknown = step_inside(&resolver, &again);
     }
-    return resolver.result;
+    return unknown;
 }

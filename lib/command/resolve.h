@@ -2,16 +2,18 @@
 #ifndef HPCCHECK_RESOLVE_H
 #define HPCCHECK_RESOLVE_H
 
-#include "runtime/program.h"
+#include "command/command.h"
 
-struct resolution {
-    /* A Python extension that it loads, or NULL. */
-    const char *extension;
+/* Two questions that only the knowledge of MPI libraries can answer. */
+struct resolve_hints {
+    bool (*is_launcher)(const char *name);
+    /* A user's own MPI program may well have a wrapper's name, such as "time". */
+    bool (*starts_mpi)(struct arena *arena, const char *path);
 };
 
-/* Follows wrappers and #! lines. Sets the program's name, arguments, environment, directory and
- * role, and its path or why it is unknown. */
-struct resolution resolve_command(struct arena *arena, const struct command *command,
-                                  struct program *program);
+/* Starts from command->argv and command->env, follows wrappers and #! lines, and fills in the
+ * rest. Returns NULL, or why the program cannot be told. */
+const char *command_resolve(struct arena *arena, struct command *command,
+                            const struct resolve_hints *hints);
 
 #endif

@@ -89,22 +89,17 @@ static const char informative_options[] =
 static const struct {
     const char *names;
     const char *reason;
-    enum program_role role;
 } opaque[] = {
-    {"sh bash dash ksh mksh zsh csh tcsh fish", "is a shell, which may run anything", ROLE_PROGRAM},
+    {"sh bash dash ksh mksh zsh csh tcsh fish", "is a shell, which may run anything"},
     {"apptainer singularity ch-run enroot podman podman-hpc docker nerdctl shifter sarus udocker "
      "bwrap proot chroot",
-     "is a container runtime, and this node's libraries say nothing of the image's", ROLE_PROGRAM},
-    {"mpirun mpiexec mpirun.openmpi mpiexec.openmpi mpirun.mpich mpiexec.mpich mpiexec.hydra "
-     "mpirun_rsh orterun prterun oshrun",
-     "is a launcher, which starts its own ranks", ROLE_LAUNCHER},
+     "is a container runtime, and this node's libraries say nothing of the image's"},
 };
 
 struct unwrapping {
     struct arena *arena;
     const struct wrapper *wrapper;
-    struct program *program;
-    const char *directory;
+    struct command *command;
     const char *new_directory;
     struct strings argv;
     size_t next;
@@ -123,23 +118,21 @@ bool wrapper_may_be_script(const struct wrapper *wrapper)
     return wrapper->script;
 }
 
-bool wrapper_binds(const struct program *program)
+bool wrapper_binds(const struct command *command)
 {
-    for (size_t i = 0; i < program->wrappers.count; i++) {
-        const struct wrapper *wrapper = wrapper_find(program->wrappers.items[i]);
+    for (size_t i = 0; i < command->wrappers.count; i++) {
+        const struct wrapper *wrapper = wrapper_find(command->wrappers.items[i]);
         if (wrapper && wrapper->binds)
             return true;
     }
     return false;
 }
 
-const char *wrapper_opaque_reason(const char *name, enum program_role *role)
+const char *wrapper_opaque_reason(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(opaque); i++) {
-        if (text_among(name, opaque[i].names)) {
-            *role = opaque[i].role;
+        if (text_among(name, opaque[i].names))
             return opaque[i].reason;
-        }
     }
     return NULL;
 }
@@ -164,10 +157,10 @@ static bool is_env(const struct unwrapping *state)
 
 static void set_variable(struct unwrapping *state, const char *name, const char *value)
 {
-    struct program *program = state->program;
+    struct command *command = state->command;
 
-    program->env = env_with(state->arena, program->env, name, value);
-    strings_add(state->arena, &program->overridden, name);
+    command->env = env_with(state->arena, command->env, name, value);
+    strings_add(state->arena, &command->overridden, name);
 }
 
 static void apply_option(struct unwrapping *state, const char *option, const char *value)
@@ -175,8 +168,8 @@ static void apply_option(struct unwrapping *state, const char *option, const cha
     if (!is_env(state))
         return;
     if (text_among(option, "- -i --ignore-environment")) {
-        state->program->env = (struct strings){0};
-        state->program->env_cleared = true;
+        state->command->env = (struct strings){0};
+        state->command->env_cleared = true;
     } else if (text_among(option, "-u --unset")) {
         set_variable(state, value, NULL);
     } else if (text_among(option, "-C --chdir")) {
@@ -253,14 +246,14 @@ static const char *take_options(struct unwrapping *state)
 static bool names_command(const struct unwrapping *state, const char *word)
 {
     struct arena *arena = state->arena;
-    const char *listed = env_get(state->program->env, "PATH");
+    const char *listed = env_get(state->command->env, "PATH");
     const struct strings path = strings_split(arena, listed ? listed : "/bin:/usr/bin", ":");
 
     for (size_t i = 0; i < path.count && !strchr(word, '/'); i++)
         if (file_is_executable(
-                path_from(arena, state->directory, path_from(arena, path.items[i], word))))
+                path_from(arena, state->command->directory, path_from(arena, path.items[i], word))))
             return true;
-    return file_is_executable(path_from(arena, state->directory, word));
+    return file_is_executable(path_from(arena, state->command->directory, word));
 }
 
 /* After an unknown option, any word might start the command, and a later "--" would then be one
@@ -301,11 +294,10 @@ static bool take_subcommand(struct unwrapping *state)
 }
 
 const char *wrapper_strip(struct arena *arena, const struct wrapper *wrapper,
-                          struct program *program, const char **directory)
+                          struct command *command)
 {
-    struct unwrapping state = {arena,    wrapper, program, *directory, .argv = program->argv,
-                               .next = 1};
-    const char *name = program->name;
+    struct unwrapping state = {arena, wrapper, command, .argv = command->argv, .next = 1};
+    const char *name = command->name;
 
     if (wrapper->subcommands && !take_subcommand(&state))
         return text_format(arena, "this use of %s is not understood", name);
@@ -322,7 +314,7 @@ const char *wrapper_strip(struct arena *arena, const struct wrapper *wrapper,
     if (!peek(&state))
         return text_format(arena, "%s is given no command", name);
     if (state.new_directory)
-        *directory = path_from(arena, *directory, state.new_directory);
-    program->argv = strings_from(state.argv, state.next);
+        command->directory = path_from(arena, command->directory, state.new_directory);
+    command->argv = strings_from(state.argv, state.next);
     return NULL;
 }

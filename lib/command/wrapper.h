@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_WRAPPER_H
 #define HPCCHECK_WRAPPER_H
 
-#include "runtime/program.h"
+#include "command/command.h"
 
 struct wrapper;
 
@@ -12,15 +12,15 @@ const struct wrapper *wrapper_find(const char *name);
 /* Whether the real thing is often installed as a script. */
 bool wrapper_may_be_script(const struct wrapper *wrapper);
 
-/* Replaces program->argv with the wrapped command, and applies what the wrapper does to the
- * environment and to *directory. Returns NULL, or why the command cannot be told. */
+/* Replaces command->argv with the wrapped command, and applies what the wrapper does to the
+ * environment and the directory. Returns NULL, or why the command cannot be told. */
 const char *wrapper_strip(struct arena *arena, const struct wrapper *wrapper,
-                          struct program *program, const char **directory);
+                          struct command *command);
 
 /* Whether one of the program's wrappers may give it other CPUs than Slurm did. */
-bool wrapper_binds(const struct program *program);
+bool wrapper_binds(const struct command *command);
 
-/* For a shell, a container runtime or a launcher: why its name says nothing of what it runs. */
-const char *wrapper_opaque_reason(const char *name, enum program_role *role);
+/* For a shell or a container runtime: why its name says nothing of what it runs. */
+const char *wrapper_opaque_reason(const char *name);
 
 #endif

@@ -148,10 +148,8 @@ static void note_unusable(struct loader *loader, const char *path, enum object_s
 
 static const char *identity_of(struct arena *arena, const struct file *file)
 {
-    char *identity = arena_array(arena, 2, NUMBER_MAX_DIGITS + 1);
-
-    number_put(stpcpy(number_put(identity, file->status.st_dev), ","), file->status.st_ino);
-    return identity;
+    return text_format(arena, "%ju,%ju", (uintmax_t)file->status.st_dev,
+                       (uintmax_t)file->status.st_ino);
 }
 
 /* NULL with no problem means that a search goes on, as it does past a file that is absent,

@@ -6,6 +6,10 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "base/index.h"
+#include "command/command.h"
+#include "runtime/identify.h"
+#include "runtime/program.h"
+#include "slurm/step.h"
 
 /* A search for variables' names in a command line and in the text files that it names. */
 struct name_search {
@@ -76,12 +80,12 @@ static void search_words(struct name_search *search, struct strings words)
 static void search_files_of(struct name_search *search, const struct program *program)
 {
     /* A script is read as the program, and an ELF file is passed over as not being text. */
-    if (program->unknown && program->path)
-        search_file(search, program->path);
-    for (size_t i = 0; i < program->python_sources.count; i++)
-        search_file(search, program->python_sources.items[i]);
-    for (size_t i = 1; i < program->argv.count; i++)
-        search_named_file(search, program->directory, program->argv.items[i]);
+    if (program->unknown && program->command->path)
+        search_file(search, program->command->path);
+    for (size_t i = 0; i < program->command->python_sources.count; i++)
+        search_file(search, program->command->python_sources.items[i]);
+    for (size_t i = 1; i < program->command->argv.count; i++)
+        search_named_file(search, program->command->directory, program->command->argv.items[i]);
 }
 
 static void search_standard_input(struct name_search *search, const struct step *step)
@@ -107,23 +111,24 @@ static const char *input_of(struct arena *arena, const struct program *program)
 {
     struct text input = {.arena = arena};
 
-    text_addf(&input, "%s\n", program->directory ? program->directory : "");
-    for (size_t i = 0; i < program->overridden.count; i++) {
-        const char *value = env_get(program->env, program->overridden.items[i]);
-        text_addf(&input, "%s=%s\n", program->overridden.items[i], value ? value : "");
+    text_addf(&input, "%s\n", program->command->directory ? program->command->directory : "");
+    for (size_t i = 0; i < program->command->overridden.count; i++) {
+        const char *value = env_get(program_env(program), program->command->overridden.items[i]);
+        text_addf(&input, "%s=%s\n", program->command->overridden.items[i], value ? value : "");
     }
-    text_add(&input, strings_join(arena, strings_from(program->argv, 1), "\n"));
+    text_add(&input, strings_join(arena, strings_from(program->command->argv, 1), "\n"));
     return text_string(&input);
 }
 
 static const char *identity_of(struct arena *arena, const struct program *program)
 {
-    return program->path ? path_real(arena, program->path) : program->name;
+    return program->command->path ? path_real(arena, program->command->path)
+                                  : program_name(program);
 }
 
 static const char *differing_arguments(struct arena *arena, const struct program *program)
 {
-    return text_format(arena, "the ranks of %s get different arguments", program->name);
+    return text_format(arena, "the ranks of %s get different arguments", program_name(program));
 }
 
 /* NULL if there is no command, or a sign has been found. */
@@ -142,7 +147,7 @@ static const struct program *add_command(struct commands *commands, struct strin
         return NULL;
     }
 
-    struct program *program = program_identify(arena, &(struct command){argv, commands->env});
+    struct program *program = program_identify(arena, &(struct command_line){argv, commands->env});
     index_put(commands->by_text, text, program);
 
     const char *identity = identity_of(arena, program);
@@ -168,9 +173,9 @@ static void add_line(struct commands *commands, const struct step *step,
         programs[i] = add_command(
             commands, multiprog_argv(arena, file, ranks[i], strings_from(step->argv, 2)));
     if (programs[0] && programs[1] && !commands->sign &&
-        !text_is(programs[0]->name, programs[1]->name))
-        commands->sign =
-            text_format(arena, "each rank has a program of its own, such as %s", programs[0]->name);
+        !text_is(program_name(programs[0]), program_name(programs[1])))
+        commands->sign = text_format(arena, "each rank has a program of its own, such as %s",
+                                     program_name(programs[0]));
 }
 
 /* srun's --input takes the same patterns as --output. These differ between tasks. */
@@ -209,7 +214,7 @@ const char *farm_sign_find(struct arena *arena, const struct step *step,
         return commands.sign;
     for (size_t i = 0; i < commands.count; i++)
         if (program_is_serial(commands.items[i]))
-            return text_format(arena, "%s never starts MPI", commands.items[i]->name);
+            return text_format(arena, "%s never starts MPI", program_name(commands.items[i]));
 
     search_words(&search, step->argv);
     for (size_t i = 0; i < commands.count; i++)
@@ -227,6 +232,6 @@ const char *variable_user_find(struct arena *arena, const struct step *step,
     search_files_of(&search, program);
     search_standard_input(&search, step);
     if (!search.place && program_holds_text(program, variable))
-        return program->name;
+        return program_name(program);
     return search.place;
 }

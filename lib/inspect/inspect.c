@@ -1,8 +1,16 @@
 #include "inspect/inspect.h"
 
+#include "base/env.h"
 #include "base/file.h"
+#include "command/command.h"
 #include "inspect/farm_signs.h"
 #include "inspect/task_prolog.h"
+#include "node/node.h"
+#include "runtime/pmi.h"
+#include "runtime/program.h"
+#include "runtime/transport.h"
+#include "slurm/cluster.h"
+#include "slurm/step.h"
 
 struct inspector {
     struct arena *arena;
@@ -12,7 +20,7 @@ struct inspector {
     const char *farm_sign;
     /* For the program that is being checked. */
     const char *step_id_user;
-    /* Wants that have been met. */
+    /* The WANT_* facts that have been read. */
     unsigned met;
 };
 
@@ -24,16 +32,16 @@ static struct strings program_names(struct arena *arena, const struct inspection
 
     for (size_t i = 0; i < inspection->program_count && settings->rule_count > 0; i++) {
         const struct program *program = inspection->programs[i].program;
-        strings_add(arena, &names, program->name);
-        if (program->path) {
-            strings_add(arena, &names, program->path);
-            strings_add(arena, &names, path_real(arena, program->path));
+        strings_add(arena, &names, program_name(program));
+        if (program->command->path) {
+            strings_add(arena, &names, program->command->path);
+            strings_add(arena, &names, path_real(arena, program->command->path));
         }
     }
     return names;
 }
 
-/* A serial program needs at most to know whether any port is active. */
+/* For a serial program, the checks ask at most whether any port is active. */
 static void read_node(struct arena *arena, struct inspection *inspection)
 {
     const struct memlock *memlock = &inspection->step->memlock;
@@ -63,8 +71,7 @@ static void meet_wants(struct inspector *inspector, unsigned wants, struct progr
             cluster_read(arena, request->slurm_conf, found ? found : SLURM_PLUGIN_DIRECTORY);
     }
     if (wants & WANT_PMI_LIBRARIES)
-        program_find_pmi_libraries(arena, program,
-                                   cluster_library_directories(arena, inspector->cluster));
+        pmi_find_libraries(arena, program, cluster_library_directories(arena, inspector->cluster));
     if (wants & WANT_TOPOLOGY)
         node_read_topology(arena, node);
     else if ((wants & WANT_RAM) && node->ram == 0)

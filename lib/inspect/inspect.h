@@ -4,6 +4,7 @@
 
 #include "policy/policy.h"
 #include "slurm/multiprog.h"
+#include "slurm/step.h"
 
 struct request {
     const struct settings *settings;

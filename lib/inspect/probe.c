@@ -10,7 +10,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/env.h"
+#include "base/number.h"
 #include "checks/psm2.h"
+#include "runtime/program.h"
+#include "runtime/transport.h"
+#include "slurm/step.h"
 
 /* Enough to tell a workable limit from a low one, without taking other jobs' share of an MTT. */
 #define MAX_TRIAL_BYTES GIB
@@ -27,10 +32,11 @@ struct probe_request probe_request_for(struct arena *arena, const struct inspect
         .program = program,
         .transport = transport_choose(arena, program, inspection->node),
     };
-    const bool two = facts.transport.psm2 != USE_NO && psm2_has_own_user(&facts);
+    const bool two = facts.transport->psm2 != USE_NO && psm2_has_own_user(&facts);
 
-    return (struct probe_request){inspection_fixed_env(arena, inspection, index, program->env),
-                                  inspection->step->memory, two ? 2 : 1};
+    return (struct probe_request){
+        inspection_fixed_env(arena, inspection, index, program_env(program)),
+        inspection->step->memory, two ? 2 : 1};
 }
 
 static int spawn_helper(char *const argv[], char *const env[], int output, pid_t *pid)

@@ -1,6 +1,6 @@
 /* Live probes. They run in a helper program: libpsm2 must never be loaded into a Slurm process. */
-#ifndef HPCCHECK_PROBE_H
-#define HPCCHECK_PROBE_H
+#ifndef HPCCHECK_INSPECT_PROBE_H
+#define HPCCHECK_INSPECT_PROBE_H
 
 #include "inspect/inspect.h"
 

@@ -1,91 +1,100 @@
 /* Which program each task runs. */
 #include "base/bounds.h"
 #include "base/file.h"
+#include "base/number.h"
+#include "command/command.h"
 #include "inspect/inspect.h"
+#include "runtime/identify.h"
+#include "runtime/program.h"
 #include "slurm/multiprog.h"
+#include "slurm/step.h"
 
 _Static_assert(MAX_PROGRAMS < UINT8_MAX, "a task's program is kept in a byte");
 
-struct roster {
+struct program_list {
     struct arena *arena;
     struct inspection *inspection;
     /* For each program, what makes two commands the same to us. */
     struct strings keys;
 };
 
-static size_t add_program(struct roster *roster, const struct command *command)
+static size_t add_program(struct program_list *list, const struct command_line *command)
 {
-    struct inspection *inspection = roster->inspection;
+    struct inspection *inspection = list->inspection;
 
-    inspection->programs = arena_grow(roster->arena, inspection->programs,
-                                      inspection->program_count, sizeof *inspection->programs);
+    inspection->programs = arena_grow(list->arena, inspection->programs, inspection->program_count,
+                                      sizeof *inspection->programs);
     inspection->programs[inspection->program_count].program =
-        program_identify(roster->arena, command);
+        program_identify(list->arena, command);
     return inspection->program_count++;
 }
 
-static size_t program_of_rank(struct roster *roster, const struct multiprog *file, uint32_t rank)
+static size_t program_of_rank(struct program_list *list, const struct multiprog *file,
+                              uint32_t rank)
 {
-    struct arena *arena = roster->arena;
-    const struct step *step = roster->inspection->step;
-    struct command command = {multiprog_argv(arena, file, rank, strings_from(step->argv, 2)),
-                              step->env};
+    struct arena *arena = list->arena;
+    const struct step *step = list->inspection->step;
+    struct command_line command = {multiprog_argv(arena, file, rank, strings_from(step->argv, 2)),
+                                   step->env};
 
-    /* Arguments matter only to what runs something else. */
+    /* Two commands with the same name are the same program to us, unless the name is a wrapper's or
+     * an interpreter's. Then the whole command is the key. */
     const char *name = command.argv.count > 0 ? command.argv.items[0] : "";
     const char *whole = strings_join(arena, command.argv, "\n");
-    for (size_t i = 0; i < roster->keys.count; i++)
-        if (text_is(roster->keys.items[i], name) || text_is(roster->keys.items[i], whole) ||
+    for (size_t i = 0; i < list->keys.count; i++)
+        if (text_is(list->keys.items[i], name) || text_is(list->keys.items[i], whole) ||
             i == MAX_PROGRAMS)
             return i;
-    if (roster->keys.count == MAX_PROGRAMS)
+    if (list->keys.count == MAX_PROGRAMS)
         command.unknown =
             text_format(arena, "the step is past the limit of %d programs", MAX_PROGRAMS);
 
-    const size_t index = add_program(roster, &command);
-    const struct program *program = roster->inspection->programs[index].program;
-    const bool plain = !program->unknown && program->argv.items == command.argv.items &&
+    const size_t index = add_program(list, &command);
+    const struct program *program = list->inspection->programs[index].program;
+    const bool plain = !program->unknown && program->command->argv.items == command.argv.items &&
                        !text_starts(path_base(name), "python");
-    strings_add(arena, &roster->keys, plain ? name : whole);
+    strings_add(arena, &list->keys, plain ? name : whole);
     return index;
 }
 
-static void add_multi_prog(struct roster *roster, const struct multiprog *file)
+static void add_multi_prog(struct program_list *list, const struct multiprog *file)
 {
-    struct inspection *inspection = roster->inspection;
+    struct inspection *inspection = list->inspection;
     const struct step *step = inspection->step;
     uint32_t rank = 0;
 
     for (uint32_t task = 0; task < step->local_tasks; task++) {
         const size_t index =
-            program_of_rank(roster, file, number32_or(step->ranks.items[task], UINT32_MAX));
+            program_of_rank(list, file, number32_or(step->ranks.items[task], UINT32_MAX));
         inspection->program_of[task] = (uint8_t)index;
         inspection->programs[index].local_tasks++;
     }
-    /* The node that speaks for the programs must know the other nodes' too. */
-    for (size_t i = 0; i < file->count && step->leads && roster->keys.count < MAX_PROGRAMS; i++)
+    /* The first node prints the warnings for all programs, so it must know the other nodes' too. */
+    for (size_t i = 0; i < file->count && step->leads && list->keys.count < MAX_PROGRAMS; i++)
         if (multiprog_first_ranks(file, &file->lines[i], step->tasks, &rank, 1))
-            program_of_rank(roster, file, rank);
+            program_of_rank(list, file, rank);
 }
 
 /* srun sends the file's name and then its text as the command. */
 static bool read_multi_prog(struct arena *arena, const struct step *step, struct multiprog *file)
 {
-    const bool told = step->line.words.count > 0;
+    const bool line_known = step->line.words.count > 0;
 
     if (step->argv.count < 2 || step->ranks.count != step->local_tasks ||
-        (told && !srunline_value(&step->line, &srun_multi_prog)))
+        (line_known && !srunline_value(&step->line, &srun_multi_prog)))
         return false;
     return multiprog_parse(arena, step->argv.items[1], file) &&
-           (told || (text_ends(step->argv.items[1], "\n") && file_exists(step->argv.items[0]) &&
-                     !file_is_executable(step->argv.items[0])));
+           (line_known ||
+            (text_ends(step->argv.items[1], "\n") && file_exists(step->argv.items[0]) &&
+             !file_is_executable(step->argv.items[0])));
 }
 
 void inspect_programs(struct arena *arena, struct inspection *inspection)
 {
     const struct step *step = inspection->step;
-    struct roster roster = {arena, inspection, {0}};
-    struct command command = {step->argv, step->env, inspection->policy.job_options.real_program};
+    struct program_list list = {arena, inspection, {0}};
+    struct command_line command = {step->argv, step->env,
+                                   inspection->policy.job_options.real_program};
     struct multiprog *file = arena_alloc(arena, sizeof *file);
 
     inspection->program_of = arena_alloc(arena, step->local_tasks);
@@ -95,9 +104,9 @@ void inspect_programs(struct arena *arena, struct inspection *inspection)
     if (!command.unknown && !command.real_program && step->local_tasks > 0 &&
         read_multi_prog(arena, step, file)) {
         inspection->multi_prog = file;
-        add_multi_prog(&roster, file);
+        add_multi_prog(&list, file);
         return;
     }
-    add_program(&roster, &command);
+    add_program(&list, &command);
     inspection->programs[0].local_tasks = step->local_tasks;
 }

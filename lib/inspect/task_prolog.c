@@ -2,22 +2,30 @@
 
 #include <string.h>
 
-static const char *const tuning_prefixes[] = {
-    "UCX_",  "FI_",    "PSM2_", "PSM3_", "HFI_",    "I_MPI_", "OMPI_MCA_",
-    "MPIR_", "MPICH_", "MV2_",  "MVP_",  "GASNET_", "NCCL_",
-};
+#include "command/command.h"
+#include "runtime/mpi.h"
+#include "runtime/parameters.h"
+#include "runtime/program.h"
+#include "runtime/runtime.h"
+#include "runtime/transport.h"
+#include "slurm/cluster.h"
 
-/* A prolog cannot change what env sets in the command. I_MPI_PMI_LIBRARY chooses a library. */
+/* A variable that chooses the MPI's PMI library counts among the program's libraries. */
+static bool chooses_library(const struct program *program, const char *name)
+{
+    const struct runtime *mpi = program->mpi->runtime;
+
+    return mpi && mpi->pmi_library_variable &&
+           (text_is(name, mpi->pmi_library_variable) || text_is(name, mpi->pmi_protocol_variable));
+}
+
+/* A prolog can change neither a file of settings nor what env sets in the command. */
 static bool prolog_may_tune(struct arena *arena, const struct program *program, const char *entry)
 {
     const char *name = text_slice(arena, entry, strcspn(entry, "="));
 
-    if (strings_has(program->overridden, name) || text_starts(name, "I_MPI_PMI"))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(tuning_prefixes); i++)
-        if (text_starts(name, tuning_prefixes[i]))
-            return strings_has(program->env, entry);
-    return false;
+    return runtime_is_tuning_variable(arena, name) && !chooses_library(program, name) &&
+           !command_overrides(program->command, name) && strings_has(program_env(program), entry);
 }
 
 static struct strings without_tuning(struct arena *arena, const struct program *program,
@@ -33,14 +41,17 @@ static struct strings without_tuning(struct arena *arena, const struct program *
 
 static struct findings check_without_tuning(struct arena *arena, const struct facts *facts)
 {
+    const struct program *tuned = facts->program;
+    struct program *program =
+        program_with_env(arena, tuned, without_tuning(arena, tuned, program_env(tuned)));
+    struct parameters parameters = {without_tuning(arena, tuned, tuned->parameters->entries),
+                                    tuned->parameters->unsure};
     struct findings findings = {.arena = arena};
-    struct program program = *facts->program;
     struct facts untuned = *facts;
 
-    program.env = without_tuning(arena, facts->program, program.env);
-    program.parameters = without_tuning(arena, facts->program, program.parameters);
-    untuned.program = &program;
-    untuned.transport = transport_choose(arena, &program, facts->node);
+    program->parameters = &parameters;
+    untuned.program = program;
+    untuned.transport = transport_choose(arena, program, facts->node);
     checks_run(&untuned, &findings);
     return findings;
 }

@@ -1,6 +1,8 @@
 #include "output/message.h"
 
+#include "base/env.h"
 #include "base/quote.h"
+#include "slurm/step.h"
 
 enum {
     /* Cures are never cut: they must be pasted. */
@@ -108,14 +110,15 @@ static bool is_repeat(const struct findings *findings, size_t index)
     return false;
 }
 
-static bool is_ours_to_print(const struct inspection *inspection, const struct finding *finding)
+static bool is_printed_on_this_node(const struct inspection *inspection,
+                                    const struct finding *finding)
 {
     const struct step *step = inspection->step;
 
     if (is_quiet(finding) && !inspection->policy.job_options.report)
         return false;
     if (finding->action == ACTION_WARN && finding->about_node)
-        return step->node_index < SPEAKING_NODES;
+        return step->node_index < REPORTING_NODES;
     return step->leads && (finding->action == ACTION_WARN || finding->action == ACTION_FIX);
 }
 
@@ -125,7 +128,7 @@ const char *messages_before_launch(struct arena *arena, const struct inspection 
     struct text text = {.arena = arena};
 
     for (size_t i = 0; i < findings->count; i++)
-        if (is_ours_to_print(inspection, findings->items[i]) && !is_repeat(findings, i))
+        if (is_printed_on_this_node(inspection, findings->items[i]) && !is_repeat(findings, i))
             message_add(&text, &inspection->policy, inspection->step, findings->items[i]);
     return text_string(&text);
 }
@@ -140,7 +143,7 @@ const char *messages_of_refusal(struct arena *arena, const struct inspection *in
         struct finding finding = *findings->items[i];
         if (finding.action != ACTION_REFUSE || is_repeat(findings, i))
             continue;
-        /* The first node cannot know whether it is alone. If a later one speaks, the first had
+        /* The first node cannot know whether it is alone. If a later one prints this, the first had
          * nothing to refuse. */
         if (step->nodes > 1 && step->node_name && !finding.about_node) {
             if (step->node_index > 0)

@@ -4,9 +4,9 @@
 
 #include "inspect/inspect.h"
 
-/* Of a step's nodes, only the first few speak of their own state. */
+/* Only this many of a step's nodes, from the first on, print warnings about their own state. */
 enum {
-    SPEAKING_NODES = 8
+    REPORTING_NODES = 8
 };
 
 /* "refused", "fixed" or "warning"; "none" for ACTION_OFF. */

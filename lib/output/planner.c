@@ -4,6 +4,7 @@
 #include "output/message.h"
 #include "output/record.h"
 #include "output/report.h"
+#include "slurm/step.h"
 
 static bool put_fixes(struct arena *arena, const struct inspection *inspection, struct plan *plan)
 {
@@ -43,7 +44,7 @@ static void add_report(struct text *text, const struct inspection *inspection)
     const struct step *step = inspection->step;
     struct strings refusals = {0};
 
-    if (step->node_index >= SPEAKING_NODES && !refuses_own_state(inspection))
+    if (step->node_index >= REPORTING_NODES && !refuses_own_state(inspection))
         return;
     text_addf(text, "hpccheck: report for step %" PRIu32 ".%" PRIu32 " on %s%s\n", step->job,
               step->id, quote_visible(text->arena, step->node_name ? step->node_name : "this node"),
@@ -53,7 +54,7 @@ static void add_report(struct text *text, const struct inspection *inspection)
         report_inspection(text, inspection);
         return;
     }
-    if (step->node_index < SPEAKING_NODES)
+    if (step->node_index < REPORTING_NODES)
         report_node(text, inspection->node, &step->memlock);
     for (size_t i = 0; i < inspection->findings.count; i++)
         if (inspection->findings.items[i]->action == ACTION_REFUSE)
@@ -73,7 +74,7 @@ static const char *messages_of(struct arena *arena, const struct inspection *ins
     text_add(&text, messages_before_launch(arena, inspection));
     /* In a dry run srun is not asked which node should print. */
     if (job_options->dry_run &&
-        (step->leads || (step->node_index < SPEAKING_NODES && refuses_own_state(inspection))))
+        (step->leads || (step->node_index < REPORTING_NODES && refuses_own_state(inspection))))
         text_add(&text, messages_of_refusal(arena, inspection));
     if (job_options->report)
         add_report(&text, inspection);
@@ -112,7 +113,7 @@ bool plan_make(struct arena *arena, const struct inspection *inspection, uint64_
     plan_start(plan);
     plan->refuses = inspection->refused;
     plan->dry_run = job_options->dry_run;
-    plan->probes = job_options->report && step->node_index < SPEAKING_NODES && has_time;
+    plan->probes = job_options->report && step->node_index < REPORTING_NODES && has_time;
     plan->on_sigbus = sigbus_response(&inspection->policy);
     return plan_put_string(plan, PLAN_MESSAGES, messages_of(arena, inspection)) &&
            plan_put_string(plan, PLAN_REFUSAL, messages_of_refusal(arena, inspection)) &&

@@ -4,7 +4,10 @@
 
 #include "base/file.h"
 #include "base/quote.h"
+#include "command/command.h"
 #include "output/json.h"
+#include "runtime/program.h"
+#include "slurm/step.h"
 
 /* These keep a record within the 8 KiB that rsyslog takes by default. */
 enum {
@@ -60,10 +63,11 @@ static void add_program(struct json record, const struct inspection *inspection,
     const char *name = argv.count > 0 ? argv.items[0] : NULL;
 
     if (program)
-        name = program->name;
+        name = program_name(program);
     /* "./a.out" means nothing in a log. */
-    if (program && program->path)
-        name = program->path[0] == '/' ? program->path : path_real(record.arena, program->path);
+    if (program && program->command->path)
+        name = program->command->path[0] == '/' ? program->command->path
+                                                : path_real(record.arena, program->command->path);
     add_string(record, "program", name);
     add_string(record, "runtime", program ? program_runtime(record.arena, program) : NULL);
 }

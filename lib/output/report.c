@@ -1,7 +1,13 @@
 #include "output/report.h"
 
+#include "base/number.h"
 #include "base/quote.h"
+#include "command/command.h"
+#include "node/node.h"
 #include "output/message.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "slurm/step.h"
 
 enum {
     MAX_LINE_BYTES = 2048
@@ -60,20 +66,21 @@ void report_node(struct text *text, const struct node *node, const struct memloc
 static void report_program(struct text *text, const struct program *program)
 {
     struct arena *arena = text->arena;
-    const struct mpi *mpi = &program->mpi;
+    const struct mpi *mpi = program->mpi;
     const char *runtime = program_runtime(arena, program);
 
-    report_line(
-        text, "program", "%s%s", program->path ? program->path : program->name,
-        program->wrappers.count > 0
-            ? text_format(arena, ", behind %s", strings_join(arena, program->wrappers, ", "))
-            : "");
+    report_line(text, "program", "%s%s",
+                program->command->path ? program->command->path : program_name(program),
+                program->command->wrappers.count > 0
+                    ? text_format(arena, ", behind %s",
+                                  strings_join(arena, program->command->wrappers, ", "))
+                    : "");
     if (program->unknown) {
         report_line(text, "runtime", "unknown: %s", program->unknown);
         return;
     }
     report_line(text, "runtime", "%s", runtime ? runtime : "none");
-    if (mpi->family == MPI_ABSENT)
+    if (!mpi->runtime)
         return;
     report_line(text, "MPI", "%s%s%s", mpi->path,
                 mpi->client.fits ? text_format(arena, ", which %s", mpi->client.description) : "",

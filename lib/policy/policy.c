@@ -1,5 +1,9 @@
 #include "policy/policy.h"
 
+#include "command/command.h"
+#include "runtime/program.h"
+#include "slurm/step.h"
+
 struct policy policy_for(struct arena *arena, const struct settings *settings,
                          const struct job_options *job_options, const struct step *step,
                          struct strings programs)
@@ -33,14 +37,14 @@ static void doubt_what_may_be_undone(struct arena *arena, const struct step *ste
         finding_doubt(finding,
                       "your --task-prolog runs after this check, and may change variables");
     for (size_t i = 0; i < finding->edit_count; i++)
-        if (program->env_cleared || strings_has(program->overridden, finding->edits[i].name))
+        if (command_overrides(program->command, finding->edits[i].name))
             finding_doubt(finding, text_format(arena,
                                                "env in the command decides %s, so it cannot "
                                                "be fixed from outside",
                                                finding->edits[i].name));
 }
 
-/* A site may ask for more than the check proposes, but never on doubt. */
+/* A site may ask for a stronger action than the check proposes, unless the finding is in doubt. */
 static enum action site_action(const struct settings *settings, const struct finding *finding)
 {
     if (!settings->has_action[finding->id])

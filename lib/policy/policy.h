@@ -1,4 +1,4 @@
-/* From what the checks propose to what is done, by the site's settings and the job's words. */
+/* From what the checks propose to what is done, by the site's settings and the job's options. */
 #ifndef HPCCHECK_POLICY_H
 #define HPCCHECK_POLICY_H
 

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "runtime/mpi.h"
+
 static const char *const c_names[] = {"MPI_Init",  "MPI_Init_thread",  "MPI_Session_init",
                                       "PMPI_Init", "PMPI_Init_thread", "PMPI_Session_init"};
 
@@ -97,7 +99,7 @@ static void find_in_static(const struct object *executable, struct mpi *mpi)
         mpi->doubt = "it is static and stripped, which hides whether it calls MPI_Init";
         return;
     }
-    /* Holding one proves nothing: a library may have all its routines in one object file. */
+    /* The linker may have brought MPI_Init in beside another routine, so look for a call of it. */
     for (size_t i = 0; i < COUNT_OF(c_names) && !mpi->initialised; i++)
         mpi->initialised = object_calls(executable, c_names[i]);
 }

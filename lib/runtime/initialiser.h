@@ -3,7 +3,8 @@
 #define HPCCHECK_INITIALISER_H
 
 #include "elf/loader.h"
-#include "runtime/program.h"
+
+struct mpi;
 
 /* Sets mpi->initialised and mpi->doubt. `library` is the object that holds the MPI. Returns the
  * object that calls the initialiser, or NULL. */

@@ -1,14 +1,20 @@
-/* The choice of providers that a site makes in libfabric.conf. */
+/* libfabric, and its choice of providers. */
 #ifndef HPCCHECK_LIBFABRIC_H
 #define HPCCHECK_LIBFABRIC_H
 
-#include "elf/loader.h"
-#include "runtime/program.h"
+#include "runtime/transport_choice.h"
 
-/* Adds that file's settings to program->parameters. The MPI must have been identified. */
-void libfabric_describe(struct arena *arena, struct closure closure, struct program *program);
+/* The job's variable that restricts the providers; NULL if none does. */
+const char *libfabric_provider_variable(const struct program *program);
 
-/* Whether the file's FI_PROVIDER is in effect, and not the job's. */
-bool libfabric_file_decides(const struct program *program);
+/* The list of providers in effect, from that variable or from libfabric.conf; or NULL. */
+const char *libfabric_providers(const struct program *program);
+
+/* Whether that list leaves a provider that runs on UCX. */
+bool libfabric_allows_ucx(struct arena *arena, const struct program *program);
+
+/* For an MPI that runs on libfabric as surely as `use` says. `sure` is how certain it is that
+ * libfabric has a provider for the adapter, and prefers it. */
+void libfabric_use(struct transport_choice *choice, enum reliance use, enum reliance sure);
 
 #endif

@@ -1,12 +1,53 @@
-/* Which MPI a program would load, by the evidence in its files. */
+/* What is known of a program's MPI library. */
 #ifndef HPCCHECK_MPI_H
 #define HPCCHECK_MPI_H
 
-#include "elf/loader.h"
-#include "runtime/marks.h"
+#include "base/text.h"
+#include "base/tri.h"
+#include "runtime/pmi_client.h"
 
-/* Fills in program->mpi. `own` holds the executable's marks, for a static MPI. */
-void mpi_identify(struct arena *arena, struct closure closure, const struct marks *own,
-                  struct program *program);
+/* For an MPI that loads its PMI library at run time, from the file that a variable names. */
+struct pmi_loader {
+    /* What the variable names. */
+    enum pmi_library named;
+    bool can_load_pmix;
+    /* Its PMI-1 code cannot start one task on a node beside three or more on another. */
+    bool fails_on_uneven_layout;
+    /* The rest is filled in by pmi_find_libraries(). */
+    bool searched;
+    const char *on_node[LIBRARY_KINDS];
+    bool finds_plain_libpmix;
+};
+
+struct mpi {
+    /* What every build of this MPI can do; NULL if the program has no MPI. */
+    const struct runtime *runtime;
+    /* "MPICH 4.0.2", or only the runtime's name. */
+    const char *name;
+    const char *path;
+    /* Something calls an initialiser. If `doubt` is NULL, the executable itself does. */
+    bool initialised;
+    const char *doubt;
+
+    struct pmi_client client;
+    struct pmi_loader pmi_loader;
+
+    /* The libraries that it calls directly, and those that it may load at run time. */
+    bool links_ucx;
+    bool links_ofi;
+    bool links_psm2;
+    bool links_verbs;
+    bool may_load_ucx;
+    bool may_load_ofi;
+    /* It has libfabric in place of the older DAPL, OFA and TMI fabrics. */
+    enum tri dropped_legacy_fabrics;
+    bool links_gpu_transport;
+    /* The variable in which its launcher must give it a job key for PSM2, or NULL. */
+    const char *psm2_key_variable;
+
+    /* The optional parts of this build, such as Open MPI's component "pml_ucx". Only the runtime's
+     * own file knows what they mean. */
+    struct strings features;
+};
 
 #endif

@@ -1,14 +1,18 @@
-/* Settings that Open MPI and UCX take from variables and files, kept in program->parameters. */
+/* The settings that a program's runtimes take from variables and from files. */
 #ifndef HPCCHECK_PARAMETERS_H
 #define HPCCHECK_PARAMETERS_H
 
-#include "elf/object.h"
-#include "runtime/program.h"
+#include "base/text.h"
 
-/* Open MPI has UCX read MPI_UCX_TLS in preference to UCX_TLS, and so on. */
-#define OPENMPI_UCX_PREFIX "MPI_"
+struct parameters {
+    /* As NAME=VALUE. The list is searched from the front, so what takes precedence goes in first.
+     */
+    struct strings entries;
+    /* Some come from a place that we do not read. */
+    bool unsure;
+};
 
-/* A setting that has several spellings. */
+/* One setting, which may have several spellings. */
 struct parameter {
     /* The spelling that is in effect; the usual one if none is set. */
     const char *name;
@@ -16,21 +20,22 @@ struct parameter {
     const char *value;
 };
 
-/* An MCA parameter such as "pml", of the project "ompi" or "opal". */
-struct parameter parameters_openmpi(struct arena *arena, const struct program *program,
-                                    const char *project, const char *name);
+/* Adds the variables in `env` whose names start with `prefix`. */
+void parameters_add_variables(struct arena *arena, struct parameters *parameters,
+                              struct strings env, const char *prefix);
 
-/* `portability_layer` is libopen-pal, or NULL. */
-void parameters_add_openmpi(struct arena *arena, struct program *program,
-                            const struct object *portability_layer, const char *prefix);
+/* Adds a file's settings in reverse order, so that its last line wins. */
+void parameters_add_last_first(struct arena *arena, struct parameters *parameters,
+                               struct strings settings);
 
-/* The job's variables whose names start with `prefix`. They override files that are added later. */
-void parameters_add_variables(struct arena *arena, struct program *program, const char *prefix);
+/* The text of a file of settings; NULL if it cannot be read, or `directory` is NULL. */
+const char *parameters_read_file(struct arena *arena, const char *directory, const char *name);
 
-/* `prefix` is where UCX is installed. */
-void parameters_add_ucx_files(struct arena *arena, struct program *program, const char *prefix);
-
-/* The NAME=VALUE lines of a plain file of settings, each name after `prefix`, last line first. */
-struct strings parameters_parse(struct arena *arena, const char *text, const char *prefix);
+/* Open MPI and libfabric share this syntax: "a,b" allows only those, and "^a,b" all others.
+ * `names` are separated by spaces. The three ask whether the list allows one of them, names one of
+ * them, and names nothing but them. */
+bool list_allows(struct arena *arena, const char *list, const char *names);
+bool list_names(struct arena *arena, const char *list, const char *names);
+bool list_names_only(struct arena *arena, const char *list, const char *names);
 
 #endif

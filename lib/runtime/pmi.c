@@ -1,6 +1,10 @@
 #include "runtime/pmi.h"
 
-#include "runtime/marks.h"
+#include "base/file.h"
+#include "elf/marks.h"
+#include "runtime/files.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
 
 static const char *const entry_points[] = {"PMI_Init", "PMI2_Init", "PMIx_Init"};
 
@@ -17,11 +21,8 @@ static const struct {
 /* MPICH's own libpmi offers all three interfaces, over a socket. */
 static bool is_mpich_client(const struct object *library)
 {
-    if (!object_exports(library, "PMI_Init") || !object_exports(library, "PMI2_Init"))
-        return false;
-
-    const struct marks marks = marks_of(library);
-    return marks_have(&marks, MARK_BUILT_IN_PMI);
+    return object_exports(library, "PMI_Init") && object_exports(library, "PMI2_Init") &&
+           mark_find_in(object_section(library, ".rodata"), "PMI_FD").bytes;
 }
 
 enum pmi_library pmi_library_kind(const struct object *library)
@@ -79,4 +80,38 @@ const struct object *pmi_preloaded(struct closure closure)
             if (object_exports(closure.objects[i], entry_points[j]))
                 return closure.objects[i];
     return NULL;
+}
+
+static const char *find_pmi_library(struct arena *arena, const struct program *program,
+                                    enum pmi_library kind, struct strings directories)
+{
+    /* Versioned names first: the others need a development package. */
+    static const char *const names[LIBRARY_KINDS][2] = {
+        [LIBRARY_SLURM_PMI1] = {"libpmi.so.0", "libpmi.so"},
+        [LIBRARY_PMI2] = {"libpmi2.so.0", "libpmi2.so"},
+        [LIBRARY_PMIX] = {"libpmix.so.2", "libpmix.so"},
+    };
+
+    for (size_t place = 0; place <= directories.count; place++) {
+        for (size_t i = 0; i < COUNT_OF(names[kind]); i++) {
+            const char *directory = place > 0 ? directories.items[place - 1] : NULL;
+            const struct object *library = loader_peek(program->files->loader, program->files->mpi,
+                                                       path_from(arena, directory, names[kind][i]));
+            if (library && pmi_library_kind(library) == kind)
+                return library->path;
+        }
+    }
+    return NULL;
+}
+
+void pmi_find_libraries(struct arena *arena, struct program *program,
+                        struct strings slurm_libraries)
+{
+    struct pmi_loader *loader = &program->mpi->pmi_loader;
+
+    for (enum pmi_library kind = LIBRARY_SLURM_PMI1; kind < LIBRARY_KINDS; kind++)
+        loader->on_node[kind] = find_pmi_library(arena, program, kind, slurm_libraries);
+    loader->finds_plain_libpmix =
+        loader_peek(program->files->loader, program->files->mpi, "libpmix.so");
+    loader->searched = true;
 }

@@ -3,13 +3,20 @@
 #define HPCCHECK_PMI_H
 
 #include "elf/loader.h"
-#include "runtime/program.h"
+#include "runtime/pmi_client.h"
+
+struct program;
 
 enum pmi_library pmi_library_kind(const struct object *library);
 
 /* If `user` gets its PMI from other libraries in the closure, describes that and returns true. */
 bool pmi_external_client(struct arena *arena, struct closure closure, const struct object *user,
                          struct pmi_client *client);
+
+/* Looks for the PMI libraries that the program's MPI could be told to load: first as its loader
+ * would, and then in `slurm_libraries`. */
+void pmi_find_libraries(struct arena *arena, struct program *program,
+                        struct strings slurm_libraries);
 
 /* A preloaded PMI library, or NULL. */
 const struct object *pmi_preloaded(struct closure closure);

@@ -2,6 +2,8 @@
 #ifndef HPCCHECK_PMI_CLIENT_H
 #define HPCCHECK_PMI_CLIENT_H
 
+#include "base/text.h"
+
 enum pmi_type {
     PMI_NONE,
     PMI_PMI2,
@@ -22,6 +24,13 @@ struct pmi_client {
     unsigned aborts;
     /* Types under which each task certainly runs alone. */
     unsigned singletons;
+    /* The prefix of the variables that make it look for a server. If there is one, unsetting them
+     * lets a task that would abort start alone. */
+    const char *server_variables;
+    /* The variables that choose the protocol of a built-in client. The first that is set wins. */
+    struct strings version_variables;
+    /* A wrong protocol stops it even when it has no server to talk to. */
+    bool version_matters_alone;
     /* Completes "which ...". */
     const char *description;
 };

@@ -2,9 +2,13 @@
 #ifndef HPCCHECK_TRANSPORT_H
 #define HPCCHECK_TRANSPORT_H
 
-#include "node/node.h"
-#include "runtime/program.h"
+#include "base/tri.h"
+#include "runtime/parameters.h"
 
+struct node;
+struct program;
+
+/* How surely a program uses a transport. */
 enum reliance {
     USE_NO,
     USE_MAYBE,
@@ -14,6 +18,15 @@ enum reliance {
     USE_FORCED,
 };
 
+/* DAPL, OFA or TMI, if the job asks for one and the MPI may still have it. */
+struct legacy_fabric {
+    /* As the job spells it; NULL if it asks for none. */
+    const char *name;
+    struct parameter setting;
+    /* Whether the job lets the MPI fall back to TCP. */
+    enum tri falls_back;
+};
+
 struct transport {
     /* Between nodes, by any runtime in the process. USE_FORCED only by the job's own setting. */
     enum reliance verbs;
@@ -21,11 +34,18 @@ struct transport {
     enum reliance psm2;
     /* The MPI reaches PSM2 through libfabric, which turns multi-endpoint on if it is unset. */
     bool psm2_through_ofi;
-    /* Open MPI's ofi BTL takes a second PSM2 context for each rank. */
+    /* If the MPI only may use PSM2, then it may also open an endpoint and send nothing through it.
+     */
+    bool psm2_may_be_idle;
+    /* The MPI's settings allow its runtime's psm2_escape. */
+    bool can_leave_psm2;
+    /* Open MPI's ofi BTL takes a second PSM2 context for each rank, unless it gets this setting. */
     bool ofi_btl;
+    struct parameter without_ofi_btl;
     /* The layers below the MPI, whatever they run on. */
     enum reliance ucx;
     enum reliance ofi;
+    struct legacy_fabric legacy_fabric;
 
     /* What uses verbs, such as "UCX"; and the setting that forces it. Either may be NULL. */
     const char *verbs_user;
@@ -39,26 +59,8 @@ struct transport {
     bool connects_lazily;
 };
 
-struct transport transport_choose(struct arena *arena, const struct program *program,
-                                  const struct node *node);
-
-/* Whether Open MPI has the component, and its parameters let it be used. */
-bool transport_openmpi_allows(struct arena *arena, const struct program *program,
-                              const char *framework, const char *component);
-
-/* The job's variable that restricts libfabric's providers, or NULL. */
-const char *transport_provider_variable(const struct program *program);
-/* Whether that choice leaves libfabric a provider that runs on UCX. */
-bool transport_ofi_allows_ucx(struct arena *arena, const struct program *program);
-
-/* False if PSM2_DEVICES keeps PSM2 off the adapter. */
-bool transport_psm2_uses_adapter(const struct program *program);
-
-/* Intel MPI's fabric between nodes from I_MPI_FABRICS, such as "dapl"; NULL if it is unset. */
-const char *transport_intel_fabric(const struct program *program);
-
-/* Whether I_MPI_FALLBACK is set, and on or off. */
-enum tri transport_intel_fallback(const struct program *program);
+const struct transport *transport_choose(struct arena *arena, const struct program *program,
+                                         const struct node *node);
 
 /* The NAME=VALUE settings that put the MPI on PSM2; none if this build has no way there. */
 struct strings transport_psm2_settings(struct arena *arena, const struct program *program);

@@ -1,5 +1,6 @@
 #include "slurm/layout.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -106,38 +107,18 @@ uint32_t layout_most(const struct layout *layout)
 
 /* A map is a list of (first node, nodes, tasks on each): consecutive ranks on consecutive nodes. */
 struct map {
-    struct arena *arena;
-    char *text;
-    char *end;
+    struct text text;
+    /* The tuple that is being extended. */
     uint32_t first;
     uint32_t nodes;
     uint32_t each;
 };
 
-/* A map can run to megabytes. Growing it would copy them, while room left unused costs nothing. */
-static void start_map(struct map *map, size_t most_tuples)
-{
-    /* One more, for what encloses them. */
-    map->text =
-        arena_array(map->arena, most_tuples + 1, sizeof ",(4294967295,4294967295,4294967295)");
-    map->end = stpcpy(map->text, "(vector");
-}
-
 static void flush_tuple(struct map *map)
 {
-    char *end = map->end;
-
-    if (map->nodes == 0)
-        return;
-    *end++ = ',';
-    *end++ = '(';
-    end = number_put(end, map->first);
-    *end++ = ',';
-    end = number_put(end, map->nodes);
-    *end++ = ',';
-    end = number_put(end, map->each);
-    *end++ = ')';
-    map->end = end;
+    if (map->nodes > 0)
+        text_addf(&map->text, ",(%" PRIu32 ",%" PRIu32 ",%" PRIu32 ")", map->first, map->nodes,
+                  map->each);
     map->nodes = 0;
 }
 
@@ -173,26 +154,15 @@ static uint32_t find_groups(const struct layout *layout, struct group *groups)
     return count;
 }
 
-/* In each of its rounds a group makes up to three runs: its first node, its middle and its last. */
-static size_t most_runs(const struct group *groups, uint32_t count, uint32_t size)
-{
-    size_t runs = 0;
-
-    for (uint32_t i = 0; i < count; i++)
-        runs += number_min(groups[i].nodes, 3) * ((groups[i].tasks - 1) / size + 1);
-    return runs;
-}
-
 /* Each round gives every node up to `size` more ranks. A cyclic map has a tuple for every round,
  * even once a single node is left; a plane map joins that node's rounds. */
 static void add_rounds(struct map *map, const struct layout *layout, uint32_t size, bool join)
 {
-    struct group *open = arena_array(map->arena, layout->nodes, sizeof *open);
+    struct group *open = arena_array(map->text.arena, layout->nodes, sizeof *open);
     uint32_t open_count = find_groups(layout, open);
     uint32_t previous = 0;
     uint32_t pending = 0;
 
-    start_map(map, most_runs(open, open_count, size));
     for (uint64_t dealt = 0; open_count > 0; dealt += size) {
         uint32_t kept = 0;
         for (uint32_t i = 0; i < open_count; i++) {
@@ -220,7 +190,6 @@ static void add_rounds(struct map *map, const struct layout *layout, uint32_t si
 static void add_arbitrary(struct map *map, const struct layout *layout, const uint32_t *node_of,
                           unsigned release)
 {
-    start_map(map, layout->tasks);
     if (release < FIRST_TRUE_ARBITRARY_MAP) {
         add_run(map, 0, layout->tasks, 1);
         return;
@@ -235,8 +204,9 @@ static void add_arbitrary(struct map *map, const struct layout *layout, const ui
 const char *layout_process_map(struct arena *arena, const struct layout *layout,
                                const struct distribution *distribution, unsigned release)
 {
-    struct map map = {arena};
+    struct map map = {.text.arena = arena};
 
+    text_add(&map.text, "(vector");
     if (distribution->kind == DISTRIBUTION_BLOCK)
         add_rounds(&map, layout, UINT32_MAX, false);
     else if (distribution->kind == DISTRIBUTION_CYCLIC)
@@ -246,6 +216,6 @@ const char *layout_process_map(struct arena *arena, const struct layout *layout,
     else
         add_arbitrary(&map, layout, distribution->node_of, release);
     flush_tuple(&map);
-    *map.end = ')';
-    return map.text;
+    text_add(&map.text, ")");
+    return text_string(&map.text);
 }

@@ -2,7 +2,8 @@
 #ifndef HPCCHECK_STEP_H
 #define HPCCHECK_STEP_H
 
-#include "runtime/program.h"
+#include "base/tri.h"
+#include "runtime/pmi_client.h"
 #include "slurm/layout.h"
 #include "slurm/srunline.h"
 #include "slurm/variables.h"
@@ -49,7 +50,7 @@ struct step {
     uint32_t local_tasks;
     /* This node's ranks; empty if unknown. */
     struct strings ranks;
-    /* This node speaks for the program: it is the first to run this command. */
+    /* This node is the first to run this command, so it prints and logs what is found about it. */
     bool leads;
 
     /* As typed, such as "pmix_v4". */

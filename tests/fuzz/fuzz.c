@@ -9,6 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/number.h"
+#include "runtime/transport.h"
+#include "slurm/step.h"
+
 /* `run` renames the library's file functions to these, so no input can name a real file. */
 int confined_open(const char *path, int flags, mode_t mode);
 DIR *confined_opendir(const char *path);

@@ -96,8 +96,8 @@ plain_keys() {
     done
 }
 
-@test "each job word is in spank_hpccheck(8), and is completed" {
-    has_each "$(page spank_hpccheck.8 | sed -n '/^JOB WORDS/,/^MESSAGES/p')" \
+@test "each job option is in spank_hpccheck(8), and is completed" {
+    has_each "$(page spank_hpccheck.8 | sed -n '/^JOB OPTIONS/,/^MESSAGES/p')" \
         '^ {5,7}([a-z]+, )*%s(,|=| |$)' "$(job_words)"
     has_each "$(completions check --hpccheck =)" '^%s=?$' "$(job_words)"
 }

@@ -61,19 +61,6 @@ TEST(a_list_ends_in_null_at_every_length)
     ck_assert_uint_eq(strings_from(list, 70).count, 0);
 }
 
-static const struct {
-    uint64_t value;
-    const char *digits;
-} decimals[] = {{0, "0"}, {9, "9"}, {10, "10"}, {UINT64_MAX, "18446744073709551615"}};
-
-TEST_ROWS(a_number_is_put_in_decimal, decimals)
-{
-    char *digits = arena_alloc(test_arena, NUMBER_MAX_DIGITS + 1);
-
-    ck_assert_ptr_eq(number_put(digits, row->value), digits + strlen(row->digits));
-    assert_text(digits, row->digits);
-}
-
 TEST(text_is_split_and_compared)
 {
     assert_text(strings_join(test_arena, strings_split(test_arena, ":a;;b:", ":;"), "|"), "a|b");

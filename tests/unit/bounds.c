@@ -6,11 +6,15 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "fixtures.h"
+#include "runtime/identify.h"
 #include "runtime/parameters.h"
+#include "runtime/program.h"
+#include "runtime/ucx.h"
 
 static const struct program *identify(const char *variables, const char *command)
 {
-    return program_identify(test_arena, &(struct command){words_of(command), words_of(variables)});
+    return program_identify(test_arena,
+                            &(struct command_line){words_of(command), words_of(variables)});
 }
 
 /* Round 0 is at the limit, and round 1 past it. */
@@ -120,11 +124,11 @@ TEST_TIMES(script_bytes, 2)
 TEST_TIMES(parameter_file_bytes, 2)
 {
     static const char setting[] = "UCX_TLS=rc";
-    struct program program = {0};
+    struct program *program = program_new(test_arena);
 
     put_file("etc/ucx/ucx.conf",
              text_format(test_arena, "%s%s", setting,
                          repeated("\n", MAX_PARAMETER_FILE_BYTES - strlen(setting) + round)));
-    parameters_add_ucx_files(test_arena, &program, ".");
-    assert_text(env_get(program.parameters, "UCX_TLS"), round == 0 ? "rc" : NULL);
+    ucx_read_files(test_arena, program, ".");
+    assert_text(env_get(program->parameters->entries, "UCX_TLS"), round == 0 ? "rc" : NULL);
 }

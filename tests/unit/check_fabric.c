@@ -1,3 +1,4 @@
+#include "base/env.h"
 #include "output/message.h"
 #include "random.h"
 #include "scenario.h"

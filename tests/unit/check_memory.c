@@ -1,3 +1,4 @@
+#include "base/number.h"
 #include "scenario.h"
 
 static const struct verdict soft[] = {

@@ -112,7 +112,7 @@ TEST_VERDICTS(verbs_on_omnipath, CHECK_VERBS_ON_OMNIPATH, "hfi1", verbs)
 static const struct verdict spawner[] = {
     {"gasnet=SMP", REFUSES, "GASNET_PSHM_NODES=4"},
     {"gasnet=SMP none asked", SILENT},
-    {"gasnet=SMP none untold", WARNS, "did not tell"},
+    {"gasnet=SMP none origin-unknown", WARNS, "did not tell"},
     {"gasnet=SMP farm-sign", WARNS, "separate runs"},
     {"gasnet=SMP farm-sign pmi2 asked", REFUSES, "-N1 -n1 -c4"},
     {"gasnet=SMP mpich", SILENT},

@@ -1,6 +1,7 @@
 /* A printed cure, split by a real bash, gives back the user's arguments. */
 #include "random.h"
 #include "scenario.h"
+#include "slurm/step.h"
 
 static const char *random_word(uint64_t *state)
 {

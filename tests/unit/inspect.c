@@ -3,7 +3,9 @@
 #include "base/file.h"
 #include "fixtures.h"
 #include "output/planner.h"
+#include "runtime/program.h"
 #include "scenario.h"
+#include "slurm/step.h"
 
 static void make_programs(void)
 {

@@ -1,7 +1,9 @@
 #include "base/quote.h"
+#include "command/command.h"
 #include "output/record.h"
 #include "output/summary.h"
 #include "scenario.h"
+#include "slurm/step.h"
 
 static const char *record_of(struct scenario *scenario, const char *site, enum record_scope scope)
 {
@@ -64,8 +66,8 @@ TEST(a_record_is_written_and_read_in_format_1)
 
     scenario->step.user = "a\"b\\c";
     scenario->step.account = scenario->step.partition = NULL;
-    scenario->program.path = "/app";
-    scenario->program.mpi.name = "MPICH";
+    scenario->command.path = "/app";
+    scenario->mpi.name = "MPICH";
 
     const char *record = record_of(scenario, "mode=warn", RECORD_STEP);
     ck_assert(text_starts(record, FORMAT_1_START));
@@ -86,7 +88,7 @@ TEST_ROWS(any_bytes_make_one_line_that_syslog_takes_whole, awkward)
     const char *value = repeated(*row, 5000);
 
     step->user = step->account = step->partition = step->node_name = step->mpi = value;
-    scenario->program.path = scenario->program.mpi.name = value;
+    scenario->command.path = scenario->mpi.name = value;
 
     struct inspection *inspection = scenario_inspect(scenario, "", NULL);
     struct settings settings = *inspection->policy.settings;

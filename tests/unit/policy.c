@@ -1,7 +1,8 @@
 #include "output/message.h"
 #include "scenario.h"
+#include "slurm/step.h"
 
-/* Scenes with one finding each. */
+/* Scenarios with one finding each. */
 #define REFUSAL "mpich"
 #define FIX "intel has-pmi1"
 #define QUIET_FIX "mlx5 soft=8M"
@@ -22,7 +23,7 @@ static const struct {
     {FIX, "mode=warn", NULL, WARNS},
     {QUIET_FIX, "", NULL, FIXES},
     {QUIET_FIX, "mode=warn", NULL, ACTION_OFF},
-    /* The job's words. */
+    /* The job's options. */
     {REFUSAL, "", "warn", WARNS},
     {REFUSAL, "", "skip=pmi-mismatch", ACTION_OFF},
     {REFUSAL, "", "skip=pmi-library", REFUSES},
@@ -97,7 +98,7 @@ TEST(a_forbidden_way_out_is_not_offered_and_its_use_is_reported)
     assert_has(messages_about_policy(test_arena, &inspection->policy), "allow_override=no");
 }
 
-static bool speaks(const char *words, uint32_t node_index)
+static bool prints(const char *words, uint32_t node_index)
 {
     struct scenario *scenario = scenario_new(words);
 
@@ -108,7 +109,7 @@ static bool speaks(const char *words, uint32_t node_index)
 
 TEST(a_step_is_explained_once_and_a_node_by_the_first_eight)
 {
-    ck_assert(speaks(FIX, 0) && !speaks(FIX, 1) && !speaks(QUIET_FIX, 0));
-    ck_assert(speaks(WARNING, 0) && !speaks(WARNING, 1));
-    ck_assert(speaks("nccl shm=1G used=1G", 7) && !speaks("nccl shm=1G used=1G", 8));
+    ck_assert(prints(FIX, 0) && !prints(FIX, 1) && !prints(QUIET_FIX, 0));
+    ck_assert(prints(WARNING, 0) && !prints(WARNING, 1));
+    ck_assert(prints("nccl shm=1G used=1G", 7) && !prints("nccl shm=1G used=1G", 8));
 }

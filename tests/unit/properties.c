@@ -2,29 +2,34 @@
  */
 #include <stddef.h>
 
+#include "base/number.h"
+#include "command/command.h"
 #include "output/message.h"
 #include "output/planner.h"
 #include "random.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
 #include "scenario.h"
+#include "slurm/step.h"
 
 /* The one fact that is read from a file that a fix names. */
 static void reread_pmi_library(struct program *program)
 {
-    struct intel_mpi *intel = &program->mpi.intel;
-    const char *path = env_value(program->env, "I_MPI_PMI_LIBRARY");
+    struct pmi_loader *loader = &program->mpi->pmi_loader;
+    const char *path = program_variable(program, "I_MPI_PMI_LIBRARY");
 
     if (!path)
-        intel->named = LIBRARY_UNSET;
+        loader->named = LIBRARY_UNSET;
     for (enum pmi_library kind = LIBRARY_UNKNOWN; kind < LIBRARY_KINDS; kind++)
-        if (text_is(path, intel->on_node[kind]))
-            intel->named = kind;
+        if (text_is(path, loader->on_node[kind]))
+            loader->named = kind;
 }
 
 static void apply_fixes(struct scenario *scenario, const struct inspection *inspection)
 {
     struct memlock *memlock = &scenario->step.memlock;
 
-    scenario->program.env = inspection_fixed_env(test_arena, inspection, 0, scenario->program.env);
+    scenario->command.env = inspection_fixed_env(test_arena, inspection, 0, scenario->command.env);
     reread_pmi_library(&scenario->program);
     for (size_t i = 0; i < inspection->findings.count; i++) {
         const struct finding *finding = inspection->findings.items[i];
@@ -45,8 +50,9 @@ static bool has_action(const struct inspection *inspection, enum check_id id, en
 }
 
 /* Two faults that no fix can cure share an ID with one that it can: PSM2 contexts that other
- * processes hold, and DAPL's trouble with Slurm's PMI-1 library. They are told beside the fix. */
-static bool was_told_apart(const struct inspection *before, const struct finding *left)
+ * processes hold, and DAPL's trouble with Slurm's PMI-1 library. They are printed beside the fix.
+ */
+static bool was_warned_of_separately(const struct inspection *before, const struct finding *left)
 {
     for (size_t i = 0; i < before->findings.count; i++)
         if (before->findings.items[i]->proposed == ACTION_WARN &&
@@ -65,14 +71,14 @@ static bool fix_settles_its_finding(uint64_t *state)
         return false;
     apply_fixes(scenario, before);
 
-    const struct strings once = scenario->program.env;
+    const struct strings once = scenario->command.env;
     const struct strings twice = inspection_fixed_env(test_arena, before, 0, once);
     assert_text(strings_join(test_arena, twice, " "), strings_join(test_arena, once, " "));
 
     const struct findings after = scenario_inspect(scenario, "", NULL)->findings;
     for (size_t i = 0; i < after.count; i++)
         if (has_action(before, after.items[i]->id, ACTION_FIX) &&
-            !was_told_apart(before, after.items[i]))
+            !was_warned_of_separately(before, after.items[i]))
             ck_abort_msg("%s: fixed, but then: %s", words, after.items[i]->title);
     return true;
 }
@@ -86,7 +92,7 @@ static const char *const unknowns[] = {
     "unknown",
     "doubt",
     "gasnet-doubt",
-    "untold",
+    "origin-unknown",
     "layout-unknown",
     "limits-unknown",
     "ram=0 mem=0",
@@ -182,4 +188,29 @@ static bool findings_are_complete(uint64_t *state)
 TEST(every_finding_has_a_cause_a_result_and_a_cure_and_doubt_only_warns)
 {
     random_trials(4000, 2000, findings_are_complete);
+}
+
+static bool check_needs_no_other(uint64_t *state)
+{
+    const char *words = random_scenario(state);
+    struct scenario *scenario = scenario_new(words);
+    const struct findings together = scenario_check(scenario);
+
+    for (size_t i = 0; i < together.count; i++) {
+        const struct finding *finding = together.items[i];
+        struct findings alone = {.arena = test_arena, .current = finding->id};
+        bool found = false;
+        checks[finding->id]->run(&scenario->facts, &alone);
+        for (size_t j = 0; j < alone.count; j++)
+            found |= text_is(alone.items[j]->title, finding->title) &&
+                     text_is(message_cure(test_arena, alone.items[j]),
+                             message_cure(test_arena, finding));
+        ck_assert_msg(found, "%s: %s", words, finding->title);
+    }
+    return together.count > 1;
+}
+
+TEST(a_finding_does_not_depend_on_the_checks_before_it)
+{
+    random_trials(3000, 500, check_needs_no_other);
 }

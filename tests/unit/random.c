@@ -7,7 +7,7 @@
 /* A scenario takes one alternative from each. */
 static const char *const aspects[] = {
     "none|pmi2|pmi2|pmix|pmix|pmix_v4|cray_shasta",
-    "||asked|untold",
+    "||asked|origin-unknown",
     "layout=1|layout=4|layout=2,2|layout=2,2|layout=3,1|layout=20,20",
     "|mlx5|mlx4=1G|roce|down|efa|hfi1=3|hfi1=4,2|hfi1=2 hfi1=2|hfi1=8 mlx5",
     "|mpich ofi|mpich ucx|mpich5 ucx ofi|mpich-pmix psm2|mvapich2 verbs|mvapich ofi|cray|hydra|"
@@ -71,7 +71,7 @@ const char *random_scenario(uint64_t *state)
 struct trials {
     bool (*trial)(uint64_t *state);
     uint64_t state;
-    size_t telling;
+    size_t meaningful;
 };
 
 static void run_trial(struct arena *arena, void *context)
@@ -80,7 +80,7 @@ static void run_trial(struct arena *arena, void *context)
     struct arena *outer = test_arena;
 
     test_arena = arena;
-    trials->telling += trials->trial(&trials->state);
+    trials->meaningful += trials->trial(&trials->state);
     test_arena = outer;
 }
 
@@ -90,5 +90,5 @@ void random_trials(size_t count, size_t least, bool (*trial)(uint64_t *state))
 
     for (size_t i = 0; i < count; i++)
         ck_assert(arena_run(run_trial, &trials));
-    ck_assert_uint_ge(trials.telling, least);
+    ck_assert_uint_ge(trials.meaningful, least);
 }

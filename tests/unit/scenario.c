@@ -2,8 +2,20 @@
 
 #include <stddef.h>
 
+#include "base/env.h"
+#include "base/number.h"
+#include "command/command.h"
+#include "node/node.h"
+#include "runtime/libraries.h"
+#include "runtime/mpi.h"
+#include "runtime/parameters.h"
+#include "runtime/program.h"
+#include "runtime/runtime.h"
+#include "runtime/transport.h"
+#include "slurm/step.h"
+
 #define AT(member) offsetof(struct scenario, member), sizeof(((struct scenario *)0)->member)
-#define MPI(member) AT(program.mpi.member)
+#define MPI(member) AT(mpi.member)
 
 enum {
     NONE = PMI_BIT(PMI_NONE),
@@ -25,7 +37,7 @@ static const struct {
     {"mem", AT(step.memory)},
     {"root", AT(step.uid), 0},
     {"asked", AT(step.origin), ORIGIN_FLAG},
-    {"untold", AT(step.origin), ORIGIN_UNKNOWN},
+    {"origin-unknown", AT(step.origin), ORIGIN_UNKNOWN},
     {"nested", AT(step.origin), ORIGIN_OUTER_STEP},
     {"interactive", AT(step.origin), ORIGIN_INTERACTIVE_STEP},
     {"prolog", AT(step.task_prolog), true},
@@ -47,28 +59,28 @@ static const struct {
     {"no-dat-conf", AT(node.dapl_configured), TRI_NO},
     {"dat-conf-unknown", AT(node.dapl_configured), TRI_UNKNOWN},
     {"types-unknown", AT(cluster.types_known), false},
-    {"launcher", AT(program.role), ROLE_LAUNCHER},
-    {"hydra", AT(program.role), ROLE_PMIX_INTOLERANT_DAEMON},
-    {"env-i", AT(program.env_cleared), true},
-    {"parameters-unknown", AT(program.parameters_unsure), true},
-    {"opens-psm2", AT(program.executable_opens_psm2), true},
-    {"old-psm2", AT(program.psm2_multi_ep), TRI_NO},
-    {"psm2-age-unknown", AT(program.psm2_multi_ep), TRI_UNKNOWN},
-    {"ucx-without-verbs", AT(program.ucx_has_verbs), TRI_NO},
-    {"ucx-modules-unknown", AT(program.ucx_has_verbs), TRI_UNKNOWN},
-    {"own-verbs", AT(program.registers_memory), true},
-    {"openmp", AT(program.openmp), true},
-    {"nccl", AT(program.nccl), true},
-    {"gtl", AT(program.cray_gpu_transport), true},
-    {"mpi-spawner", AT(program.gasnet.spawners[SPAWNER_MPI]), true},
-    {"pmi-spawner", AT(program.gasnet.spawners[SPAWNER_PMI]), true},
-    {"ssh-spawner", AT(program.gasnet.spawners[SPAWNER_SSH]), true},
-    {"conduit-variable", AT(program.gasnet.reads_conduit_variable), true},
-    {"smp-spawner-default", AT(program.gasnet.smp_defaults_to_spawner), true},
-    {"udp-command", AT(program.gasnet.udp_has_spawn_command), true},
-    {"other-provider", AT(program.gasnet.lacks_psm2_provider), true},
-    {"shares-mpi", AT(program.gasnet.shares_mpi), TRI_YES},
-    {"static-mpi", AT(program.gasnet.shares_mpi), TRI_UNKNOWN},
+    {"launcher", AT(command.is_launcher), true},
+    {"hydra", AT(libraries.daemon_rejects_pmix), true},
+    {"env-i", AT(command.env_cleared), true},
+    {"parameters-unknown", AT(parameters.unsure), true},
+    {"opens-psm2", AT(libraries.executable_opens_psm2), true},
+    {"old-psm2", AT(libraries.psm2_multi_ep), TRI_NO},
+    {"psm2-age-unknown", AT(libraries.psm2_multi_ep), TRI_UNKNOWN},
+    {"ucx-without-verbs", AT(libraries.ucx_has_verbs), TRI_NO},
+    {"ucx-modules-unknown", AT(libraries.ucx_has_verbs), TRI_UNKNOWN},
+    {"own-verbs", AT(libraries.registers_memory), true},
+    {"openmp", AT(libraries.openmp), true},
+    {"nccl", AT(libraries.nccl), true},
+    {"gtl", MPI(links_gpu_transport), true},
+    {"mpi-spawner", AT(gasnet.spawners[SPAWNER_MPI]), true},
+    {"pmi-spawner", AT(gasnet.spawners[SPAWNER_PMI]), true},
+    {"ssh-spawner", AT(gasnet.spawners[SPAWNER_SSH]), true},
+    {"conduit-variable", AT(gasnet.reads_conduit_variable), true},
+    {"smp-spawner-default", AT(gasnet.smp_defaults_to_spawner), true},
+    {"udp-command", AT(gasnet.udp_has_spawn_command), true},
+    {"other-provider", AT(gasnet.lacks_psm2_provider), true},
+    {"shares-mpi", AT(gasnet.shares_mpi), TRI_YES},
+    {"static-mpi", AT(gasnet.shares_mpi), TRI_UNKNOWN},
     {"linked-only", MPI(initialised), false},
     {"client-unknown", MPI(client.fits), 0},
     {"pmi2-unsure", MPI(client.unsure), PMI2},
@@ -76,18 +88,16 @@ static const struct {
     {"ofi", MPI(links_ofi), true},
     {"psm2", MPI(links_psm2), true},
     {"verbs", MPI(links_verbs), true},
-    {"old", MPI(intel.modern), TRI_NO},
-    {"age-unknown", MPI(intel.modern), TRI_UNKNOWN},
-    {"names-pmi1", MPI(intel.named), LIBRARY_SLURM_PMI1},
-    {"names-pmi2", MPI(intel.named), LIBRARY_PMI2},
-    {"names-pmix", MPI(intel.named), LIBRARY_PMIX},
-    {"names-missing", MPI(intel.named), LIBRARY_MISSING},
-    {"names-unknown", MPI(intel.named), LIBRARY_UNKNOWN},
-    {"unsearched", MPI(intel.searched), false},
-    {"plain-libpmix", MPI(intel.finds_plain_libpmix), true},
-    {"loads-pmix", MPI(marks[MARK_LOADS_PMIX]), true},
-    {"reads-version", MPI(marks[MARK_READS_PMI_VERSION]), true},
-    {"reads-mvp", MPI(marks[MARK_READS_MVP_AFFINITY]), true},
+    {"old", MPI(dropped_legacy_fabrics), TRI_NO},
+    {"age-unknown", MPI(dropped_legacy_fabrics), TRI_UNKNOWN},
+    {"names-pmi1", MPI(pmi_loader.named), LIBRARY_SLURM_PMI1},
+    {"names-pmi2", MPI(pmi_loader.named), LIBRARY_PMI2},
+    {"names-pmix", MPI(pmi_loader.named), LIBRARY_PMIX},
+    {"names-missing", MPI(pmi_loader.named), LIBRARY_MISSING},
+    {"names-unknown", MPI(pmi_loader.named), LIBRARY_UNKNOWN},
+    {"unsearched", MPI(pmi_loader.searched), false},
+    {"plain-libpmix", MPI(pmi_loader.finds_plain_libpmix), true},
+    {"loads-pmix", MPI(pmi_loader.can_load_pmix), true},
 };
 
 static const struct {
@@ -101,31 +111,31 @@ static const struct {
     {"names-step-id", AT(facts.step_id_user), "the command line"},
     {"default", AT(cluster.mpi_default)},
     {"unknown", AT(program.unknown), "it is a script"},
-    {"gasnet", AT(program.gasnet.conduit)},
-    {"gasnet-doubt", AT(program.gasnet.doubt), "GASNet is in doubt"},
-    {"psm2-user", AT(program.psm2_user), "libown.so"},
+    {"gasnet", AT(gasnet.conduit)},
+    {"gasnet-doubt", AT(gasnet.doubt), "GASNet is in doubt"},
+    {"psm2-user", AT(libraries.psm2_user), "libown.so"},
     {"doubt", MPI(doubt), "only a library calls it"},
-    {"has-pmi1", MPI(intel.on_node[LIBRARY_SLURM_PMI1]), "/pmi1.so"},
-    {"has-pmi2", MPI(intel.on_node[LIBRARY_PMI2]), "/pmi2.so"},
-    {"has-pmix", MPI(intel.on_node[LIBRARY_PMIX]), "/pmix.so"},
+    {"has-pmi1", MPI(pmi_loader.on_node[LIBRARY_SLURM_PMI1]), "/pmi1.so"},
+    {"has-pmi2", MPI(pmi_loader.on_node[LIBRARY_PMI2]), "/pmi2.so"},
+    {"has-pmix", MPI(pmi_loader.on_node[LIBRARY_PMIX]), "/pmix.so"},
 };
 
 static const struct {
     const char *word;
-    enum mpi_family family;
-    /* fits, unsure, aborts, singletons */
+    const struct runtime *runtime;
+    /* fits, unsure, aborts, singletons, server_variables */
     struct pmi_client client;
-} runtimes[] = {
-    {"mpich", MPI_MPICH, {PMI2, 0, 0, NONE | PMIX}},
-    {"mpich5", MPI_MPICH, {PMI2, 0, PMIX, NONE}},
-    {"mpich-pmix", MPI_MPICH, {PMIX}},
-    {"mpich-slurm", MPI_MPICH, {PMI_EVERY}},
-    {"ompi4", MPI_OPEN_MPI, {PMIX, 0, NONE | PMI2, 0}},
-    {"ompi5", MPI_OPEN_MPI, {PMIX, 0, 0, NONE | PMI2}},
-    {"mvapich2", MPI_MVAPICH2, {PMI2}},
-    {"mvapich", MPI_MVAPICH, {PMI2, 0, 0, NONE | PMIX}},
-    {"intel", MPI_INTEL},
-    {"cray", MPI_CRAY},
+} mpis[] = {
+    {"mpich", &mpich_runtime, {PMI2, 0, 0, NONE | PMIX}},
+    {"mpich5", &mpich_runtime, {PMI2, 0, PMIX, NONE, "PMIX_"}},
+    {"mpich-pmix", &mpich_runtime, {PMIX}},
+    {"mpich-slurm", &mpich_runtime, {PMI_EVERY}},
+    {"ompi4", &openmpi_runtime, {PMIX, 0, NONE | PMI2, 0, "SLURM_STEP_ID"}},
+    {"ompi5", &openmpi_runtime, {PMIX, 0, 0, NONE | PMI2}},
+    {"mvapich2", &mvapich2_runtime, {PMI2}},
+    {"mvapich", &mvapich_runtime, {PMI2, 0, 0, NONE | PMIX}},
+    {"intel", &intel_runtime},
+    {"cray", &cray_runtime},
 };
 
 static const struct {
@@ -173,18 +183,19 @@ static bool set_member(struct scenario *scenario, const char *word, const char *
 /* The value lists Open MPI's components. */
 static bool set_runtime(struct mpi *mpi, const char *word, const char *value)
 {
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
-        if (!text_is(word, runtimes[i].word))
+    for (size_t i = 0; i < COUNT_OF(mpis); i++) {
+        if (!text_is(word, mpis[i].word))
             continue;
-        mpi->family = runtimes[i].family;
+        mpi->runtime = mpis[i].runtime;
         mpi->name = word;
         mpi->path = "/libmpi.so";
         mpi->initialised = true;
-        mpi->client = runtimes[i].client;
+        mpi->client = mpis[i].client;
         mpi->client.description = "speaks its own way";
-        mpi->components = strings_split(test_arena, value, ",");
-        mpi->without_orte = text_is(word, "ompi5");
-        mpi->marks[MARK_REJECTS_PMIX] = text_is(word, "mpich5");
+        mpi->features = strings_split(test_arena, value, ",");
+        mpi->psm2_key_variable =
+            text_is(word, "ompi5") ? "OMPI_MCA_orte_precondition_transports" : NULL;
+        mpi->client.version_matters_alone = text_is(word, "mpich5");
         return true;
     }
     return false;
@@ -246,7 +257,7 @@ static void apply(struct scenario *scenario, const char *word, const char *value
     struct step *step = &scenario->step;
 
     if (word[0] >= 'A' && word[0] <= 'Z') {
-        scenario->program.env = env_with(test_arena, scenario->program.env, word, value);
+        scenario->command.env = env_with(test_arena, scenario->command.env, word, value);
     } else if (text_among(word, "none pmi2 pmix pmix_v4 cray_shasta")) {
         step_set_mpi(step, word);
     } else if (text_is(word, "layout")) {
@@ -261,13 +272,21 @@ static void apply(struct scenario *scenario, const char *word, const char *value
     } else if (text_is(word, "types")) {
         scenario->cluster.types = strings_split(test_arena, value, ",");
     } else if (text_is(word, "overrides")) {
-        scenario->program.overridden = strings_split(test_arena, value, ",");
+        scenario->command.overridden = strings_split(test_arena, value, ",");
+    } else if (text_is(word, "reads-version")) {
+        /* Only MPICH's built-in client does. */
+        if (scenario->mpi.client.singletons && scenario->mpi.client.fits == PMI2)
+            scenario->mpi.client.version_variables =
+                words_of("MPIR_CVAR_PMI_VERSION MPICH_PMI_VERSION");
+    } else if (text_is(word, "reads-mvp")) {
+        scenario->mpi.features = words_of("MVP_ENABLE_AFFINITY");
     } else if (text_is(word, "serial-peer")) {
-        static const struct program peer = {.name = "./monitor"};
+        static struct command monitor = {.name = "./monitor"};
+        static const struct program peer = {.command = &monitor};
         scenario->facts.serial_peer = &peer;
     } else {
         ck_assert_msg(set_member(scenario, word, value) ||
-                          set_runtime(&scenario->program.mpi, word, value) ||
+                          set_runtime(&scenario->mpi, word, value) ||
                           add_adapter(&scenario->node, word, value),
                       "no scenario word %s", word);
     }
@@ -308,16 +327,16 @@ struct scenario *scenario_new(const char *words)
                  .interfaces_known = true,
                  .interfaces = words_of("lo eth0"),
                  .dapl_configured = TRI_YES},
-        .program = {.name = "./app",
-                    .path = "./app",
-                    .argv = argv,
-                    .psm2_multi_ep = TRI_YES,
-                    .ucx_has_verbs = TRI_YES,
-                    .mpi.intel = {.modern = TRI_YES, .named = LIBRARY_UNSET, .searched = true},
-                    .gasnet.shares_mpi = TRI_NO,
-                    .gasnet.client = {.fits = PMI2,
-                                      .aborts = NONE | PMIX,
-                                      .description = "speaks only PMI-2"}},
+        .program = {NULL, &scenario->command, &scenario->mpi, &scenario->gasnet,
+                    &scenario->libraries, &scenario->parameters},
+        .command = {.name = "./app", .path = "./app", .argv = argv},
+        .mpi = {.dropped_legacy_fabrics = TRI_YES,
+                .pmi_loader = {.named = LIBRARY_UNSET, .searched = true}},
+        .gasnet = {.shares_mpi = TRI_NO,
+                   .client = {.fits = PMI2,
+                              .aborts = NONE | PMIX,
+                              .description = "speaks only PMI-2"}},
+        .libraries = {.psm2_multi_ep = TRI_YES, .ucx_has_verbs = TRI_YES},
         .cluster = {.configured = true, .mpi_default = "pmix", .types_known = true},
         .facts = {&scenario->step, &scenario->node, &scenario->program,
                   .cluster = &scenario->cluster, .memlock_min = 64 * MIB},
@@ -331,7 +350,9 @@ const struct facts *scenario_facts(struct scenario *scenario)
 {
     scenario->step.memlock.soft =
         number_min(scenario->step.memlock.soft, scenario->step.memlock.hard);
-    scenario->step.env = scenario->program.parameters = scenario->program.env;
+    scenario->step.env = scenario->parameters.entries = scenario->command.env;
+    scenario->mpi.pmi_loader.fails_on_uneven_layout =
+        scenario->mpi.dropped_legacy_fabrics == TRI_YES;
     scenario->facts.local_tasks = scenario->step.local_tasks;
     scenario->facts.transport = transport_choose(test_arena, &scenario->program, &scenario->node);
     return &scenario->facts;

@@ -2,13 +2,28 @@
 #ifndef HPCCHECK_SCENARIO_H
 #define HPCCHECK_SCENARIO_H
 
+#include "command/command.h"
 #include "inspect/inspect.h"
+#include "node/node.h"
+#include "runtime/gasnet.h"
+#include "runtime/libraries.h"
+#include "runtime/mpi.h"
+#include "runtime/parameters.h"
+#include "runtime/program.h"
+#include "slurm/cluster.h"
+#include "slurm/step.h"
 #include "unit.h"
 
 struct scenario {
     struct step step;
     struct node node;
+    /* Its parts are those below. */
     struct program program;
+    struct command command;
+    struct mpi mpi;
+    struct gasnet gasnet;
+    struct libraries libraries;
+    struct parameters parameters;
     struct cluster cluster;
     struct facts facts;
 };
@@ -23,7 +38,7 @@ void scenario_add(struct scenario *scenario, const char *words);
 const struct facts *scenario_facts(struct scenario *scenario);
 struct findings scenario_check(struct scenario *scenario);
 
-/* As inspect() would decide, given the plugstack line's arguments and the job's words or NULL. */
+/* As inspect() would decide, given the plugstack line's arguments and the job's options or NULL. */
 struct inspection *scenario_inspect(struct scenario *scenario, const char *site, const char *job);
 
 struct verdict {

@@ -13,7 +13,7 @@ static struct step describe(const char *variables)
     return step;
 }
 
-#define TOLD "SLURM_HPCCHECK_COMMAND=4:srun"
+#define SRUN_LINE "SLURM_HPCCHECK_COMMAND=4:srun"
 
 static const struct {
     const char *variables;
@@ -21,10 +21,10 @@ static const struct {
     enum tri asked_for_none;
 } types[] = {
     {"", PMI_NONE, TRI_UNKNOWN},
-    {TOLD "1:a", PMI_NONE, TRI_UNKNOWN},
-    {TOLD "1:a SLURM_HPCCHECK_MPI=", PMI_NONE, TRI_NO},
-    {TOLD "1:a SLURM_HPCCHECK_MPI=none", PMI_NONE, TRI_YES},
-    {TOLD "13:--mpi=openmpi1:a SLURM_MPI_TYPE=openmpi", PMI_NONE, TRI_YES},
+    {SRUN_LINE "1:a", PMI_NONE, TRI_UNKNOWN},
+    {SRUN_LINE "1:a SLURM_HPCCHECK_MPI=", PMI_NONE, TRI_NO},
+    {SRUN_LINE "1:a SLURM_HPCCHECK_MPI=none", PMI_NONE, TRI_YES},
+    {SRUN_LINE "13:--mpi=openmpi1:a SLURM_MPI_TYPE=openmpi", PMI_NONE, TRI_YES},
     {"SLURM_MPI_TYPE=pmix_v5", PMI_PMIX, TRI_NO},
     {"SLURM_MPI_TYPE=cray_shasta", PMI_OTHER, TRI_NO},
 };
@@ -61,10 +61,10 @@ TEST_ROWS(the_soft_limit_is_the_one_that_slurm_will_set, propagations)
 
 TEST(a_container_is_seen_in_an_option_or_a_variable)
 {
-    ck_assert(describe(TOLD "19:--container-image=x1:a").container);
+    ck_assert(describe(SRUN_LINE "19:--container-image=x1:a").container);
     ck_assert(describe("_SLURM_SPANK_OPTION_pyxis_container_image=x").container);
     ck_assert(!describe("_SLURM_SPANK_OPTION_hpccheck_hpccheck=x_image=").container);
-    ck_assert(!describe(TOLD "1:b9:--image=x1::1:a SLURM_CONTAINER=").container);
+    ck_assert(!describe(SRUN_LINE "1:b9:--image=x1::1:a SLURM_CONTAINER=").container);
 }
 
 static const uint32_t step_sizes[] = {2, 3, 8, 9, 1000, 5000};

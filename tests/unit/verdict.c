@@ -1,5 +1,6 @@
 /* What the checks, and then policy, make of a scenario. */
 #include "scenario.h"
+#include "slurm/step.h"
 
 static const char *describe(const struct finding *finding)
 {

@@ -1,7 +1,8 @@
 /* An executable or library. */
 #include "../fuzz.h"
+#include "elf/marks.h"
 #include "runtime/initialiser.h"
-#include "runtime/marks.h"
+#include "runtime/runtime.h"
 
 void fuzz(struct arena *arena, const struct input *input)
 {
@@ -22,7 +23,13 @@ void fuzz(struct arena *arena, const struct input *input)
     initialiser_import(&object);
     object_is_stripped(&object);
 
-    const struct marks marks = marks_of(&object);
-    for (enum mark mark = 0; mark < MARK_COUNT; mark++)
-        marks_word(arena, &marks, mark, 20);
+    const struct strings wanted = runtime_marks(arena);
+    const struct span constants = object_section(&object, ".rodata");
+    struct marks marks = marks_new(arena, mark_set_new(arena, wanted));
+    marks_scan(&marks, constants);
+    for (size_t i = 0; i < wanted.count; i++) {
+        const struct span found = marks_find(&marks, wanted.items[i]);
+        assert(found.bytes == mark_find_in(constants, wanted.items[i]).bytes);
+        mark_word(arena, found, 20);
+    }
 }

@@ -1,6 +1,7 @@
 /* The value of --hpccheck. */
 #include "../fuzz.h"
 #include "policy/policy.h"
+#include "slurm/step.h"
 
 void fuzz(struct arena *arena, const struct input *input)
 {

@@ -2,7 +2,12 @@
 #include "output/record.h"
 #include "../fuzz.h"
 #include "base/quote.h"
+#include "command/command.h"
 #include "output/summary.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "runtime/runtime.h"
+#include "slurm/step.h"
 
 void fuzz(struct arena *arena, const struct input *input)
 {
@@ -13,15 +18,17 @@ void fuzz(struct arena *arena, const struct input *input)
                               .partition = other,
                               .node_name = other,
                               .mpi = other};
-    struct program program = {.name = other, .mpi = {.family = MPI_MPICH, .name = other}};
+    struct program *program = program_new(arena);
     struct inspection inspection = {
         .step = &step,
         .policy = {&settings, .job_options.text = input->text, .mode = MODE_ENFORCE},
-        .programs = &(struct step_program){&program},
+        .programs = &(struct step_program){program},
         .program_count = 1,
         .findings.arena = arena,
     };
 
+    program->command->name = other;
+    *program->mpi = (struct mpi){&mpich_runtime, other};
     finding_add(&inspection.findings, ACTION_REFUSE, "%s", other);
 
     const char *record = record_make(arena, &inspection, RECORD_STEP, 1);

@@ -1,6 +1,9 @@
 /* What srun and Slurm tell a node. Each line is a variable; the rest is srun's command line, and
  * the task's command is its last two words. */
 #include "../fuzz.h"
+#include "base/env.h"
+#include "base/number.h"
+#include "slurm/step.h"
 
 static void describe(struct arena *arena, struct strings env, struct strings argv)
 {

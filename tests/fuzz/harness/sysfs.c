@@ -1,5 +1,12 @@
 /* A machine's attributes: "|" separates the values of the files below, then the job's variables. */
 #include "../fuzz.h"
+#include "command/command.h"
+#include "node/node.h"
+#include "runtime/gasnet.h"
+#include "runtime/libraries.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
+#include "runtime/runtime.h"
 
 #define ADAPTER "/sys/class/infiniband/hfi1_0/"
 
@@ -22,15 +29,12 @@ static const char *const files[] = {
 void fuzz(struct arena *arena, const struct input *input)
 {
     const struct strings values = strings_fields(arena, input->text, "|");
-    struct program program = {
-        .name = "app",
-        .env = strings_from(values, COUNT_OF(files)),
-        .mpi = {.family = MPI_MPICH, .name = "MPICH", .initialised = true, .links_ofi = true},
-        .gasnet.conduit = "IBV",
-        .psm2_user = "app",
-        .nccl = true,
-    };
+    struct program *program = program_new(arena);
 
+    *program->command = (struct command){"app", .env = strings_from(values, COUNT_OF(files))};
+    *program->mpi = (struct mpi){&mpich_runtime, "MPICH", .initialised = true, .links_ofi = true};
+    *program->libraries = (struct libraries){.psm2_user = "app", .nccl = true};
+    program->gasnet->conduit = "IBV";
     for (size_t i = 0; i < COUNT_OF(files); i++)
         fuzz_put(files[i], fuzz_span(i < values.count ? values.items[i] : ""));
 
@@ -40,5 +44,5 @@ void fuzz(struct arena *arena, const struct input *input)
     node_read_ram(arena, node);
     node_read_network(arena, node);
     assert(node->adapter_count == 1 && node->shm.used <= node->shm.size);
-    fuzz_checks(arena, &program, node);
+    fuzz_checks(arena, program, node);
 }

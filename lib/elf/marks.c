@@ -1,0 +1,122 @@
+#include "elf/marks.h"
+
+#include <string.h>
+
+#include "base/bounds.h"
+
+/* An MPI library has megabytes of constants, and memmem() would read them once for each of some
+ * forty marks. Instead we sample PIECE_BYTES bytes at every STRIDE bytes. Wherever a mark stands,
+ * one sample is among its last STRIDE pieces. The last pieces are used because marks share their
+ * beginnings with many other strings. */
+enum {
+    PIECE_BYTES = 4,
+    STRIDE = 3,
+    HASH_BITS = 13,
+    MAX_WORD_BYTES = 64,
+};
+
+struct piece {
+    uint32_t value;
+    size_t mark;
+    size_t offset;
+    /* The next piece with the same hash, counted from one; 0 if there is none. */
+    uint16_t next;
+};
+
+struct mark_set {
+    struct strings marks;
+    struct piece *pieces;
+    /* For each hash, its first piece, counted from one. */
+    uint16_t first[1 << HASH_BITS];
+};
+
+static uint32_t piece_at(const char *at)
+{
+    uint32_t value = 0;
+
+    memcpy(&value, at, PIECE_BYTES);
+    return value;
+}
+
+/* Knuth's multiplicative hash. */
+static uint32_t hash_of(uint32_t piece)
+{
+    return piece * 2654435761U >> (32 - HASH_BITS);
+}
+
+const struct mark_set *mark_set_new(struct arena *arena, struct strings strings)
+{
+    struct mark_set *set = arena_alloc(arena, sizeof *set);
+    uint16_t count = 0;
+
+    set->marks = strings;
+    set->pieces = arena_array(arena, strings.count * STRIDE, sizeof *set->pieces);
+    for (size_t i = 0; i < strings.count; i++) {
+        for (size_t back = 0; back < STRIDE; back++) {
+            const size_t offset = strlen(strings.items[i]) - PIECE_BYTES - back;
+            const uint32_t value = piece_at(strings.items[i] + offset);
+            set->pieces[count++] = (struct piece){value, i, offset, set->first[hash_of(value)]};
+            set->first[hash_of(value)] = count;
+        }
+    }
+    return set;
+}
+
+struct marks marks_new(struct arena *arena, const struct mark_set *set)
+{
+    return (struct marks){set, arena_array(arena, set->marks.count, sizeof(struct span))};
+}
+
+/* Notes every mark that has a piece at `at`, and that really stands there. */
+static void compare_marks(struct marks *marks, struct span bytes, size_t at)
+{
+    const struct mark_set *set = marks->set;
+    const uint32_t value = piece_at(bytes.bytes + at);
+
+    for (uint16_t i = set->first[hash_of(value)]; i > 0; i = set->pieces[i - 1].next) {
+        const struct piece *piece = &set->pieces[i - 1];
+        const char *mark = set->marks.items[piece->mark];
+        if (piece->value != value || at < piece->offset || marks->found[piece->mark].bytes)
+            continue;
+        const struct span rest = {bytes.bytes + at - piece->offset,
+                                  bytes.size - at + piece->offset};
+        if (strlen(mark) <= rest.size && memcmp(rest.bytes, mark, strlen(mark)) == 0)
+            marks->found[piece->mark] = rest;
+    }
+}
+
+void marks_scan(struct marks *marks, struct span bytes)
+{
+    const uint16_t *first = marks->set->first;
+
+    if (bytes.size > MAX_SECTION_BYTES)
+        return;
+    for (size_t at = 0; at + PIECE_BYTES <= bytes.size; at += STRIDE)
+        if (first[hash_of(piece_at(bytes.bytes + at))] > 0)
+            compare_marks(marks, bytes, at);
+}
+
+struct span marks_find(const struct marks *marks, const char *mark)
+{
+    for (size_t i = 0; i < marks->set->marks.count; i++)
+        if (marks->found[i].bytes && text_is(marks->set->marks.items[i], mark))
+            return marks->found[i];
+    return (struct span){0};
+}
+
+struct span mark_find_in(struct span bytes, const char *mark)
+{
+    const bool readable = bytes.size > 0 && bytes.size <= MAX_SECTION_BYTES;
+    const char *at = readable ? memmem(bytes.bytes, bytes.size, mark, strlen(mark)) : NULL;
+
+    return (struct span){at, at ? bytes.size - (size_t)(at - bytes.bytes) : 0};
+}
+
+const char *mark_word(struct arena *arena, struct span found, size_t skip)
+{
+    size_t end = skip;
+
+    while (end < found.size && end - skip < MAX_WORD_BYTES && found.bytes[end] > ' ')
+        end++;
+    return end > skip ? text_slice(arena, found.bytes + skip, end - skip) : NULL;
+}

@@ -1,0 +1,27 @@
+/* Cray MPICH. Its PMI and its network are not known to us, and so get no verdict. */
+#include "base/file.h"
+#include "runtime/files.h"
+#include "runtime/mpi.h"
+#include "runtime/mpich.h"
+#include "runtime/program.h"
+#include "runtime/runtime.h"
+
+static void describe(struct arena *arena, struct program *program)
+{
+    const struct closure closure = program->files->closure;
+
+    (void)arena;
+    for (size_t i = 0; i < closure.count; i++)
+        program->mpi->links_gpu_transport |=
+            text_starts(path_base(closure.objects[i]->path), "libmpi_gtl_");
+}
+
+const struct runtime cray_runtime = {
+    .name = "Cray MPICH",
+    .signature = {.marks = {"CRAY MPICH"},
+                  .derived_from = &mpich_runtime,
+                  .companion_symbol = "PMI_CRAY_Get_app_size"},
+    .describe = describe,
+    .gpu_control_variable = "GPU_SUPPORT_ENABLED",
+    .psm2_settings = mpich_psm2_settings,
+};

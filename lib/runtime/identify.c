@@ -1,0 +1,160 @@
+#include "runtime/identify.h"
+
+#include <string.h>
+
+#include "base/bounds.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "command/command.h"
+#include "command/resolve.h"
+#include "runtime/files.h"
+#include "runtime/gasnet.h"
+#include "runtime/initialiser.h"
+#include "runtime/libraries.h"
+#include "runtime/mpi.h"
+#include "runtime/mpi_library.h"
+#include "runtime/pmi.h"
+#include "runtime/program.h"
+#include "runtime/runtime.h"
+
+/* A section up to this size is read without asking whether it could hold anything. */
+#define SMALL_SECTION_BYTES (256 * KIB)
+
+/* hpccheck's own programs hold every runtime's marks, and are known by this one. */
+static const char own_mark[] = "hpccheck's own table of marks";
+
+static const struct mark_set *all_marks(struct arena *arena)
+{
+    struct strings marks = runtime_marks(arena);
+
+    strings_add(arena, &marks, MPI_CORE_MARK);
+    strings_add(arena, &marks, own_mark);
+    return mark_set_new(arena, marks);
+}
+
+/* Returns NULL, or which limit the executable is past. */
+static const char *scan_executable(struct arena *arena, struct program_files *files)
+{
+    const struct object *executable = files_executable(files);
+    struct marks *marks = &files->executable_marks;
+    /* Every MPI and GASNet asks for the host's name, so a dynamic program that does not has
+     * neither linked in, and its constants, perhaps gigabytes, can stay unread. */
+    const bool may_hold_runtime =
+        !executable->interpreter || object_import(executable, "gethostname");
+    const struct span sections[] = {object_section(executable, ".data"),
+                                    object_section(executable, ".rodata")};
+
+    *marks = marks_new(arena, all_marks(arena));
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        if (sections[i].size > SMALL_SECTION_BYTES && !may_hold_runtime)
+            continue;
+        if (sections[i].size > MAX_SECTION_BYTES)
+            return text_format(arena, "%s has a section past the limit of %s", executable->path,
+                               size_text(arena, MAX_SECTION_BYTES));
+        marks_scan(marks, sections[i]);
+    }
+    if (marks_have(marks, own_mark))
+        *marks = marks_new(arena, marks->set);
+    return NULL;
+}
+
+static void describe_other_runtimes(struct arena *arena, struct program *program)
+{
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
+        if (!runtime_is_mpi(*runtime))
+            (*runtime)->describe(arena, program);
+        if ((*runtime)->describe_daemon)
+            (*runtime)->describe_daemon(program);
+    }
+}
+
+const char *program_describe(struct arena *arena, struct program *program)
+{
+    const struct object *executable = files_executable(program->files);
+    const struct object *preloaded = pmi_preloaded(program->files->closure);
+    struct mpi *mpi = program->mpi;
+
+    if (preloaded)
+        return text_format(arena, "the PMI library %s is preloaded", preloaded->path);
+
+    const char *too_large = scan_executable(arena, program->files);
+    mpi_library_identify(arena, program);
+    if (too_large && !mpi->runtime)
+        return too_large;
+    /* What we did not read might be a GASNet, which changes what its MPI needs. */
+    if (too_large && !mpi->doubt && !object_import(executable, "MPI_Init"))
+        mpi->doubt = too_large;
+    describe_other_runtimes(arena, program);
+    if (mpi->runtime || program->gasnet->conduit || !initialiser_import(executable))
+        return NULL;
+    *program->libraries = (struct libraries){0};
+    return "its MPI library is not one that we recognise";
+}
+
+static bool starts_mpi(struct arena *arena, const char *path)
+{
+    struct object object = {0};
+    struct file file;
+
+    return file_map(arena, path, &file) &&
+           object_parse(arena, (struct span){file.bytes, file.size}, &object) == OBJECT_OK &&
+           initialiser_import(&object);
+}
+
+static const char *load(struct arena *arena, struct program *program)
+{
+    const struct command *command = program->command;
+    struct loader *loader = loader_new(arena, command->env, command->directory);
+    const char *unknown = loader_run(loader, command->path);
+
+    if (!unknown && command->python_extension)
+        unknown = loader_add(loader, command->python_extension);
+    *program->files = (struct program_files){loader, loader_closure(loader)};
+    return unknown;
+}
+
+struct program *program_identify(struct arena *arena, const struct command_line *line)
+{
+    static const struct resolve_hints hints = {runtime_is_launcher, starts_mpi};
+    struct program *program = program_new(arena);
+    struct command *command = program->command;
+
+    command->argv = line->argv;
+    command->name = line->argv.count > 0 ? line->argv.items[0] : "";
+    command->env = line->env;
+    program->unknown = line->argv.count > 0 ? line->unknown : "there is no command";
+    if (program->unknown)
+        return program;
+    if (line->real_program)
+        command->argv = strings_of(arena, &line->real_program, 1);
+    program->unknown = command_resolve(arena, command, &hints);
+    if (!program->unknown)
+        program->unknown = load(arena, program);
+    if (!program->unknown)
+        program->unknown = program_describe(arena, program);
+    if (command->python_extension && program->mpi->initialised)
+        program->mpi->doubt = "Python code that imports mpi4py need not start MPI";
+    return program;
+}
+
+static bool object_holds_text(const struct object *object, const char *text)
+{
+    const struct span sections[] = {object_section(object, ".rodata"),
+                                    object_section(object, ".data")};
+
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (sections[i].size > MAX_SECTION_BYTES ||
+            (sections[i].size > 0 &&
+             memmem(sections[i].bytes, sections[i].size, text, strlen(text))))
+            return true;
+    return false;
+}
+
+bool program_holds_text(const struct program *program, const char *text)
+{
+    const struct object *executable = files_executable(program->files);
+
+    return object_holds_text(executable, text) ||
+           (program->files->mpi_caller && program->files->mpi_caller != executable &&
+            object_holds_text(program->files->mpi_caller, text));
+}

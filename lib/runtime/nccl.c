@@ -1,0 +1,56 @@
+#include "runtime/nccl.h"
+
+#include "runtime/files.h"
+#include "runtime/libraries.h"
+#include "runtime/program.h"
+#include "runtime/runtime.h"
+#include "runtime/transport.h"
+#include "runtime/transport_choice.h"
+
+static void describe(struct arena *arena, struct program *program)
+{
+    (void)arena;
+    program->libraries->nccl = closure_exporter(program->files->closure, "ncclCommInitRank");
+}
+
+bool nccl_uses_adapters(const struct program *program)
+{
+    return program->libraries->nccl && !text_is(program_variable(program, "NCCL_IB_DISABLE"), "1");
+}
+
+/* "^" inverts the list. Its items are prefixes, unless "=" asks for whole names. ":N" picks a port.
+ */
+bool nccl_selects(struct arena *arena, const char *list, const char *name, const char *port)
+{
+    const bool inverted = list[0] == '^';
+    const bool exact = list[inverted] == '=';
+    const struct strings items = strings_split(arena, list + inverted + exact, ",");
+    bool listed = items.count == 0;
+
+    for (size_t i = 0; i < items.count; i++) {
+        const struct strings parts = strings_fields(arena, items.items[i], ":");
+        listed |= (exact ? text_is(name, parts.items[0]) : text_starts(name, parts.items[0])) &&
+                  (!port || parts.count < 2 || !*parts.items[1] || text_is(parts.items[1], port));
+    }
+    return listed != inverted;
+}
+
+static void choose_transport(struct transport_choice *choice)
+{
+    if (nccl_uses_adapters(choice->program))
+        transport_use_unmeasured_verbs(choice, USE_MAYBE, "NCCL");
+}
+
+static const char *label(struct arena *arena, const struct program *program)
+{
+    (void)arena;
+    return program->libraries->nccl ? "NCCL" : NULL;
+}
+
+const struct runtime nccl_runtime = {
+    .name = "NCCL",
+    .variable_prefixes = "NCCL_",
+    .describe = describe,
+    .choose_transport = choose_transport,
+    .label = label,
+};

@@ -1,0 +1,20 @@
+/* OpenMP, as GCC and LLVM compile it. */
+#include "runtime/files.h"
+#include "runtime/libraries.h"
+#include "runtime/program.h"
+#include "runtime/runtime.h"
+
+static void describe(struct arena *arena, struct program *program)
+{
+    const struct object *executable = files_executable(program->files);
+
+    (void)arena;
+    program->libraries->openmp = object_import(executable, "GOMP_parallel") ||
+                                 object_import(executable, "GOMP_parallel_start") ||
+                                 object_import(executable, "__kmpc_fork_call");
+}
+
+const struct runtime openmp_runtime = {
+    .name = "OpenMP",
+    .describe = describe,
+};

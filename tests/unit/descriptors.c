@@ -1,0 +1,37 @@
+/* What every check's and every runtime's descriptor must have. */
+#include "checks/check.h"
+#include "elf/marks.h"
+#include "runtime/runtime.h"
+#include "unit.h"
+
+TEST_TIMES(a_check_has_the_id_of_its_line_in_the_list_and_all_its_prose, CHECK_COUNT)
+{
+    const struct check *check = checks[round];
+
+    assert_text(check->id, check_id_text(test_arena, (enum check_id)round));
+    ck_assert(check->run && check->summary && check->when && check->action && check->cure &&
+              check->evidence);
+}
+
+TEST(a_runtime_is_either_an_mpi_or_describes_itself)
+{
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
+        ck_assert((*runtime)->name && (runtime_is_mpi(*runtime) || (*runtime)->describe));
+}
+
+TEST_TIMES(every_mark_is_found_wherever_it_stands, 4)
+{
+    const struct strings wanted = runtime_marks(test_arena);
+
+    for (size_t i = 0; i < wanted.count; i++) {
+        const char *mark = wanted.items[i];
+        const char *bytes = text_format(test_arena, "%s%s", repeated("-", round), mark);
+        ck_assert_uint_ge(strlen(mark), 6);
+
+        struct marks marks = marks_new(test_arena, mark_set_new(test_arena, wanted));
+        marks_scan(&marks, (struct span){bytes, strlen(bytes) - 1});
+        ck_assert(!marks_have(&marks, mark));
+        marks_scan(&marks, (struct span){bytes, strlen(bytes)});
+        ck_assert_ptr_eq(marks_find(&marks, mark).bytes, bytes + round);
+    }
+}
