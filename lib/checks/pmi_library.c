@@ -1,8 +1,7 @@
-#include "base/env.h"
 #include "base/number.h"
 #include "base/quote.h"
 #include "checks/farm.h"
-#include "checks/pmi_fit.h"
+#include "checks/pmi_loading.h"
 #include "node/node.h"
 #include "runtime/mpi.h"
 #include "runtime/program.h"
@@ -22,13 +21,6 @@ static const struct {
     [LIBRARY_PMIX] = {"libpmix.so.2", "a PMIx library", "pmix"},
 };
 
-/* What to try under each type, best first. */
-static const enum pmi_library preferences[PMI_OTHER][3] = {
-    [PMI_NONE] = {LIBRARY_UNSET, LIBRARY_SLURM_PMI1},
-    [PMI_PMI2] = {LIBRARY_PMI2, LIBRARY_UNSET},
-    [PMI_PMIX] = {LIBRARY_PMIX, LIBRARY_SLURM_PMI1, LIBRARY_UNSET},
-};
-
 static const char *library_variable(const struct program *program)
 {
     return program->mpi->runtime->pmi_library_variable;
@@ -39,110 +31,12 @@ static const char *protocol_variable(const struct program *program)
     return program->mpi->runtime->pmi_protocol_variable;
 }
 
-/* Whether one node has a single task and another three or more, in a way that the MPI cannot start.
- */
-static bool layout_is_too_uneven(const struct facts *facts)
-{
-    const struct layout *layout = &facts->step->layout;
-    /* Intel MPI makes a map of its own from these. It is right for an arbitrary layout, and for
-     * planes as long as no node gets a second one. */
-    const char *distribution = env_get(program_env(facts->program), "SLURM_DISTRIBUTION");
-    const uint64_t plane =
-        number_or(env_get(program_env(facts->program), "SLURM_DIST_PLANESIZE"), UNLIMITED);
-
-    if (text_starts(distribution, "arbitrary") ||
-        (text_starts(distribution, "plane") && plane >= layout_most(layout)))
-        return false;
-    return facts->program->mpi->pmi_loader.fails_on_uneven_layout && layout_fewest(layout) == 1 &&
-           layout_most(layout) >= 3;
-}
-
-static enum outcome outcome_without_library(const struct facts *facts, enum pmi_library library)
-{
-    const struct step *step = facts->step;
-    const struct mpi *mpi = facts->program->mpi;
-
-    if (step->tasks == 1)
-        return OUTCOME_WORKS;
-    if (step->pmi == PMI_PMI2)
-        return layout_is_too_uneven(facts) ? OUTCOME_DIES : OUTCOME_WORKS;
-    if (step->pmi == PMI_NONE || library == LIBRARY_MISSING)
-        return OUTCOME_SINGLETONS;
-    /* It loads libpmix.so by that name, and only if the type is spelled "pmix". */
-    if (!mpi->pmi_loader.can_load_pmix || !text_is(step->mpi, "pmix"))
-        return OUTCOME_SINGLETONS;
-    if (!mpi->pmi_loader.searched)
-        return OUTCOME_UNKNOWN;
-    return mpi->pmi_loader.finds_plain_libpmix ? OUTCOME_WORKS : OUTCOME_SINGLETONS;
-}
-
-/* What the MPI does if it is told to load such a library, with no protocol set. */
-static enum outcome outcome_with(const struct facts *facts, enum pmi_library library)
-{
-    const struct step *step = facts->step;
-
-    /* With PMI_PORT it has a server that is not Slurm's. */
-    if (step->pmi == PMI_OTHER || pmi_is_hidden(facts->program) ||
-        program_variable(facts->program, "PMI_PORT"))
-        return OUTCOME_UNKNOWN;
-    switch (library) {
-    case LIBRARY_UNSET:
-    case LIBRARY_MISSING:
-        return outcome_without_library(facts, library);
-    case LIBRARY_SLURM_PMI1:
-        return layout_is_too_uneven(facts) ? OUTCOME_DIES : OUTCOME_WORKS;
-    case LIBRARY_PMI2:
-        return step->pmi == PMI_PMI2 ? OUTCOME_WORKS : OUTCOME_DIES;
-    case LIBRARY_PMIX:
-        return step->pmi == PMI_PMIX ? OUTCOME_WORKS : OUTCOME_DIES;
-    default:
-        return OUTCOME_UNKNOWN;
-    }
-}
-
-static bool is_loadable(enum pmi_library library)
-{
-    return library > LIBRARY_UNKNOWN && library < LIBRARY_KINDS;
-}
-
 static bool protocol_disagrees(const struct program *program, enum pmi_library library)
 {
     const char *protocol = program_variable(program, protocol_variable(program));
 
-    return is_loadable(library) && text_among_folded(protocol, "pmi1 pmi2 pmix") &&
+    return pmi_library_is_loadable(library) && text_among_folded(protocol, "pmi1 pmi2 pmix") &&
            !text_is_folded(protocol, libraries[library].protocol);
-}
-
-/* LIBRARY_UNKNOWN if nothing on this node lets the step run under that type. */
-static enum pmi_library choose_library(const struct facts *facts, const struct step *step)
-{
-    const struct mpi *mpi = facts->program->mpi;
-    struct facts trial = *facts;
-
-    trial.step = step;
-    for (size_t i = 0; i < COUNT_OF(preferences[0]); i++) {
-        const enum pmi_library library = preferences[step->pmi][i];
-        const bool usable = library == LIBRARY_UNSET ||
-                            (is_loadable(library) && mpi->pmi_loader.on_node[library] &&
-                             (library != LIBRARY_PMIX || mpi->pmi_loader.can_load_pmix));
-        if (usable && outcome_with(&trial, library) == OUTCOME_WORKS)
-            return library;
-    }
-    return LIBRARY_UNKNOWN;
-}
-
-static unsigned other_types_that_work(const struct facts *facts)
-{
-    static const char *const types[] = {"pmi2", "pmix"};
-    unsigned working = 0;
-
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
-        struct step step = *facts->step;
-        step_set_mpi(&step, types[i]);
-        if (step.pmi != facts->step->pmi && choose_library(facts, &step) != LIBRARY_UNKNOWN)
-            working |= PMI_BIT(step.pmi);
-    }
-    return working;
 }
 
 static const char *describe_setting(const struct facts *facts, const struct findings *out)
@@ -158,8 +52,9 @@ static const char *describe_setting(const struct facts *facts, const struct find
         text_add(&text, " unset");
     else
         text_addf(&text, "=%s, which is %s", value,
-                  is_loadable(named) ? libraries[named].description : "not on this node");
-    if (layout_is_too_uneven(facts))
+                  pmi_library_is_loadable(named) ? libraries[named].description
+                                                 : "not on this node");
+    if (pmi_layout_is_too_uneven(facts))
         text_addf(&text,
                   "; one node has 1 task and another %" PRIu32
                   ", which its PMI-1 code cannot start",
@@ -170,9 +65,9 @@ static const char *describe_setting(const struct facts *facts, const struct find
 static void refuse(const struct facts *facts, struct findings *out, struct finding *finding)
 {
     const struct step *step = facts->step;
-    const unsigned others = other_types_that_work(facts);
-    const enum pmi_library wanted = preferences[step->pmi][step->pmi == PMI_NONE];
-    const bool library_would_do = outcome_with(facts, wanted) == OUTCOME_WORKS;
+    const unsigned others = pmi_other_types_that_work(facts);
+    const enum pmi_library wanted = pmi_best_loadable_library(step->pmi);
+    const bool library_would_do = pmi_outcome_with(facts, wanted) == OUTCOME_WORKS;
 
     finding->proposed = ACTION_REFUSE;
     if (library_would_do)
@@ -194,7 +89,8 @@ static void set_library(const struct facts *facts, struct findings *out, struct 
     const struct program *program = facts->program;
 
     finding_edit(out, finding, library_variable(program),
-                 is_loadable(library) ? program->mpi->pmi_loader.on_node[library] : NULL);
+                 pmi_library_is_loadable(library) ? program->mpi->pmi_loader.on_node[library]
+                                                  : NULL);
     if (protocol_disagrees(program, library))
         finding_edit(out, finding, protocol_variable(program), NULL);
 }
@@ -203,7 +99,7 @@ static void set_library(const struct facts *facts, struct findings *out, struct 
 static void withhold_join(const struct facts *facts, struct findings *out, struct finding *finding)
 {
     const bool pmi2_works =
-        facts->step->pmi == PMI_PMI2 || (other_types_that_work(facts) & PMI_BIT(PMI_PMI2));
+        facts->step->pmi == PMI_PMI2 || (pmi_other_types_that_work(facts) & PMI_BIT(PMI_PMI2));
 
     if (pmi2_works || !finding->edits[0].value)
         finding->cure = pmi_cure(facts, out, PMI_BIT(PMI_PMI2));
@@ -245,7 +141,7 @@ static enum pmi_library repair(const struct facts *facts, struct findings *out,
     /* A library that is named on doubt would also reach whatever the program starts. */
     const enum pmi_library library = asked_for_none || (separate && program->mpi->doubt)
                                          ? LIBRARY_UNSET
-                                         : choose_library(facts, facts->step);
+                                         : pmi_choose_library(facts, facts->step);
     struct finding *finding =
         finding_add(out, ACTION_FIX, "the %s of %s has no PMI library that fits %s",
                     program->mpi->runtime->name, program_name(program), pmi_step_type(facts, out));
@@ -312,7 +208,7 @@ static void check_pmi_library(const struct facts *facts, struct findings *out)
     /* With I_MPI_PMI out of the way, Slurm's libpmi would join the tasks even under --mpi=none. */
     const enum outcome outcome = asked_for_none && protocol_disagrees(program, loader->named)
                                      ? OUTCOME_DIES
-                                     : outcome_with(facts, loader->named);
+                                     : pmi_outcome_with(facts, loader->named);
     const bool wanted_singletons = outcome == OUTCOME_SINGLETONS && asked_for_none;
     enum pmi_library in_use = LIBRARY_UNKNOWN;
 

@@ -29,6 +29,19 @@ is_refused() {
     was_refused pmi-mismatch
 }
 
+# acts_as_audit CAUSE: a launch that would be fixed, and one that would be refused, are left alone.
+acts_as_audit() {
+    : >"$LAB/syslog"
+    node_machine mlx5 n1 n2
+    launch prlimit --memlock=65536: srun sh -c 'ulimit -Sl'
+    [ "$output" = 64 ] && is_silent && runs_silently || return
+    eventually 5 grep -q pmi-mismatch "$LAB/syslog" || return
+    log_records | jq -e --arg cause "$1" 'select(.tasks == 2) | .mode == "audit" and (.error | contains($cause))' ||
+        return
+    launch hpccheck config
+    [[ $status == 78 && $output == *"$1"* && $output == *'mode = audit '* ]]
+}
+
 @test "a change takes effect with the next step, and the line wins over the file" {
     site 'mode = audit'
     runs_silently
@@ -151,19 +164,6 @@ is_refused() {
     is_singletons 2
     says /nonexistent 'No such file' 'warning [pmi-mismatch]'
     cluster_is_clean
-}
-
-# acts_as_audit CAUSE: a launch that would be fixed, and one that would be refused, are left alone.
-acts_as_audit() {
-    : >"$LAB/syslog"
-    node_machine mlx5 n1 n2
-    launch prlimit --memlock=65536: srun sh -c 'ulimit -Sl'
-    [ "$output" = 64 ] && is_silent && runs_silently || return
-    eventually 5 grep -q pmi-mismatch "$LAB/syslog" || return
-    log_records | jq -e --arg cause "$1" 'select(.tasks == 2) | .mode == "audit" and (.error | contains($cause))' ||
-        return
-    launch hpccheck config
-    [[ $status == 78 && $output == *"$1"* && $output == *'mode = audit '* ]]
 }
 
 @test "when an error hides the mode, it is audit: logged, shown to the admin, and silent to users" {
