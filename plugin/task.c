@@ -147,6 +147,17 @@ static void run_first_task(struct task *task)
     shared_page_release(launch->page);
 }
 
+/* In Slurm 24.11 a task has slurmstepd's handler until its exec, and that would swallow a SIGTERM
+ * that was meant to end it. */
+static void restore_signals(const sigset_t *original)
+{
+    sigset_t pending;
+
+    if (sigpending(&pending) == 0 && sigismember(&pending, SIGTERM) == 1)
+        (void)signal(SIGTERM, SIG_DFL);
+    sigprocmask(SIG_SETMASK, original, NULL);
+}
+
 void task_run(struct launch *launch, spank_t spank)
 {
     struct task task = {launch, spank, .index = -1, .started_us = clock_us()};
@@ -174,5 +185,5 @@ void task_run(struct launch *launch, spank_t spank)
     apply_memlock(&task);
     if (task.plan)
         arena_try(launch->arena, apply_edits, &task);
-    sigprocmask(SIG_SETMASK, &original, NULL);
+    restore_signals(&original);
 }
