@@ -12,6 +12,8 @@ guest_cluster_start() {
     printf '%s\n' CgroupPlugin=cgroup/v2 IgnoreSystemd=yes ConstrainCores=yes \
         ConstrainRAMSpace=yes ConstrainSwapSpace=yes >"$LAB/cgroup.conf"
     plugin_off
+    : >"$LAB/syslog"
+    daemon syslog socat -u -b 65536 UNIX-RECV:/dev/log,mode=666 "OPEN:$LAB/syslog,append"
     daemon slurmctld slurmctld -D -i
     eventually 60 grep -qs 'Running as primary' "$LAB/slurmctld.log"
     for node in $(cluster_nodes); do

@@ -288,7 +288,7 @@ runs_with_a_warning() {
     local step="${TWO_NODES[*]} '$PROGRAMS/guest-stubborn' >stubborn.out" slurmd
     slurmd=$(<"$LAB/n2/slurmd.pid")
     node_memlock $((64 * KIB)) n2
-    # n2 is held back, or its signal could reach n1's rank before that has begun to ignore it.
+    # n2 is held back until n1's rank has begun to ignore signals.
     kill -STOP "$slurmd"
     {
         eventually 50 grep -qs 'ignoring signals' stubborn.out || true
@@ -356,4 +356,40 @@ runs_with_a_warning() {
     grep -q 'timed out' stuck.out
     cluster_is_clean
     eventually 15 no_job_cgroup_is_left
+}
+
+# One child of ours is stuck, in the root cgroup, and the steps' cgroups are gone all the same.
+stuck_child_is_outside_the_steps() {
+    local child
+    child=$(pgrep -x hpccheck-file --runstates D)
+    [ "$(<"/proc/$child/cgroup")" = 0::/ ]
+    cluster_is_clean
+    eventually 15 no_job_cgroup_is_left
+    [ "$(pgrep -x hpccheck-file)" = "$child" ]
+}
+
+@test "log=FILE on a file system that never answers: the steps end, and their records go to syslog" {
+    start_dead_file_system unkillable
+    : >"$LAB/syslog"
+    plugin_with "log=$DEAD/hpccheck.log"
+    launch srun -w n1 -n2 --mpi=pmi2 "$PROGRAMS/hello-openmpi"
+    was_refused pmi-mismatch
+    launch srun -w n1 -n2 --mpi=pmix "$PROGRAMS/hello-mpich"
+    was_refused pmi-mismatch
+    stuck_child_is_outside_the_steps
+    log_records | jq -es 'map(.mpi) == ["pmi2", "pmix"]'
+}
+
+@test "config=FILE on a file system that never answers: the steps run, and leave no cgroup" {
+    local type
+    start_dead_file_system unkillable
+    : >"$LAB/syslog"
+    plugin_on "config=$DEAD/hpccheck.conf" timeout=15s
+    for type in pmi2 pmix; do
+        launch srun -w n1 -n2 "--mpi=$type" "$PROGRAMS/fault-static"
+        succeeded
+        [ "${lines[*]}" = 'ran ran' ]
+    done
+    stuck_child_is_outside_the_steps
+    log_records | jq -es 'length == 2 and all(.error | contains("does not answer"))'
 }

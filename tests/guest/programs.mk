@@ -12,4 +12,5 @@ guest-threads: threads.c
 	$(CC) $(CFLAGS) -fopenmp -o $@ $<
 
 .PHONY: guest
-guest: guest-register guest-stubborn guest-threads hello-openmpi fault-dead-fs fault-static
+guest: guest-register guest-stubborn guest-threads hello-mpich hello-openmpi \
+	fault-dead-fs fault-static
