@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154  # read_job sets status, stderr, job and took
 # Random steps on 16 nodes, side by side. Every step ends, every refusal is told once and recorded,
-# and nothing is left. SOAK_STEPS, SOAK_SEED and SOAK_WORKERS override the defaults.
+# and nothing is left. SOAK_STEPS, SOAK_SEED and SOAK_WORKERS override the defaults:
+#   SOAK_STEPS=500 SOAK_WORKERS=16 scripts/test refusal_soak
 
 load helpers
 load refusal
