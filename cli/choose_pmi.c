@@ -242,7 +242,7 @@ const struct subcommand choose_pmi_command = {
     "  --inherited=TYPE       an enclosing step's type: unless it is the default, it stays\n"
     "  --multi-prog           COMMAND is the name and then the text of such a file\n"
     "  --input=PATTERN        srun's --input\n"
-    "  --other-job            srun has --jobid, so this environment does not describe the job\n"
+    "  --other-job            the step joins a job that this environment does not describe\n"
     "  -p, --partition=NAME   for the site's rules; likewise -A, --account=NAME\n"
     "  --hpccheck=WORD,...    as for srun\n",
 };

@@ -49,6 +49,8 @@ enter_root() {
     mount -t sysfs -o ro sysfs "$root/sys"
     mount -t tmpfs -o mode=1777 shm "$root/dev/shm"
     mount -t devpts -o newinstance,ptmxmode=666 devpts "$root/dev/pts"
+    # The tests of dead file systems use FUSE.
+    [ ! -c /dev/fuse ] || [ -e "$root/dev/fuse" ] || cp -a /dev/fuse "$root/dev/"
     mkdir -p "$root$place"
     mount --bind -o ro "$tree" "$root$place"
     # In place: a new file would undo the mount over it in a lab that is running in this root.

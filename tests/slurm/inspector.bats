@@ -71,7 +71,7 @@ runs_unchecked_because() {
         sed -nE 's/.*DW_AT_name.*[ /]((lib|plugin|cli)\/[a-z_/0-9]+\.c)$/\1/p' >sources
     grep -qx plugin/spank.c sources
     grep -qx lib/policy/settings.c sources
-    run -1 grep -vE '^(plugin|lib/(base|policy))/|^lib/(checks/ids|output/turn)\.c' < <(
+    run -1 grep -vE '^(plugin|lib/(base|policy))/|^lib/(checks/ids|slurm/backoff)\.c' < <(
         grep -vE '^lib/(inspect/(plan|request|version)|slurm/(hostlist|identity|srunline|variables))\.c' sources
     )
     run -1 grep -E ' (file_map|file_list|dlopen|glob)(@|$)' < <(nm "$PLUGIN")
@@ -121,6 +121,7 @@ runs_unchecked_because() {
 }
 
 @test "without json-c the verdict stands, and the plugin logs that the record is missing" {
+    [[ $(srun --version) = *' 22.'* ]] || skip 'later releases of Slurm need json-c themselves'
     : >empty
     cover "$(realpath "$(ldd "$HPCCHECK_PREFIX/bin/hpccheck" | awk '/libjson-c/ { print $3 }')")" "$PWD/empty"
     launch "${MISMATCH[@]}"

@@ -234,6 +234,8 @@ TABLE
 @test "all parts of a heterogeneous step get the same transport key" {
     needs_pmix
     part=(-n1 "$STAND_INS/openmpi5" printenv "$KEY")
+    launch_without_plugin srun --mpi=pmix "${part[@]}"
+    [ -z "$output" ] || skip 'this Slurm gives the key itself'
     launch srun --mpi=pmix "${part[@]}" : "${part[@]}"
     succeeded
     [ "$(sort <<<"$output" | uniq -c | awk '{ print $1 }')" = 2 ]

@@ -24,7 +24,7 @@ step() {
     healthy) command=(srun -w n2 -n2 --mpi=pmi2 "$victim") ;;
     real-mpi) command=(srun -w n2 -n2 --mpi=pmi2 "$victim" init) ;;
     fixed) command=(prlimit --memlock=32768: srun -w n1 -n2 --mpi=pmi2 "$victim") ;;
-    warned) command=(srun -w n2 -n2 --mpi=none "$victim") ;;
+    warned) command=(srun -w n2 -n2 --hpccheck=warn "$victim") ;;
     refused) command=(srun -w n2 -n2 "$victim") ;;
     refused-twice) command=(srun -N2 -n2 "--hpccheck=skip=memlock-hard,skip=registration-headroom" "$victim") ;;
     esac
