@@ -45,6 +45,9 @@ is_installed() {
 }
 
 apt_install() (
+    # Suites that run side by side take turns.
+    exec 9>"$HPCCHECK_CACHE/apt.lock"
+    flock 9
     # Debian starts a daemon as soon as it is installed, unless this file forbids it.
     if [ ! -e /usr/sbin/policy-rc.d ]; then
         trap 'rm -f /usr/sbin/policy-rc.d' EXIT

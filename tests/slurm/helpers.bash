@@ -130,3 +130,9 @@ cluster_is_clean() {
         fail "an idle cluster"
     }
 }
+
+# In Slurm 22.05 the components of a heterogeneous step race to set
+# up pmix in srun, which then hangs at exit. That happens to healthy steps without us too.
+srun_survives_heterogeneous_pmix() {
+    [ "$(slurm_release)" -ge 2411 ]
+}

@@ -73,8 +73,11 @@ setup_file() {
     failed
     never_says 'hpccheck: fixed'
     need_pmix
-    paste_cure
-    is_one_world_of 2
+    says 'do this: srun --mpi=pmix -n1 : -n1 '
+    if srun_survives_heterogeneous_pmix; then
+        paste_cure
+        is_one_world_of 2
+    fi
     cluster_is_clean
 }
 

@@ -236,8 +236,9 @@ TABLE
     part=(-n1 "$STAND_INS/openmpi5" printenv "$KEY")
     launch_without_plugin srun --mpi=pmix "${part[@]}"
     [ -z "$output" ] || skip 'this Slurm gives the key itself'
-    launch srun --mpi=pmix "${part[@]}" : "${part[@]}"
-    succeeded
+    # This srun can hang once the tasks have ended; see srun_survives_heterogeneous_pmix.
+    launch salloc -Q -N2 timeout --foreground -s KILL 10 srun --mpi=pmix "${part[@]}" : "${part[@]}"
+    said 1 fixed psm2-transport-key
     [ "$(sort <<<"$output" | uniq -c | awk '{ print $1 }')" = 2 ]
 }
 

@@ -18,12 +18,6 @@ pmi_types() {
     ! slurm_has_mpi pmix || echo pmix
 }
 
-# In Slurm 22.05 the components of a heterogeneous step race to set
-# up pmix in srun, which then hangs at exit. That happens to healthy steps without us too.
-srun_survives_heterogeneous_pmix() {
-    [ "$(slurm_release)" -ge 2411 ]
-}
-
 # new_job NAME PROGRAM[@DELAY]...: ./app in that directory is the first program on n1, the second on
 # n2, and so on. With a delay, the node's Prolog takes that many seconds.
 new_job() {
