@@ -134,8 +134,8 @@ LAMMPS=(lmp -screen none -log none)
     outcomes 'right right right' --mpi=pmix -n1 "$CONDA/h5dump" -A 0 -d value 0.h5
     expect "$CONDA/h5ls "{0,0}.h5
     outcomes 'right right+warning right+fixed' -N2 -n2 "$CONDA/h5ls" 0.h5
-    expect "$CONDA/h5dump -d value -o results/"{0,1}" --ddl=/dev/null 0.h5"
-    echo "0-1 $CONDA/h5dump -d value -o results/%t --ddl=/dev/null %t.h5" >ranks
+    expect "$CONDA/h5dump -A 0 -d value -o results/"{0,1}" --ddl=/dev/null 0.h5"
+    echo "0-1 $CONDA/h5dump -A 0 -d value -o results/%t --ddl=/dev/null %t.h5" >ranks
     outcomes 'right right+warning right+warning' -N2 -n2 --multi-prog ranks
     outcomes 'right right right' --mpi=none -N2 -n2 --multi-prog ranks
 }

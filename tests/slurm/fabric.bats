@@ -17,10 +17,15 @@ setup() {
     plugin_ignores_memlock
 }
 
+# With no device, MPICH 5 sometimes sends Slurm an address that it cannot read, and then hangs.
+failed_to_start() {
+    [[ $status == 124 && $stderr == *'mpi/pmi2: invalid client request'* ]] || failed
+}
+
 # really_fails [NAME=VALUE...] COMMAND...: it does without the plugin, which refuses it.
 really_fails() {
     LAB_TIMEOUT=20 launch_without_plugin "$@"
-    failed
+    failed_to_start
     launch "$@"
     was_refused fabric-absent
 }
@@ -28,9 +33,9 @@ really_fails() {
 # only_warned_of [NAME=VALUE...] COMMAND...: it fails without the plugin, which cannot be sure of that.
 only_warned_of() {
     LAB_TIMEOUT=20 launch_without_plugin "$@"
-    failed
+    failed_to_start
     LAB_TIMEOUT=20 launch "$@"
-    failed
+    failed_to_start
     says 'hpccheck: warning [fabric-absent]'
 }
 
