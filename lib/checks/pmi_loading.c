@@ -6,12 +6,16 @@
 #include "runtime/program.h"
 #include "slurm/step.h"
 
-/* What to try under each type, best first. */
-static const enum pmi_library preferences[PMI_OTHER][3] = {
-    [PMI_NONE] = {LIBRARY_UNSET, LIBRARY_SLURM_PMI1},
-    [PMI_PMI2] = {LIBRARY_PMI2, LIBRARY_UNSET},
-    [PMI_PMIX] = {LIBRARY_PMIX, LIBRARY_SLURM_PMI1, LIBRARY_UNSET},
-};
+/* What to try under a type, best first. Each list ends with LIBRARY_UNKNOWN. */
+static const enum pmi_library *preferences(enum pmi_type type)
+{
+    static const enum pmi_library none[] = {LIBRARY_UNSET, LIBRARY_SLURM_PMI1, LIBRARY_UNKNOWN};
+    static const enum pmi_library pmi2[] = {LIBRARY_PMI2, LIBRARY_UNSET, LIBRARY_UNKNOWN};
+    static const enum pmi_library pmix[] = {LIBRARY_PMIX, LIBRARY_SLURM_PMI1, LIBRARY_UNSET,
+                                            LIBRARY_UNKNOWN};
+
+    return type == PMI_PMIX ? pmix : type == PMI_PMI2 ? pmi2 : none;
+}
 
 bool pmi_layout_is_too_uneven(const struct facts *facts)
 {
@@ -77,8 +81,8 @@ enum pmi_library pmi_choose_library(const struct facts *facts, const struct step
     struct facts trial = *facts;
 
     trial.step = step;
-    for (size_t i = 0; i < COUNT_OF(preferences[0]); i++) {
-        const enum pmi_library library = preferences[step->pmi][i];
+    for (const enum pmi_library *next = preferences(step->pmi); *next != LIBRARY_UNKNOWN; next++) {
+        const enum pmi_library library = *next;
         const bool usable = library == LIBRARY_UNSET ||
                             (pmi_library_is_loadable(library) && mpi->pmi_loader.on_node[library] &&
                              (library != LIBRARY_PMIX || mpi->pmi_loader.can_load_pmix));
@@ -104,6 +108,7 @@ unsigned pmi_other_types_that_work(const struct facts *facts)
 
 enum pmi_library pmi_best_loadable_library(enum pmi_type type)
 {
-    return pmi_library_is_loadable(preferences[type][0]) ? preferences[type][0]
-                                                         : preferences[type][1];
+    const enum pmi_library *best = preferences(type);
+
+    return pmi_library_is_loadable(best[0]) ? best[0] : best[1];
 }
