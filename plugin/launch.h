@@ -43,7 +43,11 @@ bool launch_root_has_changed(const struct launch *launch);
 /* In each task, as the user: makes or awaits the plan, and follows it. May end the process. */
 void task_run(struct launch *launch, spank_t spank);
 
-/* In slurmstepd, after a task has died of SIGBUS. */
-void sigbus_explain(const struct launch *launch, spank_t spank);
+/* In slurmstepd: whether the step is known to run MPI or GASNet. Only a hint, since the user's
+ * processes can change it. */
+bool launch_is_parallel(const struct launch *launch);
+
+/* In slurmstepd, after each task has ended: explains a death by a signal, if we can. */
+void death_explain(const struct launch *launch, spank_t spank);
 
 #endif

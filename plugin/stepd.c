@@ -1,9 +1,7 @@
 #include "stepd.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/env.h"
@@ -15,10 +13,6 @@
 
 /* Batch, extern and interactive steps have ids above this (SLURM_MAX_NORMAL_STEP_ID). */
 #define LAST_ORDINARY_STEP UINT32_C(0xfffffff0)
-/* How a shell reports a command that a signal has ended. */
-enum {
-    SHELL_SIGNAL_STATUS = 128
-};
 
 static struct launch launch = {.root_fd = -1};
 
@@ -158,28 +152,13 @@ void stepd_task(spank_t spank)
         close(launch.root_fd);
 }
 
-static bool died_of_sigbus(spank_t spank)
-{
-    int status = 0;
-
-    spank_get_item(spank, S_TASK_EXIT_STATUS, &status);
-    return WIFSIGNALED(status) ? WTERMSIG(status) == SIGBUS
-                               : WEXITSTATUS(status) == SHELL_SIGNAL_STATUS + SIGBUS;
-}
-
 void stepd_task_exit(spank_t spank)
 {
-    static bool sigbus_seen;
     int task = -1;
 
     if (!launch.page)
         return;
-    /* Only the first death shows anything: each one frees more of /dev/shm. */
-    if (!sigbus_seen && died_of_sigbus(spank)) {
-        sigbus_seen = true;
-        if (launch.page->plan.on_sigbus != SIGBUS_IGNORE)
-            sigbus_explain(&launch, spank);
-    }
+    death_explain(&launch, spank);
     spank_get_item(spank, S_TASK_ID, &task);
     if (task == 0) {
         shared_page_release(launch.page);

@@ -19,7 +19,7 @@ struct work {
 
 /* These fill in the plan, and return false if it does not fit. */
 bool launch_plan(struct arena *arena, struct work *work);
-bool sigbus_plan(struct arena *arena, struct work *work);
+bool death_plan(struct arena *arena, struct work *work);
 
 /* After launch_plan(): runs the live probes as the tasks will run, and returns their report. NULL
  * if they cannot be run. */

@@ -69,7 +69,7 @@ static void make_plan(struct arena *arena, void *context)
     work->step = describe_step(arena, request);
 
     const bool fits =
-        request->kind == REQUEST_SIGBUS ? sigbus_plan(arena, work) : launch_plan(arena, work);
+        request->kind == REQUEST_DEATH ? death_plan(arena, work) : launch_plan(arena, work);
     exchange->status = fits ? REPLY_PLAN : REPLY_TOO_LARGE;
 }
 

@@ -16,6 +16,8 @@ struct facts {
     const struct node *node;
     const struct program *program;
     const struct transport *transport;
+    /* For a running process that an mpirun has started; else NULL. */
+    const struct launcher *launcher;
     /* The step's tasks on this node that run this program. */
     uint32_t local_tasks;
     /* In a --multi-prog step, another rank's program that never starts MPI; else NULL. */
@@ -42,6 +44,16 @@ enum want {
     WANT_STEP_ID_USER = 1 << 6,
 };
 
+/* How a finding shows in a step that runs. The watcher speaks only once it has seen that. */
+enum symptom {
+    /* MPI starts, and then is slow, hangs or fails. */
+    SYMPTOM_AFTER_START,
+    SYMPTOM_SINGLETONS,
+    /* The task, or its mpirun, fails. */
+    SYMPTOM_FAILURE,
+    SYMPTOM_SINGLETONS_OR_FAILURE,
+};
+
 struct edit {
     const char *name;
     /* NULL to unset it. */
@@ -61,6 +73,9 @@ struct finding {
     bool quiet;
     /* The fix gives the user just what they asked for, so only its absence is worth a message. */
     bool quiet_if_fixed;
+    enum symptom symptom;
+    /* As a warning it is printed when the watcher sees its symptom, and not at launch. */
+    bool waits_for_evidence;
 
     const char *title;
     const char *found;

@@ -23,7 +23,14 @@
     X(SHM_SPACE, shm_space)                                                                        \
     X(BINDING_CONFLICT, binding_conflict)                                                          \
     X(STALE_VARIABLE, stale_variable)                                                              \
-    X(NESTED_LAUNCHER, nested_launcher)
+    X(NESTED_LAUNCHER, nested_launcher)                                                            \
+    X(LAUNCHER_MISMATCH, launcher_mismatch)                                                        \
+    X(PROGRAM_LOAD, program_load)                                                                  \
+    X(INHERITED_SETTING, inherited_setting)                                                        \
+    X(TASK_SIGNAL, task_signal)                                                                    \
+    X(PMIX_STORE, pmix_store)                                                                      \
+    X(TCP_INTERFACE, tcp_interface)                                                                \
+    X(TMP_SPACE, tmp_space)
 
 #define CHECK_ENUMERATOR(NAME, name) CHECK_##NAME,
 enum check_id {

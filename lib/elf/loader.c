@@ -333,6 +333,17 @@ struct loader *loader_new(struct arena *arena, struct strings env, const char *d
     return loader;
 }
 
+void loader_assume(struct loader *loader, const char *path)
+{
+    struct link *link = open_link(loader, path, true);
+
+    loader->problem = NULL;
+    if (!link)
+        return;
+    index_put(loader->files, link->identity, link);
+    index_put(loader->names, link->object.soname ? link->object.soname : path_base(path), link);
+}
+
 const char *loader_run(struct loader *loader, const char *path)
 {
     struct link *program = open_link(loader, path, false);

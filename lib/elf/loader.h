@@ -15,6 +15,9 @@ struct closure {
 /* `directory` is where relative paths start, or NULL for the working directory. */
 struct loader *loader_new(struct arena *arena, struct strings env, const char *directory);
 
+/* Before loader_run(): a running process has this library, so it is what its name stands for. */
+void loader_assume(struct loader *loader, const char *path);
+
 /* Loads the executable and all that it needs. Returns NULL, or why the result would be unsure. */
 const char *loader_run(struct loader *loader, const char *path);
 

@@ -103,6 +103,7 @@ static struct findings check_program(struct inspector *inspector, const struct s
         .node = inspection->node,
         .program = entry->program,
         .transport = transport_choose(inspector->arena, entry->program, inspection->node),
+        .launcher = inspector->request->launcher,
         .local_tasks = entry->local_tasks,
         .serial_peer = inspection->program_count > 1 ? find_serial_peer(inspection) : NULL,
         .memlock_min = inspection->policy.settings->memlock_min,
@@ -148,6 +149,14 @@ static void keep_findings(struct inspector *inspector, size_t index)
     }
 }
 
+static void take_process(struct arena *arena, struct inspection *inspection,
+                         struct program *process)
+{
+    inspection->programs = arena_alloc(arena, sizeof *inspection->programs);
+    inspection->programs[0] = (struct step_program){process, inspection->step->local_tasks};
+    inspection->program_count = 1;
+}
+
 struct inspection *inspect(struct arena *arena, const struct request *request)
 {
     struct inspection *inspection = arena_alloc(arena, sizeof *inspection);
@@ -159,7 +168,10 @@ struct inspection *inspect(struct arena *arena, const struct request *request)
     inspection->node = node_new(arena, request->settings->sysroot);
     inspection->policy =
         policy_for(arena, request->settings, request->job_options, step, (struct strings){0});
-    inspect_programs(arena, inspection);
+    if (request->process)
+        take_process(arena, inspection, request->process);
+    else
+        inspect_programs(arena, inspection);
     inspection->policy = policy_for(arena, request->settings, request->job_options, step,
                                     program_names(arena, inspection));
     if (!policy_needs_inspection(&inspection->policy))

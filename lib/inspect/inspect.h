@@ -14,6 +14,10 @@ struct request {
      * built. */
     const char *slurm_conf;
     const char *plugin_directory;
+    /* A running process to judge in place of the step's command, and the mpirun that has started
+     * it. Either may be NULL. */
+    struct program *process;
+    const struct launcher *launcher;
 };
 
 /* A step has one program, or one for each different command of a --multi-prog file. */

@@ -4,6 +4,7 @@
 #define HPCCHECK_PLAN_H
 
 #include "base/text.h"
+#include "checks/ids.h"
 #include "inspect/version.h"
 
 enum {
@@ -29,11 +30,11 @@ enum plan_part {
     PLAN_PARTS,
 };
 
-/* What to do if a task dies of SIGBUS with /dev/shm full. */
-enum sigbus_response {
-    SIGBUS_IGNORE,
-    SIGBUS_LOG,
-    SIGBUS_PRINT,
+/* What to do about a finding that is made after a task has died. */
+enum response {
+    RESPONSE_IGNORE,
+    RESPONSE_LOG,
+    RESPONSE_PRINT,
 };
 
 struct plan {
@@ -45,7 +46,9 @@ struct plan {
     bool probes;
     /* A record was due, but json-c could not be loaded. */
     bool lacks_record;
-    enum sigbus_response on_sigbus;
+    /* A program of the step is known to start MPI or GASNet. */
+    bool is_parallel;
+    enum response responses[CHECK_COUNT];
     uint32_t start[PLAN_PARTS];
     uint32_t size[PLAN_PARTS];
     uint32_t used;

@@ -1,99 +1,10 @@
-/* A request is the protocol's version, and then its fields in the order of transfer_request().
- * A number is eight bytes in the node's byte order. A string is its size with the NUL, or 0 for
- * NULL, and then its bytes. A list is its count and then its items. */
+/* A request is the protocol's version, and then its fields in the order of transfer_request(). */
 #include "inspect/request.h"
 
 #include <string.h>
 
+#include "inspect/stream.h"
 #include "inspect/version.h"
-
-/* The same functions encode and decode, so that the two cannot disagree. Each takes a field's
- * value, which decoding ignores, and returns the value that the field should now have. */
-struct stream {
-    struct arena *arena;
-    /* NULL while decoding. */
-    struct text *output;
-    const char *input;
-    size_t left;
-    bool malformed;
-};
-
-/* NULL if the input is too short. */
-static const char *take(struct stream *stream, size_t size)
-{
-    stream->malformed |= size > stream->left;
-    if (stream->malformed)
-        return NULL;
-    stream->input += size;
-    stream->left -= size;
-    return stream->input - size;
-}
-
-static uint64_t transfer_number(struct stream *stream, uint64_t value, uint64_t highest)
-{
-    if (stream->output) {
-        text_add_bytes(stream->output, (const char *)&value, sizeof value);
-        return value;
-    }
-
-    const char *bytes = take(stream, sizeof value);
-    if (bytes)
-        memcpy(&value, bytes, sizeof value);
-    stream->malformed |= value > highest;
-    return stream->malformed ? 0 : value;
-}
-
-static uint64_t transfer_64(struct stream *stream, uint64_t value)
-{
-    return transfer_number(stream, value, UINT64_MAX);
-}
-
-static uint32_t transfer_32(struct stream *stream, uint32_t value)
-{
-    return (uint32_t)transfer_number(stream, value, UINT32_MAX);
-}
-
-static bool transfer_bool(struct stream *stream, bool value)
-{
-    return transfer_number(stream, value, 1) == 1;
-}
-
-/* Each item takes at least one number, which bounds what a false count can allocate. */
-static size_t transfer_count(struct stream *stream, size_t count)
-{
-    return transfer_number(stream, count, stream->left / sizeof(uint64_t));
-}
-
-static const char *transfer_string(struct stream *stream, const char *string)
-{
-    const size_t size = transfer_number(stream, string ? strlen(string) + 1 : 0, SIZE_MAX);
-
-    if (size == 0)
-        return NULL;
-    if (stream->output) {
-        text_add_bytes(stream->output, string, size);
-        return string;
-    }
-    string = take(stream, size);
-    stream->malformed |= !string || strnlen(string, size) != size - 1;
-    return stream->malformed ? NULL : string;
-}
-
-static struct strings transfer_strings(struct stream *stream, struct strings list)
-{
-    const size_t count = transfer_count(stream, list.count);
-    struct strings decoded = {0};
-
-    for (size_t i = 0; i < count && !stream->malformed; i++) {
-        if (stream->output) {
-            transfer_string(stream, list.items[i]);
-        } else {
-            strings_add(stream->arena, &decoded, transfer_string(stream, NULL));
-            stream->malformed |= !decoded.items[i];
-        }
-    }
-    return stream->output ? list : decoded;
-}
 
 static enum mode transfer_mode(struct stream *stream, enum mode mode)
 {
@@ -131,7 +42,9 @@ static void transfer_settings(struct stream *stream, struct settings *settings)
     settings->memlock_min_is_set = transfer_bool(stream, settings->memlock_min_is_set);
     settings->memlock_raise_hard = transfer_bool(stream, settings->memlock_raise_hard);
     settings->timeout_ms = transfer_32(stream, settings->timeout_ms);
+    settings->watches = transfer_bool(stream, settings->watches);
     settings->logs = transfer_bool(stream, settings->logs);
+    settings->logs_all_steps = transfer_bool(stream, settings->logs_all_steps);
     settings->log_file = transfer_string(stream, settings->log_file);
     settings->sysroot = transfer_string(stream, settings->sysroot);
     settings->contact = transfer_string(stream, settings->contact);
@@ -146,14 +59,6 @@ static void transfer_identity(struct stream *stream, struct step_identity *step)
     step->tasks = transfer_32(stream, step->tasks);
     step->nodes = transfer_32(stream, step->nodes);
     step->node_index = transfer_32(stream, step->node_index);
-}
-
-static void transfer_sigbus(struct stream *stream, struct sigbus_facts *sigbus)
-{
-    sigbus->node_name = transfer_string(stream, sigbus->node_name);
-    sigbus->shm_size = transfer_64(stream, sigbus->shm_size);
-    sigbus->shm_used = transfer_64(stream, sigbus->shm_used);
-    sigbus->prints = transfer_bool(stream, sigbus->prints);
 }
 
 static void transfer_request(struct stream *stream, struct inspector_request *request)
@@ -177,7 +82,7 @@ static void transfer_request(struct stream *stream, struct inspector_request *re
     request->memlock_soft = transfer_64(stream, request->memlock_soft);
     request->memlock_hard = transfer_64(stream, request->memlock_hard);
     request->hard_limit_lifted = transfer_bool(stream, request->hard_limit_lifted);
-    transfer_sigbus(stream, &request->sigbus);
+    death_transfer(stream, &request->death);
 }
 
 struct text request_encode(struct arena *arena, const struct inspector_request *request)
@@ -195,7 +100,7 @@ bool request_decode(struct arena *arena, const char *bytes, size_t size,
                     struct inspector_request *request)
 {
     struct stream stream = {arena, .input = bytes, .left = size};
-    const char *version = take(&stream, sizeof protocol_version);
+    const char *version = stream_take(&stream, sizeof protocol_version);
 
     *request = (struct inspector_request){0};
     if (!version || memcmp(version, protocol_version, sizeof protocol_version) != 0)

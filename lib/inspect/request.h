@@ -2,24 +2,16 @@
 #ifndef HPCCHECK_REQUEST_H
 #define HPCCHECK_REQUEST_H
 
+#include "inspect/death.h"
 #include "policy/settings.h"
 #include "slurm/identity.h"
 
 enum request_kind {
     /* The tasks are about to start. */
     REQUEST_LAUNCH,
-    /* A task has died of SIGBUS. */
-    REQUEST_SIGBUS,
+    /* A task has died of a signal. */
+    REQUEST_DEATH,
     REQUEST_KINDS,
-};
-
-/* What slurmstepd saw just after the task died. */
-struct sigbus_facts {
-    const char *node_name;
-    uint64_t shm_size;
-    uint64_t shm_used;
-    /* The launch's plan asked for a message as well as a record. */
-    bool prints;
 };
 
 /* Any string here may be NULL. */
@@ -49,7 +41,7 @@ struct inspector_request {
     uint64_t memlock_hard;
     bool hard_limit_lifted;
 
-    struct sigbus_facts sigbus;
+    struct death_facts death;
 };
 
 struct text request_encode(struct arena *arena, const struct inspector_request *request);

@@ -4,6 +4,8 @@
 #include "output/message.h"
 #include "output/record.h"
 #include "output/report.h"
+#include "runtime/mpi.h"
+#include "runtime/program.h"
 #include "slurm/step.h"
 
 static bool put_fixes(struct arena *arena, const struct inspection *inspection, struct plan *plan)
@@ -91,12 +93,22 @@ static bool put_record(struct arena *arena, const struct inspection *inspection,
     return plan_put_string(plan, part, record);
 }
 
-static enum sigbus_response sigbus_response(const struct policy *policy)
+static enum response response_to(const struct policy *policy, enum check_id id)
 {
-    if (policy->mode == MODE_OFF || policy_drops(policy, CHECK_SHM_SPACE))
-        return SIGBUS_IGNORE;
-    return policy_prints(policy) && !policy->job_options.skipped[CHECK_SHM_SPACE] ? SIGBUS_PRINT
-                                                                                  : SIGBUS_LOG;
+    if (policy->mode == MODE_OFF || policy_drops(policy, id))
+        return RESPONSE_IGNORE;
+    return policy_prints(policy) && !policy->job_options.skipped[id] ? RESPONSE_PRINT
+                                                                     : RESPONSE_LOG;
+}
+
+static bool is_parallel(const struct inspection *inspection)
+{
+    for (size_t i = 0; i < inspection->program_count; i++) {
+        const struct program *program = inspection->programs[i].program;
+        if (!program->unknown && !program_is_serial(program) && !program->mpi->doubt)
+            return true;
+    }
+    return false;
 }
 
 bool plan_make(struct arena *arena, const struct inspection *inspection, uint64_t elapsed_us,
@@ -114,7 +126,9 @@ bool plan_make(struct arena *arena, const struct inspection *inspection, uint64_
     plan->refuses = inspection->refused;
     plan->dry_run = job_options->dry_run;
     plan->probes = job_options->report && step->node_index < REPORTING_NODES && has_time;
-    plan->on_sigbus = sigbus_response(&inspection->policy);
+    plan->is_parallel = is_parallel(inspection);
+    for (enum check_id id = 0; id < CHECK_COUNT; id++)
+        plan->responses[id] = response_to(&inspection->policy, id);
     return plan_put_string(plan, PLAN_MESSAGES, messages_of(arena, inspection)) &&
            plan_put_string(plan, PLAN_REFUSAL, messages_of_refusal(arena, inspection)) &&
            put_record(arena, inspection, scope, elapsed_us, plan, PLAN_RECORD) &&

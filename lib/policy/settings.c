@@ -112,6 +112,19 @@ static const char *set_log(struct setter set)
     return NULL;
 }
 
+static const char *set_log_steps(struct setter set)
+{
+    if (!text_among_folded(set.value, "findings all"))
+        return "findings or all";
+    set.settings->logs_all_steps = text_is_folded(set.value, "all");
+    return NULL;
+}
+
+static const char *set_watch(struct setter set)
+{
+    return parse_switch(set.value, &set.settings->watches);
+}
+
 static const char *set_sysroot(struct setter set)
 {
     if (*set.value && (set.value[0] != '/' || !file_is_directory(set.value)))
@@ -145,7 +158,9 @@ static const struct key {
     {"memlock_min", "64M", set_memlock_min},
     {"memlock_raise_hard", "no", set_raise_hard},
     {"timeout", "3s", set_timeout},
+    {"watch", "yes", set_watch},
     {"log", "syslog", set_log},
+    {"log_steps", "findings", set_log_steps},
     {"contact", "", set_contact},
     {"sysroot", "", set_sysroot},
     {"config", "", set_config},

@@ -47,7 +47,10 @@ struct settings {
     bool memlock_min_is_set;
     bool memlock_raise_hard;
     uint32_t timeout_ms;
+    bool watches;
     bool logs;
+    /* Healthy and unknown steps are logged too. */
+    bool logs_all_steps;
     /* These may be NULL. Without a file, the log goes to syslog. */
     const char *log_file;
     const char *sysroot;

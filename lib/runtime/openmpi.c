@@ -409,6 +409,7 @@ const struct runtime openmpi_runtime = {
     .describe = describe,
     .choose_transport = choose_openmpi,
     .launchers = "mpirun.openmpi mpiexec.openmpi orterun prterun oshrun",
+    .daemons = "orted prted prte",
     .owns = openmpi_owns,
     .ucx_prefix = "MPI_",
     .find_ucx_caller = find_ucx_caller,

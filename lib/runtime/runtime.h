@@ -73,6 +73,8 @@ struct runtime {
     struct mpi_signature signature;
     /* The names of its mpirun, separated by spaces. */
     const char *launchers;
+    /* The names of the daemons through which its mpirun starts ranks. */
+    const char *daemons;
     /* Called for every program, since mpirun's daemons link no MPI library. */
     void (*describe_daemon)(struct program *program);
     /* Whether the object is one of its own helper libraries. */

@@ -46,6 +46,7 @@ is_installed() {
 
 apt_install() (
     # Suites that run side by side take turns.
+    mkdir -p "$HPCCHECK_CACHE"
     exec 9>"$HPCCHECK_CACHE/apt.lock"
     flock 9
     # Debian starts a daemon as soon as it is installed, unless this file forbids it.

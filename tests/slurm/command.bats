@@ -114,7 +114,7 @@ TABLE
         launch hpccheck explain "$id"
         [[ $output == "$id: "*When*Cure*Evidence* ]]
     done
-    [ "$id" = nested-launcher ]
+    [ "$id" = tmp-space ]
 }
 
 @test "config shows what is in effect and which line set it" {

@@ -72,7 +72,7 @@ runs_unchecked_because() {
     grep -qx plugin/spank.c sources
     grep -qx lib/policy/settings.c sources
     run -1 grep -vE '^(plugin|lib/(base|policy))/|^lib/(checks/ids|slurm/backoff)\.c' < <(
-        grep -vE '^lib/(inspect/(plan|request|version)|slurm/(hostlist|identity|srunline|variables))\.c' sources
+        grep -vE '^lib/(inspect/(death|plan|request|stream|version)|slurm/(hostlist|identity|srunline|variables))\.c' sources
     )
     run -1 grep -E ' (file_map|file_list|dlopen|glob)(@|$)' < <(nm "$PLUGIN")
 }

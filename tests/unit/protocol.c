@@ -15,7 +15,7 @@ static struct inspector_request full_request(void)
                        "memlock_raise_hard=yes timeout=2s log=/log sysroot=/ contact=desk";
 
     return (struct inspector_request){
-        .kind = REQUEST_SIGBUS,
+        .kind = REQUEST_DEATH,
         .started_us = 1,
         .settings = *settings_load(test_arena, list_of(site), "line"),
         .job_options = "report",
@@ -24,7 +24,7 @@ static struct inspector_request full_request(void)
         .argv = list_of("app  last"),
         .env = list_of("LD_PRELOAD=\xff\n"),
         .memlock_hard = UINT64_MAX,
-        .sigbus = {"n1", 8, 7, true},
+        .death = {"n1", 8, 7, true},
     };
 }
 
@@ -40,14 +40,14 @@ TEST(a_request_arrives_as_it_was_sent)
     struct inspector_request got;
 
     ck_assert(request_decode(test_arena, bytes.data, bytes.length, &got));
-    ck_assert(got.kind == REQUEST_SIGBUS && got.started_us == 1 && got.memlock_hard == UINT64_MAX);
+    ck_assert(got.kind == REQUEST_DEATH && got.started_us == 1 && got.memlock_hard == UINT64_MAX);
     ck_assert_mem_eq(&got.step, &sent.step, sizeof got.step);
     assert_text(got.slurm_conf, NULL);
     assert_text(got.slurm_plugin_directory, "");
     assert_text(strings_join(test_arena, got.argv, "|"), "app||last");
     assert_text(got.argv.items[got.argv.count], NULL);
     assert_text(got.env.items[0], "LD_PRELOAD=\xff\n");
-    ck_assert(got.srun_env.count == 0 && got.sigbus.shm_used == 7 && got.sigbus.prints);
+    ck_assert(got.srun_env.count == 0 && got.death.shm_used == 7 && got.death.prints);
 }
 
 TEST(the_settings_arrive_as_they_were_read)

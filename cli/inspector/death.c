@@ -7,9 +7,9 @@
 #include "output/record.h"
 #include "slurm/step.h"
 
-bool sigbus_plan(struct arena *arena, struct work *work)
+bool death_plan(struct arena *arena, struct work *work)
 {
-    const struct sigbus_facts *facts = &work->request.sigbus;
+    const struct death_facts *facts = &work->request.death;
     struct step *step = &work->step;
     struct text text = {.arena = arena};
 
