@@ -76,6 +76,8 @@ struct finding {
     enum symptom symptom;
     /* As a warning it is printed when the watcher sees its symptom, and not at launch. */
     bool waits_for_evidence;
+    /* For SYMPTOM_FAILURE: the one exit status that shows it; 0 if any failure does. */
+    uint8_t failure_status;
 
     const char *title;
     const char *found;

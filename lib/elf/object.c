@@ -4,43 +4,17 @@
 
 #include "base/bounds.h"
 #include "elf/code.h"
-#include "elf/image.h"
-
-typedef ElfW(Dyn) elf_dynamic;
-typedef ElfW(Sym) elf_symbol;
+#include "elf/tables.h"
 
 enum {
     MAX_STRING_BYTES = 64
-};
-
-struct symbol_table {
-    const elf_symbol *symbols;
-    size_t count;
-    struct span names;
-};
-
-struct gnu_hash {
-    const uint32_t *buckets;
-    uint32_t bucket_count;
-    const uint32_t *chains;
-    size_t chain_count;
-    uint32_t first_symbol;
-    const elf_address *bloom;
-    uint32_t bloom_count;
-};
-
-struct object_tables {
-    struct image image;
-    struct symbol_table dynamic;
-    struct gnu_hash hash;
 };
 
 static uint32_t hash_name(const char *name)
 {
     uint32_t hash = 5381;
 
-    /* Longer names than any that we look for need not be told apart. */
-    for (size_t i = 0; i < MAX_STRING_BYTES && name[i]; i++)
+    for (size_t i = 0; i < IMPORT_HASHED_BYTES && name[i]; i++)
         hash = hash * 33 + (unsigned char)name[i];
     return hash;
 }
@@ -99,26 +73,11 @@ static enum object_status read_imports(struct arena *arena, struct object *objec
         object->imports[object->import_count++] = (struct import){
             .name = name,
             .hash = hash_name(name),
+            .index = (uint32_t)i,
             .weak = ELF64_ST_BIND(symbol->st_info) == STB_WEAK,
         };
     }
     return OBJECT_OK;
-}
-
-struct dynamic_section {
-    const elf_dynamic *entries;
-    size_t count;
-};
-
-static bool dynamic_value(struct dynamic_section section, int64_t tag, uint64_t *value)
-{
-    for (size_t i = 0; i < section.count; i++) {
-        if (section.entries[i].d_tag == tag) {
-            *value = section.entries[i].d_un.d_val;
-            return true;
-        }
-    }
-    return false;
 }
 
 static bool find_dynamic_symbols(struct object_tables *tables, struct dynamic_section section)
@@ -156,6 +115,7 @@ static enum object_status read_dynamic(struct arena *arena, struct object *objec
     while (section.count < raw.size / sizeof *section.entries &&
            section.entries[section.count].d_tag != DT_NULL)
         section.count++;
+    object->tables->section = section;
     if (!find_dynamic_symbols(object->tables, section))
         return OBJECT_DAMAGED;
 

@@ -11,9 +11,17 @@ struct span {
     size_t size;
 };
 
+/* Longer names than any that we look for need not be told apart. */
+enum {
+    IMPORT_HASHED_BYTES = 64
+};
+
 struct import {
     const char *name;
+    /* The GNU hash of the name's first IMPORT_HASHED_BYTES. */
     uint32_t hash;
+    /* In the dynamic symbol table. */
+    uint32_t index;
     bool weak;
 };
 
@@ -31,6 +39,8 @@ struct object {
 
     /* Filled in by the loader. */
     bool preloaded;
+    /* It lies in one of the loader's default directories. */
+    bool from_system;
     const struct object **dependencies;
     size_t dependency_count;
 };
