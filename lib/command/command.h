@@ -4,7 +4,57 @@
 
 #include "base/text.h"
 
+/* The kinds of reason why a command's program cannot be told. The log holds their slugs, so none
+ * changes once released. */
+enum unknown_kind {
+    UNKNOWN_NONE,
+    /* A shell, or a shell script, that is not proven to pass its command through. */
+    UNKNOWN_SCRIPT,
+    /* Python that shows no mpi4py, or a script in another language. */
+    UNKNOWN_INTERPRETER,
+    UNKNOWN_CONTAINER,
+    /* mpirun or the like. */
+    UNKNOWN_LAUNCHER,
+    /* A known wrapper, used in a way that is not understood. */
+    UNKNOWN_WRAPPER,
+    UNKNOWN_NOT_FOUND,
+    /* The executable, or a library that it needs, cannot be read or found. */
+    UNKNOWN_UNREADABLE,
+    /* Its files were read, but they do not tell how its MPI behaves. */
+    UNKNOWN_RUNTIME,
+    /* There are too many wrappers or programs. */
+    UNKNOWN_LIMIT,
+};
+
+/* NULL for UNKNOWN_NONE. */
+static inline const char *unknown_slug(enum unknown_kind kind)
+{
+    static const char *const slugs[] = {
+        [UNKNOWN_SCRIPT] = "script",         [UNKNOWN_INTERPRETER] = "interpreter",
+        [UNKNOWN_CONTAINER] = "container",   [UNKNOWN_LAUNCHER] = "launcher",
+        [UNKNOWN_WRAPPER] = "wrapper",       [UNKNOWN_NOT_FOUND] = "not_found",
+        [UNKNOWN_UNREADABLE] = "unreadable", [UNKNOWN_RUNTIME] = "runtime",
+        [UNKNOWN_LIMIT] = "limit",
+    };
+
+    return slugs[kind];
+}
+
+/* Why a program cannot be told. It is all zeros if it can. */
+struct unknown {
+    enum unknown_kind kind;
+    const char *why;
+};
+
+/* A NULL `why` means that the program can be told. */
+static inline struct unknown unknown_if(enum unknown_kind kind, const char *why)
+{
+    return (struct unknown){why ? kind : UNKNOWN_NONE, why};
+}
+
 struct command {
+    /* The kind of reason that program->unknown puts into words. */
+    enum unknown_kind unknown_kind;
     /* The program as it was named, and its arguments. */
     const char *name;
     struct strings argv;

@@ -78,6 +78,14 @@ static struct strings interpreter_words(struct arena *arena, const char *path)
     return words;
 }
 
+static bool names_shell(struct strings words)
+{
+    for (size_t i = 0; i < words.count; i++)
+        if (wrapper_opaque_reason(path_base(words.items[i])).kind == UNKNOWN_SCRIPT)
+            return true;
+    return false;
+}
+
 static bool names_python(struct strings words)
 {
     for (size_t i = 0; i < words.count; i++)
@@ -86,34 +94,36 @@ static bool names_python(struct strings words)
     return false;
 }
 
-static const char *enter_script(struct resolver *resolver, struct strings words)
+static struct unknown enter_script(struct resolver *resolver, struct strings words)
 {
     struct command *command = resolver->command;
 
     if (!names_python(words))
-        return text_format(resolver->arena, "%s is a script, which may run anything",
-                           command->name);
+        return (struct unknown){
+            names_shell(words) ? UNKNOWN_SCRIPT : UNKNOWN_INTERPRETER,
+            text_format(resolver->arena, "%s is a script, which may run anything", command->name)};
     strings_add(resolver->arena, &words, path_real(resolver->arena, command->path));
     for (size_t i = 1; i < command->argv.count; i++)
         strings_add(resolver->arena, &words, command->argv.items[i]);
     command->argv = words;
-    return NULL;
+    return (struct unknown){0};
 }
 
-/* Looks at the file that command->path names. Returns why the program is unknown, or NULL; and
- * sets *again if command->argv is now another command. */
-static const char *step_inside(struct resolver *resolver, bool *again)
+/* Looks at the file that command->path names. Sets *again if command->argv is now another command.
+ */
+static struct unknown step_inside(struct resolver *resolver, bool *again)
 {
     struct arena *arena = resolver->arena;
     struct command *command = resolver->command;
     const char *base = path_base(command->argv.items[0]);
-    const char *reason = wrapper_opaque_reason(base);
+    struct unknown reason = wrapper_opaque_reason(base);
 
     command->is_launcher = resolver->hints->is_launcher(base);
     if (command->is_launcher)
-        reason = "is a launcher, which starts its own ranks";
-    if (reason)
-        return text_format(arena, "%s %s", command->name, reason);
+        reason = (struct unknown){UNKNOWN_LAUNCHER, "is a launcher, which starts its own ranks"};
+    if (reason.why)
+        return (struct unknown){reason.kind,
+                                text_format(arena, "%s %s", command->name, reason.why)};
 
     const struct wrapper *wrapper = wrapper_find(base);
     const struct strings interpreter = interpreter_words(arena, command->path);
@@ -121,25 +131,25 @@ static const char *step_inside(struct resolver *resolver, bool *again)
                                           : !resolver->hints->starts_mpi(arena, command->path))) {
         strings_add(arena, &command->wrappers, base);
         *again = true;
-        return wrapper_strip(arena, wrapper, command);
+        return unknown_if(UNKNOWN_WRAPPER, wrapper_strip(arena, wrapper, command));
     }
     if (interpreter.count > 0) {
         *again = true;
         return enter_script(resolver, interpreter);
     }
     if (python_is_interpreter(base))
-        return python_find_mpi4py(arena, command);
-    return NULL;
+        return unknown_if(UNKNOWN_INTERPRETER, python_find_mpi4py(arena, command));
+    return (struct unknown){0};
 }
 
-const char *command_resolve(struct arena *arena, struct command *command,
-                            const struct resolve_hints *hints)
+struct unknown command_resolve(struct arena *arena, struct command *command,
+                               const struct resolve_hints *hints)
 {
     struct resolver resolver = {arena, command, hints};
-    const char *unknown = NULL;
+    struct unknown unknown = {0};
     bool again = true;
 
-    for (unsigned depth = 0; again && !unknown; depth++) {
+    for (unsigned depth = 0; again && !unknown.why; depth++) {
         const char *name = command->argv.items[0];
         const char *path = depth == 0 ? search_as_slurm(arena, command->env, name)
                                       : search_as_execvp(&resolver, name);
@@ -147,9 +157,13 @@ const char *command_resolve(struct arena *arena, struct command *command,
         command->name = name;
         command->path = path && file_is_executable(path) ? path : NULL;
         if (!command->path)
-            unknown = text_format(arena, "%s is missing or not an executable file", name);
+            unknown = (struct unknown){
+                UNKNOWN_NOT_FOUND,
+                text_format(arena, "%s is missing or not an executable file", name)};
         else if (depth > MAX_WRAPPERS)
-            unknown = text_format(arena, "it is past the limit of %d wrappers", MAX_WRAPPERS);
+            unknown = (struct unknown){
+                UNKNOWN_LIMIT,
+                text_format(arena, "it is past the limit of %d wrappers", MAX_WRAPPERS)};
         else
             unknown = step_inside(&resolver, &again);
     }

@@ -12,8 +12,8 @@ struct resolve_hints {
 };
 
 /* Starts from command->argv and command->env, follows wrappers and #! lines, and fills in the
- * rest. Returns NULL, or why the program cannot be told. */
-const char *command_resolve(struct arena *arena, struct command *command,
-                            const struct resolve_hints *hints);
+ * rest. */
+struct unknown command_resolve(struct arena *arena, struct command *command,
+                               const struct resolve_hints *hints);
 
 #endif

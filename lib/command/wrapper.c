@@ -88,12 +88,14 @@ static const char informative_options[] =
 
 static const struct {
     const char *names;
-    const char *reason;
+    struct unknown reason;
 } opaque[] = {
-    {"sh bash dash ksh mksh zsh csh tcsh fish", "is a shell, which may run anything"},
+    {"sh bash dash ksh mksh zsh csh tcsh fish",
+     {UNKNOWN_SCRIPT, "is a shell, which may run anything"}},
     {"apptainer singularity ch-run enroot podman podman-hpc docker nerdctl shifter sarus udocker "
      "bwrap proot chroot",
-     "is a container runtime, and this node's libraries say nothing of the image's"},
+     {UNKNOWN_CONTAINER,
+      "is a container runtime, and this node's libraries say nothing of the image's"}},
 };
 
 struct unwrapping {
@@ -128,13 +130,13 @@ bool wrapper_binds(const struct command *command)
     return false;
 }
 
-const char *wrapper_opaque_reason(const char *name)
+struct unknown wrapper_opaque_reason(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(opaque); i++) {
         if (text_among(name, opaque[i].names))
             return opaque[i].reason;
     }
-    return NULL;
+    return (struct unknown){0};
 }
 
 static const char *peek(const struct unwrapping *state)

@@ -21,6 +21,6 @@ const char *wrapper_strip(struct arena *arena, const struct wrapper *wrapper,
 bool wrapper_binds(const struct command *command);
 
 /* For a shell or a container runtime: why its name says nothing of what it runs. */
-const char *wrapper_opaque_reason(const char *name);
+struct unknown wrapper_opaque_reason(const char *name);
 
 #endif

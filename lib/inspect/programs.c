@@ -46,8 +46,9 @@ static size_t program_of_rank(struct program_list *list, const struct multiprog 
             i == MAX_PROGRAMS)
             return i;
     if (list->keys.count == MAX_PROGRAMS)
-        command.unknown =
-            text_format(arena, "the step is past the limit of %d programs", MAX_PROGRAMS);
+        command.unknown = (struct unknown){
+            UNKNOWN_LIMIT,
+            text_format(arena, "the step is past the limit of %d programs", MAX_PROGRAMS)};
 
     const size_t index = add_program(list, &command);
     const struct program *program = list->inspection->programs[index].program;
@@ -99,9 +100,10 @@ void inspect_programs(struct arena *arena, struct inspection *inspection)
 
     inspection->program_of = arena_alloc(arena, step->local_tasks);
     if (step->container)
-        command.unknown =
-            "the step runs in a container, and this node's files say nothing of the image's";
-    if (!command.unknown && !command.real_program && step->local_tasks > 0 &&
+        command.unknown = (struct unknown){
+            UNKNOWN_CONTAINER,
+            "the step runs in a container, and this node's files say nothing of the image's"};
+    if (!command.unknown.why && !command.real_program && step->local_tasks > 0 &&
         read_multi_prog(arena, step, file)) {
         inspection->multi_prog = file;
         add_multi_prog(&list, file);

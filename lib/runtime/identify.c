@@ -113,6 +113,12 @@ static const char *load(struct arena *arena, struct program *program)
     return unknown;
 }
 
+static void set_unknown(struct program *program, struct unknown unknown)
+{
+    program->unknown = unknown.why;
+    program->command->unknown_kind = unknown.kind;
+}
+
 struct program *program_identify(struct arena *arena, const struct command_line *line)
 {
     static const struct resolve_hints hints = {runtime_is_launcher, starts_mpi};
@@ -122,16 +128,18 @@ struct program *program_identify(struct arena *arena, const struct command_line 
     command->argv = line->argv;
     command->name = line->argv.count > 0 ? line->argv.items[0] : "";
     command->env = line->env;
-    program->unknown = line->argv.count > 0 ? line->unknown : "there is no command";
+    set_unknown(program, line->argv.count > 0
+                             ? line->unknown
+                             : (struct unknown){UNKNOWN_NOT_FOUND, "there is no command"});
     if (program->unknown)
         return program;
     if (line->real_program)
         command->argv = strings_of(arena, &line->real_program, 1);
-    program->unknown = command_resolve(arena, command, &hints);
+    set_unknown(program, command_resolve(arena, command, &hints));
     if (!program->unknown)
-        program->unknown = load(arena, program);
+        set_unknown(program, unknown_if(UNKNOWN_UNREADABLE, load(arena, program)));
     if (!program->unknown)
-        program->unknown = program_describe(arena, program);
+        set_unknown(program, unknown_if(UNKNOWN_RUNTIME, program_describe(arena, program)));
     if (command->python_extension && program->mpi->initialised)
         program->mpi->doubt = "Python code that imports mpi4py need not start MPI";
     return program;

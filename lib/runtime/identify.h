@@ -2,6 +2,7 @@
 #ifndef HPCCHECK_IDENTIFY_H
 #define HPCCHECK_IDENTIFY_H
 
+#include "command/command.h"
 #include "runtime/program.h"
 
 struct command_line {
@@ -10,7 +11,7 @@ struct command_line {
     /* The user's word on what the command really runs, or NULL. */
     const char *real_program;
     /* Set if this node's files are known not to be the task's. */
-    const char *unknown;
+    struct unknown unknown;
 };
 
 /* Relative paths start in the working directory. */

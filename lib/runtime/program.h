@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 struct program {
-    /* Why we cannot tell what it runs; NULL if we can. */
+    /* Why we cannot tell what it runs; NULL if we can. command->unknown_kind has its kind. */
     const char *unknown;
     /* None of these is NULL. A part is all zeros if the program has nothing of the kind. */
     struct command *command;
