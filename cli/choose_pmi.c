@@ -6,6 +6,7 @@
 #include "base/env.h"
 #include "base/number.h"
 #include "base/quote.h"
+#include "command/command.h"
 #include "inspect/farm_signs.h"
 #include "placement.h"
 #include "prediction.h"
@@ -165,6 +166,10 @@ static bool may_choose(struct arena *arena, const struct trial *trial,
 
 static bool may_be_farm(struct arena *arena, const struct inspection *usual)
 {
+    /* The job's variables may not be set yet, and with them a script could go another way. */
+    for (size_t i = 0; i < usual->program_count; i++)
+        if (usual->programs[i].program->command->uses_job_variable)
+            return true;
     return usual->step->tasks > 1 && farm_sign_find(arena, usual->step, usual->multi_prog);
 }
 

@@ -11,6 +11,13 @@ enum {
     MAX_WRAPPERS = 16,
     MAX_PROGRAMS = 64,
     MAX_SCRIPT_BYTES = 1 << 20,
+    /* Of a shell script that is followed. The work is what all its expansions add up to, over all
+     * its branches and tasks. */
+    MAX_SHELL_BYTES = 64 << 10,
+    MAX_SHELL_WORK_BYTES = 2 << 20,
+    MAX_SHELL_DEPTH = 16,
+    MAX_SHELL_VARIABLES = 256,
+    MAX_SHELL_CHOICES = 256,
     MAX_PARAMETER_FILE_BYTES = 1 << 20,
     /* Of the words on a command line that may name a file: those tried, and those read. */
     MAX_NAMED_PATHS = 256,

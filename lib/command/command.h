@@ -63,7 +63,7 @@ struct command {
     const char *path;
     /* Where its relative paths start; NULL for the working directory. */
     const char *directory;
-    /* It is mpirun or the like. */
+    /* It is mpirun or the like, and no script starts it. */
     bool is_launcher;
 
     /* The environment as the program gets it. */
@@ -72,11 +72,29 @@ struct command {
      * that is made outside the command cannot reach those. */
     struct strings overridden;
     bool env_cleared;
+    /* Those of them to which a script gives a value that is unknown, or differs by task. They are
+     * left out of `env`. */
+    struct strings uncertain;
+
+    /* The shell scripts among the wrappers: their files, and the code given with -c. */
+    struct strings scripts;
+    struct strings shell_code;
+    /* A variable that differs by task and that they read, or NULL. */
+    const char *task_source;
+    /* How they use one for more than choosing a device or CPU, as a clause; or NULL. */
+    const char *task_difference;
+    /* They use a variable by which Slurm describes the job, and which a prediction may lack. */
+    bool uses_job_variable;
 
     /* For Python: the files that were read to see what it imports, and mpi4py's module. */
     struct strings python_sources;
     const char *python_extension;
 };
+
+static inline bool command_has_script(const struct command *command)
+{
+    return command->scripts.count > 0 || command->shell_code.count > 0;
+}
 
 /* Whether a wrapper decides the variable's value, whatever the task is given. */
 static inline bool command_overrides(const struct command *command, const char *variable)

@@ -6,6 +6,7 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "command/python.h"
+#include "command/script.h"
 #include "command/wrapper.h"
 
 /* The kernel reads no more of a #! line. */
@@ -17,6 +18,7 @@ struct resolver {
     struct arena *arena;
     struct command *command;
     const struct resolve_hints *hints;
+    size_t shell_work_done;
 };
 
 /* slurmstepd's _build_path(): even dir/name is looked up in PATH first, and the first entry that
@@ -94,23 +96,97 @@ static bool names_python(struct strings words)
     return false;
 }
 
+/* Whether the file is the wrapper that its name suggests. */
+static bool is_real_wrapper(const struct resolver *resolver, const struct wrapper *wrapper,
+                            const char *path, struct strings interpreter)
+{
+    return interpreter.count > 0 ? wrapper_may_be_script(wrapper)
+                                 : !resolver->hints->starts_mpi(resolver->arena, path);
+}
+
+static struct unknown add_binder(const struct resolver *resolver, const char *name)
+{
+    struct arena *arena = resolver->arena;
+    const char *path = search_as_execvp(resolver, name);
+
+    if (!path || !file_is_executable(path) ||
+        !is_real_wrapper(resolver, wrapper_find(path_base(name)), path,
+                         interpreter_words(arena, path)))
+        return (struct unknown){UNKNOWN_SCRIPT,
+                                text_format(arena,
+                                            "%s runs %s, which is missing or is not the usual one",
+                                            resolver->command->name, name)};
+    strings_add(arena, &resolver->command->wrappers, path_base(name));
+    return (struct unknown){0};
+}
+
+static struct unknown enter_shell(struct resolver *resolver, struct shell_call call)
+{
+    struct command *command = resolver->command;
+    struct strings binders = {0};
+    struct unknown unknown = {0};
+
+    call.work_done = &resolver->shell_work_done;
+
+    const char *objection =
+        script_pass_through(resolver->arena, &call, resolver->hints, command, &binders);
+    if (objection)
+        return (struct unknown){UNKNOWN_SCRIPT,
+                                text_format(resolver->arena, "%s is a %s that %s", command->name,
+                                            call.script_name ? "script" : "shell", objection)};
+    for (size_t i = 0; i < binders.count && !unknown.why; i++)
+        unknown = add_binder(resolver, binders.items[i]);
+    return unknown;
+}
+
+/* What the kernel runs for a #! line. */
+static struct strings with_script(const struct resolver *resolver, struct strings words,
+                                  const char *path)
+{
+    const struct strings argv = resolver->command->argv;
+
+    words = strings_of(resolver->arena, words.items, words.count);
+    strings_add(resolver->arena, &words, path);
+    for (size_t i = 1; i < argv.count; i++)
+        strings_add(resolver->arena, &words, argv.items[i]);
+    return words;
+}
+
+/* The file of the shell that a #! line names, if we can follow it. Moves past an `env`. */
+static const char *find_shell(const struct resolver *resolver, struct strings *words)
+{
+    const bool by_env = words->count > 1 && text_among(words->items[0], "/usr/bin/env /bin/env");
+    const char *name = words->items[by_env];
+
+    if (!script_knows_shell(path_base(name)) || !(by_env || name[0] == '/'))
+        return NULL;
+
+    const char *path = search_as_execvp(resolver, name);
+    *words = strings_from(*words, by_env);
+    return path && file_is_executable(path) ? path : NULL;
+}
+
 static struct unknown enter_script(struct resolver *resolver, struct strings words)
 {
     struct command *command = resolver->command;
 
-    if (!names_python(words))
-        return (struct unknown){
-            names_shell(words) ? UNKNOWN_SCRIPT : UNKNOWN_INTERPRETER,
-            text_format(resolver->arena, "%s is a script, which may run anything", command->name)};
-    strings_add(resolver->arena, &words, path_real(resolver->arena, command->path));
-    for (size_t i = 1; i < command->argv.count; i++)
-        strings_add(resolver->arena, &words, command->argv.items[i]);
-    command->argv = words;
-    return (struct unknown){0};
+    if (names_python(words)) {
+        command->argv = with_script(resolver, words, path_real(resolver->arena, command->path));
+        return (struct unknown){0};
+    }
+
+    const char *shell = find_shell(resolver, &words);
+    if (shell)
+        return enter_shell(
+            resolver,
+            (struct shell_call){shell, with_script(resolver, words, command->path), command->name});
+    return (struct unknown){
+        names_shell(words) ? UNKNOWN_SCRIPT : UNKNOWN_INTERPRETER,
+        text_format(resolver->arena, "%s is a script, which may run anything", command->name)};
 }
 
-/* Looks at the file that command->path names. Sets *again if command->argv is now another command.
- */
+/* Looks at the file that command->path names. Sets *again if command->argv is now another
+ * command. */
 static struct unknown step_inside(struct resolver *resolver, bool *again)
 {
     struct arena *arena = resolver->arena;
@@ -118,17 +194,22 @@ static struct unknown step_inside(struct resolver *resolver, bool *again)
     const char *base = path_base(command->argv.items[0]);
     struct unknown reason = wrapper_opaque_reason(base);
 
-    command->is_launcher = resolver->hints->is_launcher(base);
-    if (command->is_launcher)
+    if (script_knows_shell(base)) {
+        *again = true;
+        return enter_shell(resolver, (struct shell_call){command->path, command->argv});
+    }
+    if (resolver->hints->is_launcher(base)) {
         reason = (struct unknown){UNKNOWN_LAUNCHER, "is a launcher, which starts its own ranks"};
+        /* A script may well give each task a job of its own to launch. */
+        command->is_launcher = !command_has_script(command);
+    }
     if (reason.why)
         return (struct unknown){reason.kind,
                                 text_format(arena, "%s %s", command->name, reason.why)};
 
     const struct wrapper *wrapper = wrapper_find(base);
     const struct strings interpreter = interpreter_words(arena, command->path);
-    if (wrapper && (interpreter.count > 0 ? wrapper_may_be_script(wrapper)
-                                          : !resolver->hints->starts_mpi(arena, command->path))) {
+    if (wrapper && is_real_wrapper(resolver, wrapper, command->path, interpreter)) {
         strings_add(arena, &command->wrappers, base);
         *again = true;
         return unknown_if(UNKNOWN_WRAPPER, wrapper_strip(arena, wrapper, command));

@@ -120,6 +120,11 @@ bool wrapper_may_be_script(const struct wrapper *wrapper)
     return wrapper->script;
 }
 
+bool wrapper_is_binder(const struct wrapper *wrapper)
+{
+    return wrapper->binds && !wrapper->script;
+}
+
 bool wrapper_binds(const struct command *command)
 {
     for (size_t i = 0; i < command->wrappers.count; i++) {

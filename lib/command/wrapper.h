@@ -17,6 +17,9 @@ bool wrapper_may_be_script(const struct wrapper *wrapper);
 const char *wrapper_strip(struct arena *arena, const struct wrapper *wrapper,
                           struct command *command);
 
+/* Whether it only places the command, as numactl does. */
+bool wrapper_is_binder(const struct wrapper *wrapper);
+
 /* Whether one of the program's wrappers may give it other CPUs than Slurm did. */
 bool wrapper_binds(const struct command *command);
 

@@ -99,7 +99,7 @@ static void search_standard_input(struct name_search *search, const struct step 
 /* The commands of a step's ranks, behind their wrappers, without repeats. */
 struct commands {
     struct arena *arena;
-    struct strings env;
+    const struct step *step;
     struct index *by_text;
     const struct program *items[MAX_PROGRAMS];
     size_t count;
@@ -147,7 +147,9 @@ static const struct program *add_command(struct commands *commands, struct strin
         return NULL;
     }
 
-    struct program *program = program_identify(arena, &(struct command_line){argv, commands->env});
+    const struct command_line line = {argv, commands->step->env,
+                                      .tasks_per_node = layout_most(&commands->step->layout)};
+    struct program *program = program_identify(arena, &line);
     index_put(commands->by_text, text, program);
 
     const char *identity = identity_of(arena, program);
@@ -156,6 +158,8 @@ static const struct program *add_command(struct commands *commands, struct strin
         if (!text_is(input_of(arena, commands->items[i]), input) &&
             text_is(identity_of(arena, commands->items[i]), identity))
             commands->sign = differing_arguments(arena, program);
+    if (!commands->sign)
+        commands->sign = program->command->task_difference;
     commands->items[commands->count++] = program;
     return program;
 }
@@ -178,6 +182,38 @@ static void add_line(struct commands *commands, const struct step *step,
                                      program_name(programs[0]));
 }
 
+static bool is_followed_code(const struct commands *commands, const char *word)
+{
+    for (size_t i = 0; i < commands->count; i++)
+        if (strings_has(commands->items[i]->command->shell_code, word))
+            return true;
+    return false;
+}
+
+/* What a script that was followed does with a variable is known, so its text is passed over. */
+static void search_command_line(struct name_search *search, const struct commands *commands,
+                                struct strings words)
+{
+    for (size_t i = 0; i < words.count; i++)
+        if (!is_followed_code(commands, words.items[i]))
+            search_words(search, (struct strings){words.items + i, 1});
+}
+
+/* But it may hand the variable's name to the program. */
+static void search_script_results(struct name_search *search, const struct command *command)
+{
+    if (!command_has_script(command))
+        return;
+
+    const char *place = command->scripts.count > 0 ? command->scripts.items[0] : "the command line";
+    for (size_t i = 0; i < command->argv.count; i++)
+        search_bytes(search, command->argv.items[i], strlen(command->argv.items[i]), place);
+    for (size_t i = 0; i < command->overridden.count; i++) {
+        const char *value = env_get(command->env, command->overridden.items[i]);
+        search_bytes(search, value, value ? strlen(value) : 0, place);
+    }
+}
+
 /* srun's --input takes the same patterns as --output. These differ between tasks. */
 static bool input_differs(const struct step *step)
 {
@@ -196,7 +232,7 @@ static bool input_differs(const struct step *step)
 const char *farm_sign_find(struct arena *arena, const struct step *step,
                            const struct multiprog *multi_prog)
 {
-    struct commands commands = {arena, step->env, index_new(arena)};
+    struct commands commands = {arena, step, index_new(arena)};
     struct name_search search = {arena, strings_split(arena, "SLURM_PROCID SLURM_LOCALID", " ")};
 
     if (input_differs(step))
@@ -208,17 +244,19 @@ const char *farm_sign_find(struct arena *arena, const struct step *step,
     for (size_t i = 0; i < step->line.components && step->line.components > 1; i++) {
         const struct strings command = srunline_command(&step->line, i);
         add_command(&commands, command);
-        search_words(&search, command);
+        search_command_line(&search, &commands, command);
     }
     if (commands.sign)
         return commands.sign;
-    for (size_t i = 0; i < commands.count; i++)
+    for (size_t i = 0; i < commands.count && commands.count > 1; i++)
         if (program_is_serial(commands.items[i]))
             return text_format(arena, "%s never starts MPI", program_name(commands.items[i]));
 
-    search_words(&search, step->argv);
-    for (size_t i = 0; i < commands.count; i++)
+    search_command_line(&search, &commands, step->argv);
+    for (size_t i = 0; i < commands.count; i++) {
+        search_script_results(&search, commands.items[i]->command);
         search_files_of(&search, commands.items[i]);
+    }
     search_standard_input(&search, step);
     return search.place ? text_format(arena, "%s names %s", search.place, search.variable) : NULL;
 }
@@ -229,6 +267,8 @@ const char *variable_user_find(struct arena *arena, const struct step *step,
     struct name_search search = {arena, strings_split(arena, variable, " ")};
 
     search_words(&search, step->argv);
+    for (size_t i = 0; i < program->command->scripts.count; i++)
+        search_file(&search, program->command->scripts.items[i]);
     search_files_of(&search, program);
     search_standard_input(&search, step);
     if (!search.place && program_holds_text(program, variable))

@@ -33,6 +33,10 @@ static struct strings program_names(struct arena *arena, const struct inspection
     for (size_t i = 0; i < inspection->program_count && settings->rule_count > 0; i++) {
         const struct program *program = inspection->programs[i].program;
         strings_add(arena, &names, program_name(program));
+        for (size_t j = 0; j < program->command->scripts.count; j++) {
+            strings_add(arena, &names, program->command->scripts.items[j]);
+            strings_add(arena, &names, path_real(arena, program->command->scripts.items[j]));
+        }
         if (program->command->path) {
             strings_add(arena, &names, program->command->path);
             strings_add(arena, &names, path_real(arena, program->command->path));

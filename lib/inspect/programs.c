@@ -35,7 +35,7 @@ static size_t program_of_rank(struct program_list *list, const struct multiprog 
     struct arena *arena = list->arena;
     const struct step *step = list->inspection->step;
     struct command_line command = {multiprog_argv(arena, file, rank, strings_from(step->argv, 2)),
-                                   step->env};
+                                   step->env, .tasks_per_node = layout_most(&step->layout)};
 
     /* Two commands with the same name are the same program to us, unless the name is a wrapper's or
      * an interpreter's. Then the whole command is the key. */
@@ -95,7 +95,8 @@ void inspect_programs(struct arena *arena, struct inspection *inspection)
     const struct step *step = inspection->step;
     struct program_list list = {arena, inspection, {0}};
     struct command_line command = {step->argv, step->env,
-                                   inspection->policy.job_options.real_program};
+                                   inspection->policy.job_options.real_program,
+                                   .tasks_per_node = layout_most(&step->layout)};
     struct multiprog *file = arena_alloc(arena, sizeof *file);
 
     inspection->program_of = arena_alloc(arena, step->local_tasks);

@@ -121,7 +121,8 @@ static void set_unknown(struct program *program, struct unknown unknown)
 
 struct program *program_identify(struct arena *arena, const struct command_line *line)
 {
-    static const struct resolve_hints hints = {runtime_is_launcher, starts_mpi};
+    const struct resolve_hints hints = {runtime_is_launcher, starts_mpi, runtime_is_tuning_variable,
+                                        line->tasks_per_node};
     struct program *program = program_new(arena);
     struct command *command = program->command;
 

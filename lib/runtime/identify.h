@@ -12,6 +12,8 @@ struct command_line {
     const char *real_program;
     /* Set if this node's files are known not to be the task's. */
     struct unknown unknown;
+    /* The most tasks that one node has; 0 if unknown. */
+    uint32_t tasks_per_node;
 };
 
 /* Relative paths start in the working directory. */

@@ -48,7 +48,7 @@ make_root() (
         -Wl,--disable-new-dtags,-rpath,/intel:
     program bin/static "$mpi"' char m[] = "MPICH Version: 4.1 PMI_FD";' 'MPI_Init()' -static
     program bin/env '' 0
-    for name in python3 numactl taskset timeout nice time stdbuf valgrind strace perf; do
+    for name in bash dash python3 numactl taskset timeout nice time stdbuf valgrind strace perf; do
         cp bin/env "bin/$name"
     done
     library ".$(readelf -l bin/app | sed -n 's/.*interpreter: \(.*\)]/\1/p')" ''

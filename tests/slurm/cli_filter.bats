@@ -35,6 +35,18 @@ stood_back() {
     chose pmi2
 }
 
+@test "it sees through a script, unless the job's variables could make that a farm" {
+    # shellcheck disable=SC2016  # for the script to expand
+    launch srun -N1 -n2 bash -c 'CUDA_VISIBLE_DEVICES=$SLURM_LOCALID "$@"' bash "$NEEDS_PMI2"
+    is_one_world_of 2
+    chose pmi2
+    # shellcheck disable=SC2016
+    launch srun -N1 -n2 bash -c '[ -z "$SLURM_JOB_ID" ] || export CASE=$SLURM_PROCID; "$@"' \
+        bash "$PROGRAMS/hello-mpich"
+    is_singletons 2
+    never_says 'chose --mpi'
+}
+
 @test "it is silent for what runs as it is" {
     launch srun -n2 sh -c "echo \${SLURM_MPI_TYPE:-none}"
     [ "$output" = $'none\nnone' ]

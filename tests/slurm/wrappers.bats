@@ -127,13 +127,12 @@ sees_through() {
     is_refused_for pmi2 srun -N1 -n2 ./timeout 5 /bin/true
 }
 
-@test "a script or a shell is unknown, unless program= names what it runs" {
-    printf '#!/bin/sh\nexec %s\n' "$NEEDS_PMI2" >job.sh
+@test "a script that does more than pass its command on is unknown, unless program= names what it runs" {
+    printf '#!/bin/sh\ncd /\nexec %s\n' "$NEEDS_PMI2" >job.sh
     chmod +x job.sh
     launch srun -N1 -n2 ./job.sh
     is_silent
     is_unknown './job.sh is a script' ./job.sh
-    is_unknown 'bash is a shell' bash -c "$NEEDS_PMI2"
     is_refused_for pmi2 srun "--hpccheck=program=$NEEDS_PMI2" -N1 -n2 ./job.sh
     paste_cure
     is_one_world_of 2

@@ -14,14 +14,16 @@ static void make_files(void)
         "exe app libmpich.so.12 RPATH=.\n"
         "exe serial; cp app other; cp app case0; cp app case1; ln -s app alias\n"
         "mkdir sub; echo 'n = $SLURM_PROCID' | tee deck >sub/inner; echo 'n = 1' >plain\n"
-        "printf 'SLURM_PROCID\\0' >binary; mkfifo fifo");
+        "printf 'SLURM_PROCID\\0' >binary; mkfifo fifo\n"
+        "printf '#!/bin/sh\\nCUDA_VISIBLE_DEVICES=$SLURM_LOCALID \"$@\"' >gpu\n"
+        "printf '#!/bin/sh\\nCASE_FROM=SLURM_PROCID \"$@\"' >names; chmod +x gpu names");
 }
 
 /* `line` is srun's command line. The task's own command starts at its first "./" or "/". */
 static const char *sign_of(const char *line, const char *multi_prog)
 {
     const struct strings words = words_of(line);
-    struct step step = {.tasks = 4};
+    struct step step = {.tasks = 4, .env = words_of("PATH=/usr/bin:/bin")};
     struct multiprog file;
 
     for (size_t i = 1; i < words.count && !(step.argv.count > 0 && text_is(words.items[i], ":"));
@@ -66,6 +68,11 @@ static const struct {
     {"srun --multi-prog file", "0 ./other %t\n* ./app", NULL},
     {"srun --multi-prog file", "* /usr/bin/nice -n %t ./app a", NULL},
     {"srun -n1 : -n1 ./app a", NULL, NULL},
+    {"srun ./serial", NULL, NULL},
+    {"srun ./gpu ./app plain", NULL, NULL},
+    {"srun ./gpu ./app deck", NULL, "deck names SLURM_PROCID"},
+    {"srun ./names ./app", NULL, "./names names SLURM_PROCID"},
+    {"srun --multi-prog file", "0 ./gpu ./app a\n* ./gpu ./app b", "different arguments"},
     {"srun -n1 ./app a : -n1 ./other b", NULL, NULL},
     {"srun --input=in.%j.%%t -o out.%t ./app -i in.%t", NULL, NULL},
     {"srun ./app plain binary fifo sub /dev/zero /proc/self/environ missing", NULL, NULL},
