@@ -1,6 +1,7 @@
 #include "policy/policy.h"
 
 #include "command/command.h"
+#include "command/variables.h"
 #include "runtime/program.h"
 #include "slurm/step.h"
 
@@ -39,9 +40,25 @@ static void doubt_what_may_be_undone(struct arena *arena, const struct step *ste
     for (size_t i = 0; i < finding->edit_count; i++)
         if (command_overrides(program->command, finding->edits[i].name))
             finding_doubt(finding, text_format(arena,
-                                               "env in the command decides %s, so it cannot "
+                                               "a wrapper in the command decides %s, so it cannot "
                                                "be fixed from outside",
                                                finding->edits[i].name));
+}
+
+/* Such a variable may choose the adapter or the transport. A script that does so to one that MPI's
+ * start depends on leaves the program unknown. */
+static void doubt_what_a_script_decides(struct arena *arena, const struct program *program,
+                                        struct finding *finding)
+{
+    const char *variable = variable_first_beyond_gpu(program->command->uncertain);
+    const bool raises_limit = finding->raises_soft_memlock || finding->raises_hard_memlock;
+
+    if (!variable || raises_limit || checks[finding->id]->depends_on_pmi_type)
+        return;
+    finding_doubt(finding,
+                  text_format(arena, "a script gives %s a value that cannot be told before it runs",
+                              variable));
+    finding->waits_for_evidence = true;
 }
 
 /* A site may ask for a stronger action than the check proposes, unless the finding is in doubt. */
@@ -60,6 +77,7 @@ void policy_decide(struct arena *arena, const struct policy *policy, const struc
                    const struct program *program, struct finding *finding)
 {
     doubt_what_may_be_undone(arena, step, program, finding);
+    doubt_what_a_script_decides(arena, program, finding);
     finding->proposed = site_action(policy->settings, finding);
 
     enum action action = finding->proposed;
