@@ -19,6 +19,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "claim.h"
+#include "election.h"
 
 /* srun's side of the MPIR interface for debuggers. These are weak, so that the plugin also loads
  * in Slurm's other programs. */
@@ -132,6 +133,8 @@ static void take_claim(int connection)
 {
     struct claim claim;
 
+    if (election_answer(connection, state.token))
+        return;
     if (recv(connection, &claim, sizeof claim, 0) != sizeof claim ||
         memcmp(claim.token, state.token, sizeof claim.token) != 0) {
         close(connection);

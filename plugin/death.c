@@ -1,13 +1,13 @@
-/* After a task has died of SIGBUS, notes how full /dev/shm is, and has the inspector explain it.
- * This runs as root, and reads no file. */
+/* After a task has died of a signal, notes what only slurmstepd knows, and has the inspector
+ * explain it. This runs as root, and reads no file. */
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
+#include "base/env.h"
 #include "base/number.h"
+#include "claim.h"
 #include "inspector.h"
 #include "launch.h"
 #include "output.h"
@@ -20,20 +20,23 @@ enum {
 struct death {
     const struct launch *launch;
     spank_t spank;
-    struct statvfs shm;
+    struct death_facts facts;
 };
 
-/* NULL if unknown. */
-static const char *own_name(struct arena *arena)
-{
-    enum {
-        NAME_BYTES = 256
-    };
-    char *name = arena_alloc(arena, NAME_BYTES);
+/* By local task; 0 once it has ended. */
+static uint32_t pids[DEATH_MAX_TASKS];
 
-    if (getenv("SLURMD_NODENAME"))
-        return getenv("SLURMD_NODENAME");
-    return gethostname(name, NAME_BYTES - 1) == 0 ? name : NULL;
+/* Only this hook and task_exit give a task's pid. */
+int slurm_spank_task_post_fork(spank_t spank, int count, char **arguments)
+{
+    unsigned task = DEATH_MAX_TASKS;
+
+    (void)count;
+    (void)arguments;
+    spank_get_item(spank, S_TASK_ID, &task);
+    if (task < DEATH_MAX_TASKS)
+        spank_get_item(spank, S_TASK_PID, &pids[task]);
+    return 0;
 }
 
 static void explain(struct arena *arena, void *context)
@@ -45,12 +48,11 @@ static void explain(struct arena *arena, void *context)
     struct plan *plan = arena_alloc(arena, sizeof *plan);
 
     request.kind = REQUEST_DEATH;
-    request.death = (struct death_facts){
-        .node_name = own_name(arena),
-        .shm_size = number_times(death->shm.f_blocks, death->shm.f_frsize),
-        .shm_used = number_times(death->shm.f_blocks - death->shm.f_bfree, death->shm.f_frsize),
-        .prints = launch->page->plan.responses[CHECK_SHM_SPACE] == RESPONSE_PRINT,
-    };
+    request.settings.timeout_ms += DEATH_SETTLE_MS;
+    request.death = death->facts;
+    request.death.coordinator = env_value(launch->srun_env, SRUN_VARIABLE_COORDINATOR);
+    request.death.pids = pids;
+    request.death.pid_count = number_min(request.local_tasks, DEATH_MAX_TASKS);
 
     const enum inspector_result result = inspector_ask(arena, &inspector, plan);
     inspector_finish(&inspector);
@@ -64,27 +66,53 @@ static void explain(struct arena *arena, void *context)
         slurm_spank_log("%.*s", (int)strlen(message) - text_ends(message, "\n"), message);
 }
 
-static bool died_of_sigbus(spank_t spank)
+/* The inspector judges what counts as full. With half of it free, there is no need to ask. */
+static void look_at_shm(const struct plan *plan, struct death_facts *facts)
 {
-    int status = 0;
+    struct statvfs shm;
 
-    spank_get_item(spank, S_TASK_EXIT_STATUS, &status);
-    return WIFSIGNALED(status) ? WTERMSIG(status) == SIGBUS
-                               : WEXITSTATUS(status) == SHELL_SIGNAL_STATUS + SIGBUS;
+    if (statvfs("/dev/shm", &shm) != 0 || shm.f_bfree >= shm.f_blocks / 2)
+        return;
+    facts->shm_response = plan->responses[CHECK_SHM_SPACE];
+    facts->shm_size = number_times(shm.f_blocks, shm.f_frsize);
+    facts->shm_used = number_times(shm.f_blocks - shm.f_bfree, shm.f_frsize);
+}
+
+/* The first death on a node shows the most, and the later ones are often its effects. But Slurm
+ * collects the dead in any order, so the first SIGILL and the first SIGBUS count too. */
+static bool is_first_of_its_kind(uint32_t signal)
+{
+    static uint32_t seen;
+    const bool first = signal == SIGILL || signal == SIGBUS ? !(seen & 1U << signal) : !seen;
+
+    seen |= 1U << signal;
+    return first;
 }
 
 void death_explain(const struct launch *launch, spank_t spank)
 {
-    static bool sigbus_seen;
+    const struct plan *plan = &launch->page->plan;
     struct death death = {launch, spank};
+    struct death_facts *facts = &death.facts;
+    unsigned task = DEATH_MAX_TASKS;
+    int status = 0;
 
-    /* Only the first death shows anything: each one frees more of /dev/shm. */
-    if (sigbus_seen || !died_of_sigbus(spank))
+    spank_get_item(spank, S_TASK_ID, &task);
+    if (task < DEATH_MAX_TASKS)
+        pids[task] = 0;
+    spank_get_item(spank, S_TASK_EXIT_STATUS, &status);
+
+    const int signal =
+        WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - SHELL_SIGNAL_STATUS;
+    if (signal < SIGHUP || signal > SIGSYS || plan->refuses ||
+        !is_first_of_its_kind((uint32_t)signal))
         return;
-    sigbus_seen = true;
-    if (launch->page->plan.responses[CHECK_SHM_SPACE] == RESPONSE_IGNORE)
-        return;
-    /* The inspector judges what counts as full. With half of it free, there is no need to ask. */
-    if (statvfs("/dev/shm", &death.shm) == 0 && death.shm.f_bfree < death.shm.f_blocks / 2)
+    facts->signal = (uint32_t)signal;
+    facts->reported_by_shell = !WIFSIGNALED(status);
+    if (signal == SIGBUS)
+        look_at_shm(plan, facts);
+    if (launch_is_parallel(launch))
+        facts->signal_response = plan->responses[CHECK_TASK_SIGNAL];
+    if (facts->shm_response != RESPONSE_IGNORE || facts->signal_response != RESPONSE_IGNORE)
         arena_run(explain, &death);
 }

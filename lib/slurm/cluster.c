@@ -223,6 +223,8 @@ struct cluster *cluster_read(struct arena *arena, const char *conf, const char *
         cluster->mpi_default = mpi_default ? mpi_default : "none";
         cluster->default_partition = find_default_partition(arena, lines);
         cluster->task_prolog = conf_value(arena, lines, "TaskProlog");
+        cluster->kill_on_bad_exit = conf_value(arena, lines, "KillOnBadExit");
+        cluster->wait_time = conf_value(arena, lines, "WaitTime");
         cluster->plugstack =
             path_from(arena, path_directory(arena, conf), plugstack ? plugstack : "plugstack.conf");
     }

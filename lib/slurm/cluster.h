@@ -13,6 +13,8 @@ struct cluster {
     const char *default_partition;
     /* The site's TaskProlog, or NULL. */
     const char *task_prolog;
+    /* KillOnBadExit and WaitTime, or NULL. */
+    const char *kill_on_bad_exit, *wait_time;
     const char *plugstack;
     struct strings plugin_directories;
     /* Some plugin directory was read, so a type that is not listed is not installed. */

@@ -24,7 +24,7 @@ static struct inspector_request full_request(void)
         .argv = list_of("app  last"),
         .env = list_of("LD_PRELOAD=\xff\n"),
         .memlock_hard = UINT64_MAX,
-        .death = {"n1", 8, 7, true},
+        .death = {.shm_used = 7, .pids = arena_alloc(test_arena, sizeof(uint32_t)), .pid_count = 1},
     };
 }
 
@@ -47,7 +47,7 @@ TEST(a_request_arrives_as_it_was_sent)
     assert_text(strings_join(test_arena, got.argv, "|"), "app||last");
     assert_text(got.argv.items[got.argv.count], NULL);
     assert_text(got.env.items[0], "LD_PRELOAD=\xff\n");
-    ck_assert(got.srun_env.count == 0 && got.death.shm_used == 7 && got.death.prints);
+    ck_assert(got.srun_env.count == 0 && got.death.shm_used == 7 && got.death.pid_count == 1);
 }
 
 TEST(the_settings_arrive_as_they_were_read)

@@ -1,0 +1,33 @@
+#include "election.h"
+
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "claim.h"
+#include "slurm/election.h"
+
+_Static_assert((int)ELECTION_TOKEN_BYTES == (int)CLAIM_TOKEN_BYTES, "both use srun's one token");
+_Static_assert(sizeof(struct election_request) < sizeof(struct claim), "the size tells them apart");
+
+bool election_answer(int connection, const char *token)
+{
+    static bool decided[TOPIC_COUNT];
+    union {
+        struct election_request request;
+        struct claim refusal;
+    } message;
+
+    if (recv(connection, &message, sizeof message, MSG_PEEK) != sizeof message.request ||
+        memcmp(message.request.token, token, ELECTION_TOKEN_BYTES) != 0 ||
+        message.request.topic >= TOPIC_COUNT)
+        return false;
+
+    const char answer = decided[message.request.topic] ? ELECTION_LOST : ELECTION_WON;
+    decided[message.request.topic] = true;
+    /* Closing with unread bytes would reset the connection, and lose the answer. */
+    recv(connection, &message, sizeof message, 0);
+    send(connection, &answer, 1, MSG_NOSIGNAL);
+    close(connection);
+    return true;
+}

@@ -1,0 +1,21 @@
+# For task_signal.bats.
+
+PROGRAMS += dying-rank-mpich dying-rank-openmpi dying-rank-quick
+
+# Only AMD's Bulldozer family had XOP, which gcc uses to rotate vectors.
+NODE_OTHER_PROCESSOR := $(if $(filter x86_64,$(shell uname -m)),-mxop)
+dying-rank-mpich dying-rank-openmpi: dying-rank-%: dying_rank.c
+	mpicc.$* $(CFLAGS) -O3 $(NODE_OTHER_PROCESSOR) -o $@ $<
+
+dying-rank-quick: dying_rank.c pmi/mvapich2-pmi2/hello
+	$(CC) $(CFLAGS) -o $@ $< $$(pkg-config --cflags mpich) -Lpmi/mvapich2-pmi2 -l:libmpi.so.12 \
+		-Wl,-rpath,$(CURDIR)/pmi/mvapich2-pmi2
+
+ifdef CONDA_BUILDS
+NODE_INTEL := $(lastword $(wildcard $(CONDA_BUILDS)/impi_rt-*))
+PROGRAMS += dying-rank-intel
+
+dying-rank-intel: dying_rank.c
+	$(CC) $(CFLAGS) -o $@ $< -I$(firstword $(wildcard $(CONDA_BUILDS)/mpich-3.*))/include \
+		-L$(NODE_INTEL)/lib -lmpi -Wl,--disable-new-dtags,--allow-shlib-undefined,-rpath,$(NODE_INTEL)/lib
+endif
