@@ -7,10 +7,6 @@
 #include "slurm/identity.h"
 #include "slurm/variables.h"
 
-/* Holds PORT:TOKEN. Any change to this protocol needs a new name, since srun's plugin and a node's
- * can differ during an upgrade. */
-#define SRUN_VARIABLE_COORDINATOR SRUN_VARIABLE_PREFIX "COORDINATOR"
-
 enum {
     CLAIM_TOKEN_BYTES = 32,
     /* srun waits this long at most for the step's other nodes to start. */

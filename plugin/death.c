@@ -5,9 +5,7 @@
 #include <sys/statvfs.h>
 #include <sys/wait.h>
 
-#include "base/env.h"
 #include "base/number.h"
-#include "claim.h"
 #include "inspector.h"
 #include "launch.h"
 #include "output.h"
@@ -50,7 +48,6 @@ static void explain(struct arena *arena, void *context)
     request.kind = REQUEST_DEATH;
     request.settings.timeout_ms += DEATH_SETTLE_MS;
     request.death = death->facts;
-    request.death.coordinator = env_value(launch->srun_env, SRUN_VARIABLE_COORDINATOR);
     request.death.pids = pids;
     request.death.pid_count = number_min(request.local_tasks, DEATH_MAX_TASKS);
 

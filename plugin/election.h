@@ -1,4 +1,4 @@
-/* In srun: picks the one node that explains a death. slurm/election.h has the protocol. */
+/* In srun: picks the one node that prints a finding. slurm/election.h has the protocol. */
 #ifndef HPCCHECK_PLUGIN_ELECTION_H
 #define HPCCHECK_PLUGIN_ELECTION_H
 

@@ -14,7 +14,7 @@
 
 struct inquiry {
     struct arena *arena;
-    const struct inspector_request *request;
+    const struct work *work;
     struct dead_task task;
     struct findings *findings;
 };
@@ -24,8 +24,7 @@ static bool is_elected(const struct inquiry *inquiry, enum election_topic topic,
                        uint32_t nodes_without_srun)
 {
     const struct step *step = inquiry->task.step;
-    const enum tri won =
-        election_ask(inquiry->arena, step, inquiry->request->death.coordinator, topic);
+    const enum tri won = election_ask(inquiry->arena, inquiry->work, topic);
 
     return won == TRI_UNKNOWN ? step->node_index < nodes_without_srun : won == TRI_YES;
 }
@@ -35,7 +34,7 @@ static bool is_elected(const struct inquiry *inquiry, enum election_topic topic,
 static bool other_nodes_are_worth_asking(const struct inquiry *inquiry)
 {
     const struct step *step = inquiry->task.step;
-    const uint32_t signal = inquiry->request->death.signal;
+    const uint32_t signal = inquiry->work->request.death.signal;
 
     return step->nodes > 1 &&
            (signal_is_fault(signal) || (signal == SIGKILL && step->local_tasks == 1));
@@ -47,14 +46,16 @@ static bool explain_waiting(const struct inquiry *inquiry)
     if (!task_signal_may_leave_ranks_waiting(&inquiry->task))
         return false;
 
-    struct survivors survivors = survivors_on_this_node(inquiry->arena, &inquiry->request->death);
+    struct survivors survivors =
+        survivors_on_this_node(inquiry->arena, &inquiry->work->request.death);
     if (survivors.tasks > 0) {
         task_signal_explain_waiting(&inquiry->task, &survivors, inquiry->findings);
         return is_elected(inquiry, TOPIC_WAITING_RANKS, REPORTING_NODES);
     }
     if (!other_nodes_are_worth_asking(inquiry) || !is_elected(inquiry, TOPIC_WAITING_RANKS, 1))
         return false;
-    survivors = survivors_on_other_nodes(inquiry->arena, inquiry->request, inquiry->task.step);
+    survivors =
+        survivors_on_other_nodes(inquiry->arena, &inquiry->work->request, inquiry->task.step);
     task_signal_explain_waiting(&inquiry->task, &survivors, inquiry->findings);
     return true;
 }
@@ -62,7 +63,7 @@ static bool explain_waiting(const struct inquiry *inquiry)
 static bool explain(struct inquiry *inquiry)
 {
     struct arena *arena = inquiry->arena;
-    const struct inspector_request *request = inquiry->request;
+    const struct inspector_request *request = &inquiry->work->request;
     const struct death_facts *death = &request->death;
     const char *node_name = inquiry->task.step->node_name;
 
@@ -101,7 +102,7 @@ bool death_plan(struct arena *arena, struct work *work)
     };
     struct inquiry inquiry = {
         .arena = arena,
-        .request = &work->request,
+        .work = work,
         .task = {.step = step,
                  .rank = number32_or(env_get(step->env, "SLURM_PROCID"), 0),
                  .signal = (int)death->signal,

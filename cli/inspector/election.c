@@ -8,10 +8,17 @@
 
 #include "base/env.h"
 
+/* The connect and the reply each get this share of the inspector's time. */
+enum {
+    TIMEOUT_DIVISOR = 6
+};
+
 /* Returns 0 if there is no answer. SO_SNDTIMEO limits connect() too. */
-static char exchange(const struct addrinfo *srun, const struct election_request *request)
+static char exchange(const struct addrinfo *srun, const struct election_request *request,
+                     uint32_t timeout_ms)
 {
-    const struct timeval patience = {.tv_sec = 1};
+    const uint32_t each_ms = timeout_ms / TIMEOUT_DIVISOR + 1;
+    const struct timeval patience = {each_ms / 1000, each_ms % 1000 * 1000L};
     const int fd = socket(srun->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
     char answer = 0;
 
@@ -26,9 +33,10 @@ static char exchange(const struct addrinfo *srun, const struct election_request 
     return answer;
 }
 
-enum tri election_ask(struct arena *arena, const struct step *step, const char *coordinator,
-                      enum election_topic topic)
+enum tri election_ask(struct arena *arena, const struct work *work, enum election_topic topic)
 {
+    const struct step *step = &work->step;
+    const char *coordinator = env_value(work->request.srun_env, SRUN_VARIABLE_COORDINATOR);
     /* Numbers only, so that no name service is asked. */
     const struct addrinfo hints = {.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV,
                                    .ai_socktype = SOCK_STREAM};
@@ -45,7 +53,7 @@ enum tri election_ask(struct arena *arena, const struct step *step, const char *
         return TRI_UNKNOWN;
     memcpy(request.token, parts.items[1], sizeof request.token);
 
-    const char answer = exchange(srun, &request);
+    const char answer = exchange(srun, &request, work->request.settings.timeout_ms);
     freeaddrinfo(srun);
     return answer ? tri_from(answer == ELECTION_WON) : TRI_UNKNOWN;
 }

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "election.h"
 #include "inspect/probe.h"
 #include "inspector.h"
 #include "output/planner.h"
@@ -12,13 +13,40 @@
 
 _Static_assert(2 * PROBE_TIMEOUT_MS <= PLAN_PROBES_MS, "the plugin waits for both probes");
 
+/* A report shows what each node has found, whatever the others have. */
+static void ask_for_second_node(struct arena *arena, const struct work *work,
+                                struct findings *findings)
+{
+    bool is_needed = false;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < findings->count; i++)
+        is_needed |= findings->items[i]->needs_second_node;
+    if (!is_needed || work->job_options.report)
+        return;
+
+    const enum tri won = election_ask(arena, work, TOPIC_SEEN_ON_TWO_NODES);
+    for (size_t i = 0; i < findings->count; i++) {
+        struct finding *finding = findings->items[i];
+        if (finding->needs_second_node && won == TRI_YES) {
+            finding->elected = true;
+            finding->doubt = "at least one other node of the step has the same";
+        }
+        if (!finding->needs_second_node || won != TRI_NO)
+            findings->items[kept++] = finding;
+    }
+    findings->count = kept;
+}
+
 bool launch_plan(struct arena *arena, struct work *work)
 {
     const struct inspector_request *given = &work->request;
     const struct request request = {&given->settings, &work->job_options, &work->step,
                                     given->slurm_conf, given->slurm_plugin_directory};
+    struct inspection *inspection = inspect(arena, &request);
 
-    work->inspection = inspect(arena, &request);
+    ask_for_second_node(arena, work, &inspection->findings);
+    work->inspection = inspection;
     return plan_make(arena, work->inspection, (uint64_t)(clock_us() - given->started_us),
                      work->plan);
 }

@@ -42,6 +42,7 @@ enum want {
     WANT_NETWORK = 1 << 4,
     WANT_FARM_SIGN = 1 << 5,
     WANT_STEP_ID_USER = 1 << 6,
+    WANT_ISOLATED_INTERFACES = 1 << 7,
 };
 
 /* How a finding shows in a step that runs. The watcher speaks only once it has seen that. */
@@ -69,6 +70,10 @@ struct finding {
     const char *doubt;
     /* It is about this node's own state, so other nodes may not share it. */
     bool about_node;
+    /* It does harm only if another node has it too. Where srun can be asked, the second such node
+     * is elected to print it, and the others drop it. */
+    bool needs_second_node;
+    bool elected;
     /* Not worth a message, since the program may have no use for the fix. */
     bool quiet;
     /* The fix gives the user just what they asked for, so only its absence is worth a message. */

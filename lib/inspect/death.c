@@ -17,7 +17,6 @@ void death_transfer(struct stream *stream, struct death_facts *death)
     death->shm_used = transfer_64(stream, death->shm_used);
     death->shm_response = transfer_response(stream, death->shm_response);
     death->signal_response = transfer_response(stream, death->signal_response);
-    death->coordinator = transfer_string(stream, death->coordinator);
     death->pid_count = transfer_count(stream, death->pid_count);
     if (!death->pids && death->pid_count > 0)
         death->pids = arena_array(stream->arena, death->pid_count, sizeof *death->pids);

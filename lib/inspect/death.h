@@ -27,8 +27,6 @@ struct death_facts {
     /* What to do about shm-space, and about task-signal. */
     enum response shm_response;
     enum response signal_response;
-    /* srun's port and token, as PORT:TOKEN; or NULL. */
-    const char *coordinator;
     /* The process ids of the node's tasks. A task that Slurm has seen end has 0. */
     uint32_t *pids;
     size_t pid_count;

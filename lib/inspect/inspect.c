@@ -5,6 +5,7 @@
 #include "command/command.h"
 #include "inspect/farm_signs.h"
 #include "inspect/task_prolog.h"
+#include "node/isolated.h"
 #include "node/node.h"
 #include "runtime/pmi.h"
 #include "runtime/program.h"
@@ -82,6 +83,8 @@ static void meet_wants(struct inspector *inspector, unsigned wants, struct progr
         node_read_ram(arena, node);
     if (wants & WANT_NETWORK)
         node_read_network(arena, node);
+    if (wants & WANT_ISOLATED_INTERFACES)
+        node_read_isolated(arena, node);
     if (wants & WANT_FARM_SIGN)
         inspector->farm_sign = farm_sign_find(arena, step, inspector->inspection->multi_prog);
     if (wants & WANT_STEP_ID_USER)

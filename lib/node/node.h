@@ -87,6 +87,8 @@ struct node {
     /* Those that are not down. */
     struct strings interfaces;
     enum tri dapl_configured;
+    /* NULL if unknown. */
+    const struct isolated_interfaces *isolated;
 };
 
 /* `root` is NULL for this machine. */

@@ -117,6 +117,8 @@ static bool is_printed_on_this_node(const struct inspection *inspection,
 
     if (is_quiet(finding) && !inspection->policy.job_options.report)
         return false;
+    if (finding->action == ACTION_WARN && finding->elected)
+        return true;
     if (finding->action == ACTION_WARN && finding->about_node)
         return step->node_index < REPORTING_NODES;
     return step->leads && (finding->action == ACTION_WARN || finding->action == ACTION_FIX);

@@ -37,10 +37,10 @@ static const char *const component_directories[] = {"openmpi", "openmpi/lib/open
 
 /* The components that matter to us, for builds that link them in. */
 static const char *const linked_components[] = {
-    "pmix_s1",    "pmix_s2",    "pmix_cray",   "pmix_ext1x",  "pmix_ext2x",
-    "pmix_ext3x", "pmix_ext4x", "pmix_pmix2x", "pmix_pmix3x", "pmix_pmix4x",
-    "pml_ucx",    "pml_cm",     "pml_ob1",     "mtl_psm2",    "mtl_ofi",
-    "btl_tcp",    "btl_openib", "btl_uct",     "btl_ofi",
+    "pmix_s1",    "pmix_s2",     "pmix_cray",   "pmix_ext1x",  "pmix_ext2x", "pmix_ext3x",
+    "pmix_ext4x", "pmix_pmix2x", "pmix_pmix3x", "pmix_pmix4x", "pml_ucx",    "pml_cm",
+    "pml_ob1",    "mtl_psm2",    "mtl_ofi",     "btl_tcp",     "btl_openib", "btl_uct",
+    "btl_ofi",    "btl_usnic",   "mtl_psm",
 };
 
 static bool openmpi_owns(const struct object *object)
@@ -331,6 +331,54 @@ static const char *btl_without_ofi(struct arena *arena, const struct program *pr
     return kept.count > 0 ? strings_join(arena, kept, ",") : "self";
 }
 
+/* From 4.1.1 on, the ucx PML stands aside on a node with no adapter, unless it is told not to. */
+static bool ucx_may_take_tcp(const struct transport_choice *choice)
+{
+    const struct program *program = choice->program;
+
+    return allows_component(choice->arena, program, "pml", "ucx") &&
+           (strverscmp(program->mpi->name, "Open MPI 4.1.1") < 0 || openmpi_is_reranked(choice) ||
+            openmpi_ucx_parameter(choice, "tls"));
+}
+
+/* Whether nothing will be preferred to ob1's TCP BTL between nodes. */
+static bool is_left_with_tcp(const struct transport_choice *choice)
+{
+    struct arena *arena = choice->arena;
+    const struct program *program = choice->program;
+    const bool cm = allows_component(arena, program, "pml", "cm");
+    const bool ofi_mtl = cm && allows_component(arena, program, "mtl", "ofi");
+
+    if (!allows_component(arena, program, "btl", "tcp") || ucx_may_take_tcp(choice))
+        return false;
+    /* The ofi MTL passes over libfabric's TCP providers, unless it is given a list of its own. */
+    if (ofi_mtl &&
+        (openmpi_parameter(arena, program, "mtl_ofi_provider_include").value ||
+         openmpi_parameter(arena, program, "mtl_ofi_provider_exclude").value ||
+         env_value(program->parameters->entries, MCA_PREFIX "opal_common_ofi_provider_include")))
+        return false;
+    if (choice->node->adapters_complete && !node_active(choice->node))
+        return true;
+    return !ofi_mtl && !(cm && allows_component(arena, program, "mtl", "psm")) &&
+           !allows_component(arena, program, "pml", "ucx") &&
+           !allows_component(arena, program, "btl", "openib") &&
+           !allows_component(arena, program, "btl", "uct") &&
+           !allows_component(arena, program, "btl", "ofi") &&
+           !allows_component(arena, program, "btl", "usnic");
+}
+
+static void choose_tcp_interfaces(struct transport_choice *choice)
+{
+    struct arena *arena = choice->arena;
+    const struct program *program = choice->program;
+    const struct parameter exclude = openmpi_parameter(arena, program, "btl_tcp_if_exclude");
+
+    /* A list of one's own replaces the default, which keeps it off the loopback interface. */
+    if (!exclude.value && !openmpi_parameter(arena, program, "btl_tcp_if_include").value &&
+        !program->parameters->unsure && is_left_with_tcp(choice))
+        choice->transport.tcp_exclusion = (struct parameter){exclude.name, "127.0.0.1/8"};
+}
+
 /* The PML with the highest priority wins: ucx on Mellanox, then cm with an MTL, then ob1. */
 static void choose_openmpi(struct transport_choice *choice)
 {
@@ -367,8 +415,10 @@ static void choose_openmpi(struct transport_choice *choice)
         const enum reliance use = only_ofi ? USE_FORCED : USE_DEFAULT;
         if (cm && allows_component(arena, program, "mtl", "ofi") && (!meant_tcp || !ob1))
             libfabric_use(choice, ob1 ? USE_MAYBE : reliance_min(use, bound), USE_MAYBE);
-        if (ob1)
+        if (ob1) {
             choose_openmpi_btl(choice, bound);
+            choose_tcp_interfaces(choice);
+        }
     }
 }
 

@@ -46,6 +46,9 @@ struct transport {
     enum reliance ucx;
     enum reliance ofi;
     struct legacy_fabric legacy_fabric;
+    /* If the MPI will send over every TCP interface that is up: the setting that lists those to
+     * leave out, and what that list must always hold. Otherwise the name is NULL. */
+    struct parameter tcp_exclusion;
 
     /* What uses verbs, such as "UCX"; and the setting that forces it. Either may be NULL. */
     const char *verbs_user;

@@ -1,4 +1,4 @@
-/* When tasks die alike on many nodes, srun elects the first that asks to explain it. A node
+/* When many nodes have the same finding, srun elects the first that asks to print it. A node
  * connects to the port that srun has opened for refusals, sends a request, and reads one byte. */
 #ifndef HPCCHECK_ELECTION_H
 #define HPCCHECK_ELECTION_H
@@ -16,6 +16,8 @@ enum election_topic {
     TOPIC_FULL_SHM,
     TOPIC_ILLEGAL_INSTRUCTION,
     TOPIC_WAITING_RANKS,
+    /* For a finding that needs_second_node. Here the second node to ask wins. */
+    TOPIC_SEEN_ON_TWO_NODES,
     TOPIC_COUNT,
 };
 

@@ -12,6 +12,9 @@
 #define SRUN_VARIABLE_STEP SRUN_VARIABLE_PREFIX "STEP"
 #define SRUN_VARIABLE_OPTIONS SRUN_VARIABLE_PREFIX "WORDS"
 #define SRUN_VARIABLE_PROLOG SRUN_VARIABLE_PREFIX "PROLOG"
+/* PORT:TOKEN, where srun takes refusals and holds elections. A change to the messages of
+ * either needs a new name, since srun's plugin and a node's can differ during an upgrade. */
+#define SRUN_VARIABLE_COORDINATOR SRUN_VARIABLE_PREFIX "COORDINATOR"
 
 /* Whether the variables show that a container plugin was given an option. */
 bool step_names_container(struct strings env);

@@ -7,6 +7,7 @@
 #   LAB_SHM          the size of each node's /dev/shm (1G)
 #   LAB_KILL_WAIT    the seconds from SIGTERM to SIGKILL (2)
 #   LAB_MEMLOCK      slurmd's SOFT:HARD limit in bytes; LAB_MEMLOCK_n2 sets one node's
+#   LAB_NETWORKS     "separate" gives each node a network stack of its own, with an eth0 (shared)
 # plugin_on reads HPCCHECK_PREFIX, where hpccheck is installed.
 
 LAB_SOURCE=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -26,6 +27,41 @@ cluster_nodes() {
     seq -f 'n%g' "${LAB_NODES:-2}"
 }
 
+has_separate_networks() {
+    [ "${LAB_NETWORKS-}" = separate ]
+}
+
+# address_of login|NODE
+address_of() {
+    if ! has_separate_networks; then
+        echo 127.0.0.1
+    elif [ "$1" = login ]; then
+        echo 192.0.2.1
+    else
+        echo "192.0.2.$((10 + ${1#n}))"
+    fi
+}
+
+# Joins each node's eth0 to a bridge, which also has the other end of the login node's lab0.
+connect_nodes() {
+    local node
+    [ ! -e /sys/class/net/switch ] || return 0
+    ip link add switch up type bridge
+    ip link set lab1 master switch
+    for node in $(cluster_nodes); do
+        ip netns add "$node"
+        ip link add "to-$node" up master switch type veth peer name eth0 netns "$node"
+        ip -n "$node" address add "$(address_of "$node")/24" dev eth0
+        ip -n "$node" link set eth0 up
+        ip -n "$node" link set lo up
+    done
+    # tests/lab/enter has covered this file with one of the lab's own.
+    { grep -v ' login ' /etc/hosts && for node in login $(cluster_nodes); do
+        echo "$(address_of "$node") $node"
+    done; } >"$LAB/hosts.new"
+    cat "$LAB/hosts.new" >"$LAB/hosts"
+}
+
 write_security_settings() {
     if [ "$(slurm_release)" -ge 2405 ]; then
         # From this release on, Slurm's libpmi does not work with cred/none.
@@ -42,7 +78,7 @@ write_slurm_conf() {
     local node
     cat <<CONF
 ClusterName=lab
-SlurmctldHost=login(127.0.0.1)
+SlurmctldHost=login($(address_of login))
 SlurmUser=root
 StateSaveLocation=$LAB/state
 SlurmctldPidFile=$LAB/slurmctld.pid
@@ -62,7 +98,7 @@ KillWait=${LAB_KILL_WAIT:-2}
 CONF
     write_security_settings
     for node in $(cluster_nodes); do
-        echo "NodeName=$node NodeAddr=127.0.0.1 Port=$((17000 + ${node#n}))" \
+        echo "NodeName=$node NodeAddr=$(address_of "$node") Port=$((17000 + ${node#n}))" \
             "CPUs=${LAB_CPUS:-8} RealMemory=65536"
     done
     echo 'PartitionName=main Nodes=ALL Default=YES'
@@ -96,10 +132,11 @@ daemon() {
 
 # cluster_start [SLURM.CONF LINE...]: a new cluster, without the plugin.
 cluster_start() {
-    local node
+    local node network=()
     cluster_stop
     umask 022
     mkdir -p "$LAB/state"
+    ! has_separate_networks || connect_nodes
     write_slurm_conf "$@" >"$SLURM_CONF"
     plugin_off
     : >"$LAB/syslog"
@@ -110,7 +147,8 @@ cluster_start() {
     for node in $(cluster_nodes); do
         mkdir -p "$LAB/$node/spool"
         install -d -m 1777 "$LAB/$node/tmp"
-        daemon "$node" unshare --mount --uts "$LAB_SOURCE/node" "$node"
+        ! has_separate_networks || network=(nsenter "--net=/run/netns/$node")
+        daemon "$node" "${network[@]}" unshare --mount --uts "$LAB_SOURCE/node" "$node"
     done
     eventually $((30 + ${LAB_NODES:-2})) cluster_is_idle || {
         tail "$LAB"/*.out >&2

@@ -3,6 +3,7 @@
  *   null     writes through a null pointer
  *   stack    needs 12 MiB of stack, where the others need 4
  *   exit     exits with an error
+ *   abort    calls MPI_Abort
  *   wait     sleeps
  *   NUMBER   raises that signal */
 #include <mpi.h>
@@ -11,6 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+/* The stand-in MPI has none. */
+#pragma weak MPI_Abort
 
 enum {
     WORDS = 64,
@@ -46,6 +50,8 @@ static void fail(const char *how)
         use_stack(12);
     else if (strcmp(how, "exit") == 0)
         _exit(3);
+    else if (strcmp(how, "abort") == 0)
+        MPI_Abort(MPI_COMM_WORLD, 3);
     else if (strcmp(how, "wait") == 0)
         sleep(60);
     else

@@ -1,6 +1,9 @@
-# For task_signal.bats.
+# For task_signal.bats and tcp_interface.bats.
 
-PROGRAMS += dying-rank-mpich dying-rank-openmpi dying-rank-quick
+PROGRAMS += dying-rank-mpich dying-rank-openmpi dying-rank-quick exchange-openmpi
+
+exchange-openmpi: exchange.c
+	mpicc.openmpi $(CFLAGS) -o $@ $<
 
 # Only AMD's Bulldozer family had XOP, which gcc uses to rotate vectors.
 NODE_OTHER_PROCESSOR := $(if $(filter x86_64,$(shell uname -m)),-mxop)

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154,SC2016  # bats sets status, output and stderr; the job has its own $
 
 load helpers
+load background
 load pmi
 
 export LAB_NODES=3
@@ -18,24 +19,6 @@ setup_file() {
 need_other_processor() {
     [ "$(uname -m)" = x86_64 ] && ! grep -qw xop /proc/cpuinfo ||
         skip "the test's instruction is illegal only on x86-64 without XOP"
-}
-
-# start [NAME=VALUE...] srun ARGUMENT...: in the background, until finish.
-start() {
-    : >err
-    as_user "$@" >out 2>err &
-    srun_pid=$!
-}
-
-finish() {
-    status=0
-    wait "$srun_pid" || status=$?
-    output=$(cat out) stderr=$(cat err)
-    printf 'status: %s\nstdout: %s\nstderr: %s\n' "$status" "$output" "$stderr"
-}
-
-step_still_runs() {
-    [ -n "$(squeue -h -s)" ] && kill -0 "$srun_pid"
 }
 
 # hangs_with_advice [NAME=VALUE...] srun ARGUMENT...: our message comes while the step runs, and the
@@ -62,7 +45,7 @@ ranks_have_started() {
 @test "code for another processor is explained, and the named -march cures it (exadg/exadg 180)" {
     need_other_processor
     need_pmix
-    local step=("$RING_FENCE" srun --mpi=pmix -N2 -n2)
+    local step=("$RING_FENCE" srun --mpi=pmix -K -N2 -n2)
     launch_without_plugin "${step[@]}" "$PROGRAMS/dying-rank-openmpi" rotate 1
     failed
     says 'Illegal instruction'
@@ -108,7 +91,7 @@ ranks_have_started() {
 }
 
 @test "ranks that die on three nodes beside waiting ones are explained once, with no word of the stack" {
-    hangs_with_advice "${PMI2[@]}" -N3 -n6 --hpccheck=program="$QUICK" sh -c \
+    hangs_with_advice "${PMI2[@]}" -N3 --ntasks-per-node=2 --hpccheck=program="$QUICK" sh -c \
         'if [ "$SLURM_LOCALID" = 1 ]; then "$0" null; else exec "$0" wait; fi' "$QUICK"
     says "exited with 139, a shell's status for SIGSEGV" '1 other task on n'
     never_says stack
@@ -140,9 +123,9 @@ ranks_have_started() {
     [ -z "$(log_records)" ]
 }
 
-@test "a crash under pmix, where Slurm ends the step, draws nothing" {
+@test "MPI_Abort, after which Slurm kills the other ranks, draws nothing" {
     need_pmix
-    launch srun --mpi=pmix -N2 -n2 "$PROGRAMS/dying-rank-openmpi" null 1
+    launch srun --mpi=pmix -N2 -n2 "$PROGRAMS/dying-rank-openmpi" abort 1
     failed
     is_silent
 }

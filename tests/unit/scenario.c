@@ -5,6 +5,7 @@
 #include "base/env.h"
 #include "base/number.h"
 #include "command/command.h"
+#include "node/isolated.h"
 #include "node/node.h"
 #include "runtime/libraries.h"
 #include "runtime/mpi.h"
@@ -280,6 +281,12 @@ static void apply(struct scenario *scenario, const char *word, const char *value
                 words_of("MPIR_CVAR_PMI_VERSION MPICH_PMI_VERSION");
     } else if (text_is(word, "reads-mvp")) {
         scenario->mpi.features = words_of("MVP_ENABLE_AFFINITY");
+    } else if (text_is(word, "version")) {
+        scenario->mpi.name = text_format(test_arena, "%s %s", scenario->mpi.runtime->name, value);
+    } else if (text_is(word, "docker0")) {
+        static struct isolated_interface bridge = {"docker0", "172.17.0.1", "is a bridge"};
+        static const struct isolated_interfaces isolated = {&bridge, 1};
+        scenario->node.isolated = &isolated;
     } else if (text_is(word, "serial-peer")) {
         static struct command monitor = {.name = "./monitor"};
         static const struct program peer = {.command = &monitor};

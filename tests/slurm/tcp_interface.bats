@@ -1,0 +1,83 @@
+#!/usr/bin/env bats
+# Real Open MPI over TCP, between nodes that each have a network stack of their own.
+# shellcheck disable=SC2154  # bats sets status, output and stderr
+
+load helpers
+load background
+load pmi
+
+export LAB_NODES=3 LAB_NETWORKS=separate
+EXCHANGE=$PROGRAMS/exchange-openmpi
+PMIX=(srun --mpi=pmix)
+
+setup_file() {
+    cluster_start
+}
+
+setup() {
+    fresh_start
+    need_pmix
+}
+
+teardown() {
+    local node
+    for node in $(cluster_nodes); do
+        ip -n "$node" link delete docker0 2>/dev/null || true
+        ip -n "$node" link delete eth1 2>/dev/null || true
+    done
+}
+
+add_docker0() {
+    local node
+    for node; do
+        ip -n "$node" link add docker0 up type bridge
+        ip -n "$node" address add 172.17.0.1/16 dev docker0
+    done
+}
+
+# stopped_at TEXT COMMAND...: a launch that would hang, ended once it has printed the text.
+stopped_at() {
+    start "${@:2}"
+    eventually 30 grep -qE "$1" err || { cat err && return 1; }
+    step_still_runs
+    as_user scancel --signal=KILL --me
+    finish
+    failed
+}
+
+@test "docker0 on every node hangs Open MPI; one warning names the cure (open-mpi/ompi 10926)" {
+    add_docker0 n1 n2 n3
+    plugin_off
+    start "${PMIX[@]}" -N3 "$EXCHANGE"
+    sleep 3
+    as_user scancel --signal=KILL --me
+    finish
+    failed
+    [ -z "$output" ]
+
+    plugin_on
+    stopped_at 'do this' "${PMIX[@]}" -N3 "$EXCHANGE"
+    was_warned tcp-interface
+    says 'docker0 (172.17.0.1) is a bridge' 'one other node of the step has the same'
+    runs_quietly 3 bash -c "$(cure)"'; "$@"' bash "${PMIX[@]}" -N3 "$EXCHANGE"
+}
+
+@test "docker0 draws nothing in a step on one node, with a list of interfaces, or on one node alone" {
+    add_docker0 n1 n2
+    runs_quietly 2 "${PMIX[@]}" -w n1 -n2 "$EXCHANGE"
+    runs_quietly 2 OMPI_MCA_btl_tcp_if_include=eth0 "${PMIX[@]}" -w n1,n2 "$EXCHANGE"
+    runs_quietly 2 "${PMIX[@]}" -w n1,n3 "$EXCHANGE"
+    [ -z "$(log_records)" ]
+}
+
+@test "an address on a link with no carrier is warned of too" {
+    local number
+    for number in 1 2; do
+        ip -n "n$number" link add eth1 up type veth peer name unplugged
+        ip -n "n$number" address add "198.51.100.$number/24" dev eth1
+    done
+    stopped_at 'do this' "${PMIX[@]}" -w n1,n2 "$EXCHANGE"
+    was_warned tcp-interface
+    says 'has no carrier'
+    runs_quietly 2 bash -c "$(cure)"'; "$@"' bash "${PMIX[@]}" -w n1,n2 "$EXCHANGE"
+}
