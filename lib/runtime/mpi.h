@@ -31,6 +31,8 @@ struct mpi {
 
     struct pmi_client client;
     struct pmi_loader pmi_loader;
+    /* Its PMIx library, if MPI_Init would read other nodes' data through a broken store. */
+    const char *faulty_pmix_client;
 
     /* The libraries that it calls directly, and those that it may load at run time. */
     bool links_ucx;

@@ -10,6 +10,7 @@
 #include "runtime/mpi.h"
 #include "runtime/mpi_library.h"
 #include "runtime/parameters.h"
+#include "runtime/pmix_store.h"
 #include "runtime/program.h"
 #include "runtime/runtime.h"
 #include "runtime/transport.h"
@@ -253,6 +254,14 @@ static void describe_client(struct program *program, bool is_static)
     };
 }
 
+/* Unless told otherwise, MPI_Init brings every rank's data to each node's store. */
+static bool collects_data(const struct program *program)
+{
+    return !text_among_folded(
+        env_value(program->parameters->entries, MCA_PREFIX "pmix_base_collect_data"),
+        "0 f false n no disabled");
+}
+
 static void describe(struct arena *arena, struct program *program)
 {
     struct mpi *mpi = program->mpi;
@@ -268,6 +277,8 @@ static void describe(struct arena *arena, struct program *program)
     mpi->may_load_ucx = strings_has(mpi->features, "pml_ucx");
     mpi->may_load_ofi = strings_has(mpi->features, "mtl_ofi");
     describe_client(program, program->files->mpi == files_executable(program->files));
+    if (mpi->initialised && collects_data(program))
+        mpi->faulty_pmix_client = pmix_store_faulty_client(arena, program);
 }
 
 /* Whether the build has the component, and its parameters let it be used. */

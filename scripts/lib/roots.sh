@@ -53,6 +53,11 @@ enter_root() {
     [ ! -c /dev/fuse ] || [ -e "$root/dev/fuse" ] || cp -a /dev/fuse "$root/dev/"
     mkdir -p "$root$place"
     mount --bind -o ro "$tree" "$root$place"
+    # conda-forge's programs hold the path at which they were installed.
+    if [ -d "$HPCCHECK_CACHE/conda" ]; then
+        mkdir -p "$root$HPCCHECK_CACHE/conda"
+        mount --bind -o ro "$HPCCHECK_CACHE/conda" "$root$HPCCHECK_CACHE/conda"
+    fi
     # In place: a new file would undo the mount over it in a lab that is running in this root.
     cat /etc/hosts >"$root/etc/hosts"
     cat /etc/resolv.conf >"$root/etc/resolv.conf"

@@ -116,6 +116,7 @@ static const struct {
     {"gasnet-doubt", AT(gasnet.doubt), "GASNet is in doubt"},
     {"psm2-user", AT(libraries.psm2_user), "libown.so"},
     {"doubt", MPI(doubt), "only a library calls it"},
+    {"faulty-pmix", MPI(faulty_pmix_client), "/libpmix.so.2"},
     {"has-pmi1", MPI(pmi_loader.on_node[LIBRARY_SLURM_PMI1]), "/pmi1.so"},
     {"has-pmi2", MPI(pmi_loader.on_node[LIBRARY_PMI2]), "/pmi2.so"},
     {"has-pmix", MPI(pmi_loader.on_node[LIBRARY_PMIX]), "/pmix.so"},
