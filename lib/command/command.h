@@ -55,6 +55,10 @@ static inline struct unknown unknown_if(enum unknown_kind kind, const char *why)
 struct command {
     /* The kind of reason that program->unknown puts into words. */
     enum unknown_kind unknown_kind;
+    /* It is mpirun or the like, and no script starts it. */
+    bool is_launcher;
+    /* A script uses a variable by which Slurm describes the job. A prediction may lack it. */
+    bool uses_job_variable;
     /* The program as it was named, and its arguments. */
     const char *name;
     struct strings argv;
@@ -63,8 +67,6 @@ struct command {
     const char *path;
     /* Where its relative paths start; NULL for the working directory. */
     const char *directory;
-    /* It is mpirun or the like, and no script starts it. */
-    bool is_launcher;
 
     /* The environment as the program gets it. */
     struct strings env;
@@ -83,8 +85,6 @@ struct command {
     const char *task_source;
     /* How they use one for more than choosing a device or CPU, as a clause; or NULL. */
     const char *task_difference;
-    /* They use a variable by which Slurm describes the job, and which a prediction may lack. */
-    bool uses_job_variable;
 
     /* For Python: the files that were read to see what it imports, and mpi4py's module. */
     struct strings python_sources;

@@ -100,9 +100,9 @@ static void identify_shell(struct shell *shell, const char *path)
 static struct script read_command_line(struct shell *shell, struct strings argv)
 {
     size_t next = shell_take_options(shell, argv, 1);
-    const char *word = next < argv.count ? argv.items[next] : NULL;
-    const size_t letters = text_starts(word, "-") ? strspn(word + 1, "eux") : 0;
-    const bool has_code = text_starts(word, "-") && text_is(word + 1 + letters, "c");
+    const char *word = next < argv.count ? argv.items[next] : "";
+    const size_t letters = word[0] == '-' ? strspn(word + 1, "eux") : 0;
+    const bool has_code = word[0] == '-' && text_is(word + 1 + letters, "c");
 
     if (has_code) {
         const char *options = text_slice(shell->arena, word, 1 + letters);
@@ -118,7 +118,7 @@ static struct script read_command_line(struct shell *shell, struct strings argv)
     /* After the code comes $0. */
     for (size_t i = next + 1 + has_code; i < argv.count; i++)
         strings_add(shell->arena, &shell->run.arguments, shell_import(argv.items[i]));
-    return has_code ? (struct script){.code = word} : (struct script){.file = word};
+    return (struct script){.file = has_code ? NULL : word, .code = has_code ? word : NULL};
 }
 
 static const char *read_source(struct shell *shell, const struct script *script)

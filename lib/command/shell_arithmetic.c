@@ -54,7 +54,9 @@ static uint64_t apply_to_unknown(struct calculation *sum, uint64_t left, char si
 
 static uint64_t apply(struct calculation *sum, uint64_t left, char sign, uint64_t right)
 {
-    if ((sign == '/' || sign == '%') && right == 0)
+    const bool divides = sign != '+' && sign != '-' && sign != '*';
+
+    if (divides && right == 0)
         return fail(sum);
     if (left == UNLIMITED || right == UNLIMITED)
         return apply_to_unknown(sum, left, sign, right);

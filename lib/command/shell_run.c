@@ -97,7 +97,7 @@ static void run_export(struct shell *shell, const struct shell_word *words)
         strings_add(shell->arena, &values, value);
         strings_add(shell->arena, &sources, shell->run.source);
     }
-    for (const struct shell_word *word = words; index < values.count && !shell->objection.clause;
+    for (const struct shell_word *word = words; word && !shell->objection.clause;
          word = word->next, index++) {
         shell->run.source = sources.items[index];
         if (word->name)

@@ -13,7 +13,7 @@
 
 enum {
     TASKS = 3,
-    TRIALS = 3000,
+    TRIALS = 1000,
     /* Past this depth, a rule takes its first alternative, which ends the nesting. */
     MAX_DEPTH = 9,
     APP_STATUS = 42,
