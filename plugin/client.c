@@ -4,11 +4,14 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "coordinator.h"
 #include "policy/settings_file.h"
 #include "site_settings.h"
 #include "slurm/srunline.h"
 #include "slurm/variables.h"
+
+enum {
+    MAX_SUBMITTER_BYTES = 65536
+};
 
 static bool option_given;
 
@@ -80,17 +83,45 @@ void client_export_variables(void)
     pass_on(SRUN_VARIABLE_STEP, "SLURM_STEP_ID");
     pass_on(SRUN_VARIABLE_OPTIONS, "HPCCHECK");
     pass_on(SRUN_VARIABLE_PROLOG, "SLURM_TASK_PROLOG");
+    pass_on(SRUN_VARIABLE_LIBRARY_PATH, "LD_LIBRARY_PATH");
+    pass_on(SRUN_VARIABLE_EXPORT, "SRUN_EXPORT_ENV");
 }
 
-static void open_unless_off(struct arena *arena, void *context)
+static void export_submitter(struct arena *arena, void *context)
 {
-    if (settings_of_line(arena, *(const struct strings *)context, "")->mode != MODE_OFF)
-        coordinator_open();
+    const struct strings names = strings_split(arena, INHERITED_VARIABLES, " ");
+    struct text settings = {.arena = arena};
+
+    (void)context;
+    for (size_t i = 0; i < names.count; i++)
+        if (getenv(names.items[i]))
+            text_addf(&settings, "%s=%s ", names.items[i], getenv(names.items[i]));
+    /* A variable past the kernel's limit would stop the job's script from starting. */
+    setenv(SUBMITTER_VARIABLE, settings.length < MAX_SUBMITTER_BYTES ? settings.data : "", 1);
 }
 
-void client_listen_for_refusals(int count, char **arguments)
+void client_note_submitter(void)
 {
-    struct strings line = {(const char **)arguments, (size_t)count};
+    if (getenv("SLURM_JOB_ID"))
+        arena_run(export_submitter, NULL);
+}
 
-    arena_run(open_unless_off, &line);
+struct site_line {
+    struct strings arguments;
+    bool is_on;
+};
+
+static void read_site_line(struct arena *arena, void *context)
+{
+    struct site_line *line = context;
+
+    line->is_on = settings_of_line(arena, line->arguments, "")->mode != MODE_OFF;
+}
+
+bool client_is_on(int count, char **arguments)
+{
+    struct site_line line = {{(const char **)arguments, (size_t)count}};
+
+    arena_run(read_site_line, &line);
+    return line.is_on;
 }

@@ -13,7 +13,10 @@ void client_check_variable(int count, char **arguments);
 /* srun only: passes on what the nodes cannot know. */
 void client_export_variables(void);
 
-/* In srun, unless the plugstack line says mode=off. */
-void client_listen_for_refusals(int count, char **arguments);
+/* In sbatch and salloc: tells the new job what it inherits from the one that submits it. */
+void client_note_submitter(void);
+
+/* False if the plugstack line says mode=off. It opens no file. */
+bool client_is_on(int count, char **arguments);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "client.h"
 #include "coordinator.h"
+#include "srun_trouble.h"
 #include "stepd.h"
 
 SPANK_PLUGIN(hpccheck, 1)
@@ -36,7 +37,12 @@ int slurm_spank_init(spank_t spank, int count, char **arguments)
         spank_option_register(spank, &option);
     if (context == S_CTX_LOCAL) {
         client_export_variables();
-        client_listen_for_refusals(count, arguments);
+        if (client_is_on(count, arguments)) {
+            coordinator_open();
+            srun_trouble_begin(count, arguments);
+        }
+    } else if (context == S_CTX_ALLOCATOR && client_is_on(count, arguments)) {
+        client_note_submitter();
     } else if (context == S_CTX_REMOTE) {
         stepd_start(spank, count, arguments);
     }
@@ -51,6 +57,8 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
         client_check_variable(count, arguments);
     else if (context == S_CTX_REMOTE)
         stepd_prepare(spank);
+    if (context == S_CTX_LOCAL)
+        srun_trouble_options_read();
     return 0;
 }
 
@@ -61,6 +69,7 @@ int slurm_spank_local_user_init(spank_t spank, int count, char **arguments)
 
     (void)count;
     (void)arguments;
+    srun_trouble_step_made();
     spank_get_item(spank, S_JOB_NNODES, &nodes);
     spank_get_item(spank, S_JOB_TOTAL_TASK_COUNT, &tasks);
     coordinator_start(nodes, tasks);

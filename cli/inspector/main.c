@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #include "inspector.h"
+#include "slurm/srun_trouble.h"
+#include "srun.h"
 
 struct exchange {
     struct work work;
@@ -98,7 +100,8 @@ int main(int argc, char **argv)
     static struct plan plan;
     struct exchange exchange = {.work.plan = &plan, .status = REPLY_NO_MEMORY};
 
-    (void)argv;
+    if (argc > 1 && text_is(argv[1], SRUN_TROUBLE_FLAG))
+        return srun_explain(argc, argv);
     if (argc != 1 || isatty(STDIN_FILENO)) {
         (void)fputs("hpccheck-inspector is for the Slurm plugin to run. Try hpccheck check.\n",
                     stderr);

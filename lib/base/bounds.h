@@ -7,6 +7,9 @@ enum {
     MAX_LIBRARY_DEPTH = 2048,
     MAX_SEARCH_DIRECTORIES = 4096,
     MAX_SYMBOLS = 4 << 20,
+    MAX_VERSIONS = 4096,
+    /* Entries of hash and version tables that one search for undefined symbols may read. */
+    MAX_BINDING_STEPS = 2 << 20,
     MAX_SECTION_BYTES = 64 << 20,
     MAX_WRAPPERS = 16,
     MAX_PROGRAMS = 64,

@@ -1,17 +1,103 @@
-#include "checks/check.h"
+#include "checks/inherited_setting.h"
+
+#include "base/env.h"
+#include "checks/load.h"
+#include "runtime/files.h"
+#include "runtime/load_failure.h"
+#include "runtime/program.h"
+
+static void blame_export(struct findings *out, struct finding *finding, struct step_export export,
+                         const struct srunline *line, const char *lost)
+{
+    finding->found = say(
+        out, "srun inherits %s=%s%s, and so does not pass on %s", export.variable, export.value,
+        text_is(export.variable, "SLURM_EXPORT_ENV") ? ", as sbatch --export sets it" : "", lost);
+    finding->cure = say(out, "export %s=ALL", export.variable);
+    finding->other_cure = line ? srunline_with(out->arena, line, &srun_export, "ALL") : NULL;
+    finding->other_purpose = "for this step alone";
+}
+
+static const char *lost_library_path(struct findings *out, const struct load_failure *failure)
+{
+    return failure->difference
+               ? say(out, "the LD_LIBRARY_PATH that leads to %s", failure->difference)
+               : "LD_LIBRARY_PATH";
+}
 
 static void check_inherited_setting(const struct facts *facts, struct findings *out)
 {
-    (void)facts;
-    (void)out;
+    if (load_fails_by_inherited_export(facts))
+        blame_export(out, load_finding_add(facts, out), facts->step->export, &facts->step->line,
+                     lost_library_path(out, facts->program->files->failure));
+}
+
+static void blame_export_afterwards(const struct srun_facts *srun, struct findings *out,
+                                    const char *title, const char *lost)
+{
+    struct finding *finding = finding_add(out, ACTION_WARN, "%s", title);
+
+    blame_export(out, finding, srun->export, srun->is_unheard ? NULL : &srun->line, lost);
+    finding->result = srun->is_unheard ? "the launcher loses its daemons, and may blame the network"
+                                       : say(out, "the step ended with status %u", srun->status);
+}
+
+/* NULL if the tasks got both, or srun had neither. */
+static const char *lost_paths(const struct srun_facts *srun, struct findings *out)
+{
+    static const char *const names[] = {"PATH", "LD_LIBRARY_PATH"};
+    const struct strings given = step_export_apply(out->arena, srun->export, srun->env);
+    struct strings lost = {0};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (env_value(srun->env, names[i]) && !env_get(given, names[i]))
+            strings_add(out->arena, &lost, names[i]);
+    return lost.count > 0 ? strings_join(out->arena, lost, " or ") : NULL;
+}
+
+void check_inherited_export(const struct srun_facts *srun, struct findings *out)
+{
+    const struct program *program = srun->program;
+    const struct load_failure *failure = program->files->failure;
+    const char *lost = lost_paths(srun, out);
+
+    if (!lost)
+        return;
+    if (program->files->on_srun_path) {
+        if (srun->is_unheard || srun->status == STATUS_NO_FILE || srun->status == STATUS_NOT_FOUND)
+            blame_export_afterwards(
+                srun, out,
+                say(out, "%s is on srun's PATH, but the tasks did not find it",
+                    program_name(program)),
+                say(out, "the PATH that leads to %s", program->files->on_srun_path));
+    } else if (failure) {
+        /* Otherwise the user has read what the nodes said. */
+        if (srun->is_unheard && failure->cure == PATH_CURE_SRUNS)
+            blame_export_afterwards(srun, out, load_fault_text(out->arena, &failure->fault),
+                                    lost_library_path(out, failure));
+    } else if (srun->status == STATUS_NOT_FOUND &&
+               (program->command->unknown_kind == UNKNOWN_SCRIPT ||
+                program->command->unknown_kind == UNKNOWN_INTERPRETER)) {
+        blame_export_afterwards(
+            srun, out, say(out, "%s did not find a command or a library", program_name(program)),
+            lost);
+        out->items[out->count - 1]->doubt = "what it missed may not be on srun's paths either";
+    }
 }
 
 const struct check inherited_setting_check = {
     .id = "inherited-setting",
     .run = check_inherited_setting,
-    .summary = "Reserved.",
-    .when = "Never: this check is not written yet.",
-    .action = "None.",
-    .cure = "None.",
-    .evidence = "None.",
+    .any_program = true,
+    .summary = "What Slurm exported for another job or step breaks this one.",
+    .when =
+        "srun inherits --export=NONE from sbatch, and drops the PATH or LD_LIBRARY_PATH that "
+        "the program needs. Or srun fails on the binding, distribution, task count, memory or "
+        "GPUs of the job or step from which this job was submitted. Or srun runs inside a step, "
+        "and waits for what that step holds.",
+    .action = "For a lost library, as program-load does. Otherwise srun warns, once it has failed, "
+              "or has waited for a second while no other step runs. Those warnings are not logged.",
+    .cure = "export SLURM_EXPORT_ENV=ALL in the batch script; unset the variables that the message "
+            "names; or give the inner srun --overlap.",
+    .evidence = "Real Slurm. The conflict of SLURM_CPUS_PER_TASK with SLURM_TRES_PER_TASK is from "
+                "Slurm's source.",
 };

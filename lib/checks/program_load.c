@@ -1,17 +1,127 @@
-#include "checks/check.h"
+#include <string.h>
+
+#include "base/env.h"
+#include "base/file.h"
+#include "base/quote.h"
+#include "checks/load.h"
+#include "runtime/files.h"
+#include "runtime/load_failure.h"
+#include "runtime/program.h"
+#include "slurm/step.h"
+
+static const char *describe_search(const struct facts *facts, struct findings *out)
+{
+    const struct load_fault *fault = &facts->program->files->failure->fault;
+    const char *path = program_variable(facts->program, "LD_LIBRARY_PATH");
+
+    if (fault->kind == FAULT_NO_INTERPRETER)
+        return say(out, "%s exists, but was built for a system with another loader",
+                   fault->needer->path);
+    if (fault->kind == FAULT_NO_ISA_LEVEL)
+        return say(out, "%s was built for a newer processor", fault->needer->path);
+    if (fault->kind == FAULT_NO_LIBRARY && fault->path)
+        return say(out, "%s %s", fault->path, fault->flaw);
+    if (fault->kind != FAULT_NO_VERSION && fault->version && fault->path)
+        return say(out, "it should come from %s", fault->path);
+    return path ? say(out, "the task has LD_LIBRARY_PATH=%s", path)
+                : "the task has no LD_LIBRARY_PATH";
+}
+
+static const char *describe(const struct facts *facts, struct findings *out)
+{
+    const struct load_failure *failure = facts->program->files->failure;
+    const char *search = describe_search(facts, out);
+
+    if (!failure->difference)
+        return search;
+    if (failure->cure == PATH_CURE_REMOVAL)
+        return say(out, "it loads without %s on the path; %s", failure->difference, search);
+    if (failure->cure == PATH_CURE_SRUNS)
+        return say(out, "srun's LD_LIBRARY_PATH leads to %s; %s", failure->difference, search);
+    return say(out, "it loads with %s; %s", failure->difference, search);
+}
+
+/* The typed --export, with the library path in it. */
+static const char *export_with(const struct facts *facts, struct findings *out, const char *path)
+{
+    const struct strings items = strings_split(out->arena, facts->step->export.value, ",");
+    struct text value = {.arena = out->arena};
+
+    for (size_t i = 0; i < items.count; i++)
+        if (!text_is_folded(items.items[i], "NONE") &&
+            !text_is(items.items[i], "LD_LIBRARY_PATH") &&
+            !text_starts(items.items[i], "LD_LIBRARY_PATH="))
+            text_addf(&value, "%s,", items.items[i]);
+    text_add(&value, "LD_LIBRARY_PATH");
+    if (!text_is(path, facts->step->srun_library_path))
+        text_addf(&value, "=%s", path);
+
+    const char *line = srunline_with(out->arena, &facts->step->line, &srun_export, value.data);
+    return line ? line : say(out, "give srun --export=%s", quote_word(out->arena, value.data));
+}
+
+static const char *set_library_path(const struct facts *facts, struct findings *out,
+                                    const char *path)
+{
+    const struct step_export *export = &facts->step->export;
+    const char *assignment = say(out, "LD_LIBRARY_PATH=%s", quote_word(out->arena, path));
+
+    if (command_overrides(facts->program->command, "LD_LIBRARY_PATH"))
+        return say(out, "where the command sets the library path, use %s", assignment);
+    if (export->value && (export->is_limited || strstr(export->value, "LD_LIBRARY_PATH=")))
+        return export_with(facts, out, path);
+    return *path ? say(out, "export %s", assignment) : "unset LD_LIBRARY_PATH";
+}
+
+static const char *advise(const struct facts *facts, struct findings *out)
+{
+    const struct load_fault *fault = &facts->program->files->failure->fault;
+    const char *needer = fault->needer->path;
+
+    if (fault->kind == FAULT_NO_ISA_LEVEL)
+        return say(out, "choose newer nodes with --constraint, or build %s for this one", needer);
+    if (fault->kind == FAULT_NO_INTERPRETER || text_starts(fault->version, "GLIBC_"))
+        return say(out, "build %s on this kind of node, or run it in a container", needer);
+    if (fault->kind == FAULT_BAD_LIBRARY)
+        return say(out, "install %s again, or remove it", quote_word(out->arena, fault->path));
+    if (fault->kind == FAULT_NO_LIBRARY && strchr(fault->name, '/'))
+        return say(out, "put the library at that path on every node, or link %s again", needer);
+    if (fault->kind == FAULT_NO_LIBRARY)
+        return say(out,
+                   "load the module that has %s, or add a directory that has it on every node to "
+                   "LD_LIBRARY_PATH",
+                   fault->name);
+    return say(out, "load the modules that %s was built with, or build it again with these",
+               needer);
+}
 
 static void check_program_load(const struct facts *facts, struct findings *out)
 {
-    (void)facts;
-    (void)out;
+    const struct load_failure *failure = facts->program->files->failure;
+
+    if (!failure || load_fails_by_inherited_export(facts))
+        return;
+
+    struct finding *finding = load_finding_add(facts, out);
+    finding->found = describe(facts, out);
+    finding->cure = failure->cure == PATH_CURE_NONE
+                        ? advise(facts, out)
+                        : set_library_path(facts, out, failure->library_path);
 }
 
 const struct check program_load_check = {
     .id = "program-load",
     .run = check_program_load,
-    .summary = "Reserved.",
-    .when = "Never: this check is not written yet.",
-    .action = "None.",
-    .cure = "None.",
-    .evidence = "None.",
+    .any_program = true,
+    .summary = "The loader cannot start the program on this node.",
+    .when = "A library is missing, unreadable, for another architecture or no library at all; a "
+            "symbol version such as GLIBC_2.38, or a symbol, is missing; the program's loader does "
+            "not exist; or a file is marked as needing a newer processor.",
+    .action = "Refuses if no task could work. Warns if other tasks of the step may. If a task "
+              "prolog, a later plugin or a wrapper may still supply the library, or the symbol is "
+              "a function that may never be called, warns only once the task has failed.",
+    .cure = "The message gives a library path with which the program loads, if the environment or "
+            "the program's own directories show one. Otherwise load the modules that it was built "
+            "with, or build it for these nodes.",
+    .evidence = "glibc's loader, on generated programs for each way to fail.",
 };

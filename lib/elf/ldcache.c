@@ -114,18 +114,37 @@ static size_t first_entry_for(struct span cache, size_t count, const char *name)
     return low;
 }
 
+/* 0 if the table is damaged. */
+static size_t entry_count(struct span table)
+{
+    const size_t count = table.bytes ? word_at(table, COUNT_AT) : 0;
+
+    return count > 0 && count <= (table.size - HEADER_BYTES) / sizeof(struct entry) ? count : 0;
+}
+
+bool ldcache_is_plain(struct span cache, const char *name)
+{
+    cache = current_table(cache);
+
+    const size_t count = entry_count(cache);
+    for (size_t i = first_entry_for(cache, count, name); i < count; i++) {
+        const struct entry entry = entry_at(cache, i);
+        if (compare_names(string_at(cache, entry.name), name) != 0)
+            break;
+        if (entry.hwcap != 0)
+            return false;
+    }
+    return count > 0;
+}
+
 struct strings ldcache_lookup(struct arena *arena, struct span cache, struct strings hwcaps,
                               const char *name)
 {
     struct strings paths = {0};
 
     cache = current_table(cache);
-    if (!cache.bytes)
-        return paths;
-    const size_t count = word_at(cache, COUNT_AT);
-    if (count > (cache.size - HEADER_BYTES) / sizeof(struct entry))
-        return paths;
 
+    const size_t count = entry_count(cache);
     const size_t first = first_entry_for(cache, count, name);
     for (size_t level = 0; level <= hwcaps.count; level++) {
         for (size_t i = first; i < count && i < first + MAX_ENTRIES_PER_NAME; i++) {

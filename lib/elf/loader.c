@@ -8,6 +8,8 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "elf/binding.h"
+#include "elf/flaws.h"
 #include "elf/ldcache.h"
 #include "elf/search.h"
 
@@ -38,7 +40,11 @@ struct loader {
     struct index *files;
     struct closure closure;
     size_t expanded;
+    struct strings directories;
     const char *problem;
+    /* What the latest search has met, and what has ended the loading. */
+    struct load_fault met;
+    struct load_fault fault;
 };
 
 static void PRINTF_LIKE(2, 3) give_up(struct loader *loader, const char *format, ...)
@@ -108,6 +114,12 @@ static const char *expand(struct loader *loader, const struct link *link, const 
                      text.length > 0 ? text.data : ".");
 }
 
+static void add_directory(struct loader *loader, struct search_path *path, const char *directory)
+{
+    strings_add(loader->arena, &loader->directories, directory);
+    search_path_add(&loader->search, path, directory);
+}
+
 static struct search_path parse_path(struct loader *loader, const struct link *link,
                                      const char *list, const char *separators)
 {
@@ -119,7 +131,7 @@ static struct search_path parse_path(struct loader *loader, const struct link *l
         give_up(loader, "a library path is past the limit of %d directories",
                 MAX_SEARCH_DIRECTORIES);
     for (size_t i = 0; i < entries.count && !loader->problem; i++)
-        search_path_add(&loader->search, &path, expand(loader, link, entries.items[i]));
+        add_directory(loader, &path, expand(loader, link, entries.items[i]));
     return path;
 }
 
@@ -152,6 +164,47 @@ static const char *identity_of(struct arena *arena, const struct file *file)
                        (uintmax_t)file->status.st_ino);
 }
 
+static void pass_over(struct loader *loader, const char *path, const char *flaw)
+{
+    if (!loader->met.kind)
+        loader->met = (struct load_fault){FAULT_NO_LIBRARY, .path = path, .flaw = flaw};
+}
+
+static void stop_at(struct loader *loader, const char *path, const char *flaw)
+{
+    if (!loader->problem)
+        loader->met = (struct load_fault){FAULT_BAD_LIBRARY, .path = path, .flaw = flaw};
+    give_up(loader, "%s %s", path, flaw);
+}
+
+static void note_unreadable(struct loader *loader, const char *path, bool searching)
+{
+    const int error = errno;
+
+    if (searching && error == EISDIR)
+        stop_at(loader, path, "is a directory");
+    else if (!searching || (error != ENOENT && error != EACCES))
+        give_up(loader, "cannot read %s: %s", path, strerror(error));
+    else if (error == EACCES && file_exists(path))
+        pass_over(loader, path, "is not readable for you");
+}
+
+static bool is_usable_library(struct loader *loader, const struct object *object, struct span bytes,
+                              enum object_status status)
+{
+    if (status == OBJECT_FOREIGN) {
+        pass_over(loader, object->path, flaw_of_foreign(bytes));
+        return false;
+    }
+
+    const char *flaw = flaw_of_library(bytes, status == OBJECT_OK ? object : NULL);
+    if (flaw)
+        stop_at(loader, object->path, flaw);
+    else if (status != OBJECT_OK)
+        note_unusable(loader, object->path, status);
+    return status == OBJECT_OK && !flaw;
+}
+
 /* NULL with no problem means that a search goes on, as it does past a file that is absent,
  * forbidden or for another architecture. */
 static struct link *open_link(struct loader *loader, const char *path, bool searching)
@@ -160,8 +213,7 @@ static struct link *open_link(struct loader *loader, const char *path, bool sear
     struct file file;
 
     if (!file_map(arena, path, &file)) {
-        if (!searching || (errno != ENOENT && errno != EACCES))
-            give_up(loader, "cannot read %s: %s", path, strerror(errno));
+        note_unreadable(loader, path, searching);
         return NULL;
     }
     const char *identity = identity_of(arena, &file);
@@ -174,13 +226,16 @@ static struct link *open_link(struct loader *loader, const char *path, bool sear
     link = arena_alloc(arena, sizeof *link);
     link->object.path = path;
     link->identity = identity;
-    const enum object_status status =
-        object_parse(arena, (struct span){file.bytes, file.size}, &link->object);
-    if (status == OBJECT_OK)
-        return link;
-    if (!searching || status != OBJECT_FOREIGN)
+    link->object.from_system =
+        strings_has(loader->platform.default_directories, path_directory(arena, path));
+
+    const struct span bytes = {file.bytes, file.size};
+    const enum object_status status = object_parse(arena, bytes, &link->object);
+    if (searching)
+        return is_usable_library(loader, &link->object, bytes, status) ? link : NULL;
+    if (status != OBJECT_OK)
         note_unusable(loader, path, status);
-    return NULL;
+    return status == OBJECT_OK ? link : NULL;
 }
 
 static struct link *first_usable(struct loader *loader, struct strings files)
@@ -205,8 +260,7 @@ static struct link *search_system(struct loader *loader, const char *name)
 {
     struct file cache;
 
-    if (loader->uses_cache && !loader->cache.bytes &&
-        file_map(loader->arena, "/etc/ld.so.cache", &cache))
+    if (loader->uses_cache && !loader->cache.bytes && file_map(loader->arena, LDCACHE_PATH, &cache))
         loader->cache = (struct span){cache.bytes, cache.size};
     struct link *link = first_usable(
         loader, ldcache_lookup(loader->arena, loader->cache, loader->platform.hwcaps, name));
@@ -258,6 +312,18 @@ static void admit(struct loader *loader, struct link *link, struct link *parent,
     closure->objects[closure->count++] = &link->object;
 }
 
+static void note_missing(struct loader *loader, const struct object *needer, const char *name)
+{
+    /* After any other problem, the search has not run its course. */
+    if (loader->uses_cache && (!loader->problem || loader->met.kind == FAULT_BAD_LIBRARY)) {
+        loader->fault = loader->met;
+        loader->fault.kind = loader->problem ? FAULT_BAD_LIBRARY : FAULT_NO_LIBRARY;
+        loader->fault.needer = needer;
+        loader->fault.name = name;
+    }
+    give_up(loader, "%s, which %s needs, was not found", name, needer->path);
+}
+
 static void load_dependencies(struct loader *loader, struct link *link)
 {
     struct object *object = &link->object;
@@ -265,9 +331,10 @@ static void load_dependencies(struct loader *loader, struct link *link)
     object->dependencies = arena_array(loader->arena, object->needed.count, sizeof(void *));
     for (size_t i = 0; i < object->needed.count && !loader->problem; i++) {
         const char *name = object->needed.items[i];
+        loader->met = (struct load_fault){FAULT_NONE};
         struct link *dependency = find(loader, link, name);
         if (!dependency) {
-            give_up(loader, "%s, which %s needs, was not found", name, object->path);
+            note_missing(loader, object, name);
             return;
         }
         admit(loader, dependency, link, name);
@@ -303,6 +370,9 @@ static void choose_system_paths(struct loader *loader, const char *interpreter)
     const char *own = loader->platform.interpreter;
     struct link *link = open_link(loader, interpreter, false);
 
+    if (!link && interpreter[0] == '/' && !file_exists(interpreter) && errno == ENOENT)
+        loader->fault =
+            (struct load_fault){FAULT_NO_INTERPRETER, &program_link(loader)->object, interpreter};
     /* It is loaded before anything is searched for. */
     if (link && link->object.soname)
         index_put(loader->names, link->object.soname, link);
@@ -314,7 +384,7 @@ static void choose_system_paths(struct loader *loader, const char *interpreter)
         strings_add(loader->arena, &defaults, path_directory(loader->arena, interpreter));
     }
     for (size_t i = 0; i < defaults.count; i++)
-        search_path_add(&loader->search, &loader->defaults, defaults.items[i]);
+        add_directory(loader, &loader->defaults, defaults.items[i]);
 }
 
 struct loader *loader_new(struct arena *arena, struct strings env, const char *directory)
@@ -362,6 +432,21 @@ const char *loader_run(struct loader *loader, const char *path)
     preload(loader, env_get(loader->env, "LD_PRELOAD"));
     preload(loader, file_text(loader->arena, "/etc/ld.so.preload", MAX_PARAMETER_FILE_BYTES));
     return complete_closure(loader);
+}
+
+struct load_fault loader_fault(struct loader *loader, bool looks_up_symbols)
+{
+    if (loader->problem || !loader->uses_cache)
+        return loader->fault;
+    return binding_fault(loader->arena, loader->closure,
+                         (struct binding_options){looks_up_symbols,
+                                                  env_value(loader->env, "LD_BIND_NOW"),
+                                                  loader->platform.isa_level});
+}
+
+struct strings loader_directories(const struct loader *loader)
+{
+    return loader->directories;
 }
 
 const char *loader_add(struct loader *loader, const char *path)

@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_LOADER_H
 #define HPCCHECK_LOADER_H
 
-#include "elf/object.h"
+#include "elf/fault.h"
 
 struct loader;
 
@@ -20,6 +20,13 @@ void loader_assume(struct loader *loader, const char *path);
 
 /* Loads the executable and all that it needs. Returns NULL, or why the result would be unsure. */
 const char *loader_run(struct loader *loader, const char *path);
+
+/* Straight after loader_run(): what would stop the real loader. It is FAULT_NONE if nothing would,
+ * or if we cannot tell. Looking up the symbols takes about as long as loader_run() did. */
+struct load_fault loader_fault(struct loader *loader, bool looks_up_symbols);
+
+/* Every directory that a search has been given so far. */
+struct strings loader_directories(const struct loader *loader);
 
 /* Adds a file and all that it needs, as dlopen() would. Returns as loader_run() does. */
 const char *loader_add(struct loader *loader, const char *path);

@@ -75,5 +75,8 @@ struct platform platform_describe(struct arena *arena)
         strings_add(arena, &platform.legacy_subdirectories, "x86_64");
 #endif
     }
+#if defined(__x86_64__) && defined(HAVE_SYS_PLATFORM_X86_H)
+    platform.isa_level = 1 + (unsigned)platform.hwcaps.count;
+#endif
     return platform;
 }

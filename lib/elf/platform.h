@@ -13,6 +13,8 @@ struct platform {
     struct strings hwcaps;
     /* Subdirectories that glibc before 2.37 searches as well, in order. */
     struct strings legacy_subdirectories;
+    /* This processor's x86-64 level, from 1 to 4; 0 if the loader does not check an object's. */
+    unsigned isa_level;
 };
 
 struct platform platform_describe(struct arena *arena);

@@ -33,6 +33,8 @@ struct object_tables {
     struct dynamic_section section;
     struct symbol_table dynamic;
     struct gnu_hash hash;
+    /* NULL until object_versions() has read them. */
+    const struct versions *versions;
 };
 
 static inline bool dynamic_value(struct dynamic_section section, int64_t tag, uint64_t *value)

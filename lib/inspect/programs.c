@@ -18,6 +18,15 @@ struct program_list {
     struct strings keys;
 };
 
+static struct command_line command_line_of(const struct inspection *inspection, struct strings argv)
+{
+    const struct step *step = inspection->step;
+
+    return (struct command_line){argv, step->env, .tasks_per_node = layout_most(&step->layout),
+                                 .srun_library_path = step->srun_library_path,
+                                 .looks_up_symbols = inspection->policy.job_options.report};
+}
+
 static size_t add_program(struct program_list *list, const struct command_line *command)
 {
     struct inspection *inspection = list->inspection;
@@ -34,8 +43,8 @@ static size_t program_of_rank(struct program_list *list, const struct multiprog 
 {
     struct arena *arena = list->arena;
     const struct step *step = list->inspection->step;
-    struct command_line command = {multiprog_argv(arena, file, rank, strings_from(step->argv, 2)),
-                                   step->env, .tasks_per_node = layout_most(&step->layout)};
+    struct command_line command = command_line_of(
+        list->inspection, multiprog_argv(arena, file, rank, strings_from(step->argv, 2)));
 
     /* Two commands with the same name are the same program to us, unless the name is a wrapper's or
      * an interpreter's. Then the whole command is the key. */
@@ -94,11 +103,10 @@ void inspect_programs(struct arena *arena, struct inspection *inspection)
 {
     const struct step *step = inspection->step;
     struct program_list list = {arena, inspection, {0}};
-    struct command_line command = {step->argv, step->env,
-                                   inspection->policy.job_options.real_program,
-                                   .tasks_per_node = layout_most(&step->layout)};
+    struct command_line command = command_line_of(inspection, step->argv);
     struct multiprog *file = arena_alloc(arena, sizeof *file);
 
+    command.real_program = inspection->policy.job_options.real_program;
     inspection->program_of = arena_alloc(arena, step->local_tasks);
     if (step->container)
         command.unknown = (struct unknown){

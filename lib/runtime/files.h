@@ -15,6 +15,10 @@ struct program_files {
     struct marks mpi_marks;
     /* The file that calls the MPI's initialiser, or NULL. */
     const struct object *mpi_caller;
+    /* Why the loader cannot start it, or NULL. It may be set for a program that is unknown. */
+    const struct load_failure *failure;
+    /* For a program that is not on the task's PATH: the file that srun's leads to, or NULL. */
+    const char *on_srun_path;
 };
 
 static inline const struct object *files_executable(const struct program_files *files)

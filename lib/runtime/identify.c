@@ -6,11 +6,13 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "command/command.h"
+#include "command/python.h"
 #include "command/resolve.h"
 #include "runtime/files.h"
 #include "runtime/gasnet.h"
 #include "runtime/initialiser.h"
 #include "runtime/libraries.h"
+#include "runtime/load_failure.h"
 #include "runtime/mpi.h"
 #include "runtime/mpi_library.h"
 #include "runtime/pmi.h"
@@ -101,16 +103,53 @@ static bool starts_mpi(struct arena *arena, const char *path)
            initialiser_import(&object);
 }
 
-static const char *load(struct arena *arena, struct program *program)
+/* Returns NULL, or why the executable's libraries are unknown or would not load. */
+static const char *load_executable(struct arena *arena, struct program *program,
+                                   const struct command_line *line)
 {
     const struct command *command = program->command;
     struct loader *loader = loader_new(arena, command->env, command->directory);
     const char *unknown = loader_run(loader, command->path);
+    struct load_failure *failure = load_failure_find(arena, loader, command, line);
 
-    if (!unknown && command->python_extension)
-        unknown = loader_add(loader, command->python_extension);
-    *program->files = (struct program_files){loader, loader_closure(loader)};
+    *program->files = (struct program_files){loader, loader_closure(loader), .failure = failure};
+    if (failure && line->real_program)
+        failure->doubt = "the command runs first, and may change the library path";
+    return failure && failure->fault.kind != FAULT_NO_LAZY_SYMBOL
+               ? load_fault_text(arena, &failure->fault)
+               : unknown;
+}
+
+static const char *load(struct arena *arena, struct program *program,
+                        const struct command_line *line)
+{
+    struct program_files *files = program->files;
+    const char *unknown = load_executable(arena, program, line);
+
+    if (!unknown && program->command->python_extension) {
+        unknown = loader_add(files->loader, program->command->python_extension);
+        files->closure = loader_closure(files->loader);
+    }
     return unknown;
+}
+
+/* What these go on to run is unknown, but they often come from a module, and must load first. */
+static bool is_python_or_launcher(const struct command *command)
+{
+    return command->path &&
+           (command->is_launcher || python_is_interpreter(path_base(command->path)));
+}
+
+static const char *find_on_path(struct arena *arena, const char *path, const char *name)
+{
+    const struct strings directories = strings_split(arena, strchr(name, '/') ? NULL : path, ":");
+
+    for (size_t i = 0; i < directories.count && i < MAX_SEARCH_DIRECTORIES; i++) {
+        const char *file = path_from(arena, directories.items[i], name);
+        if (file_is_executable(file))
+            return file;
+    }
+    return NULL;
 }
 
 static void set_unknown(struct program *program, struct unknown unknown)
@@ -138,7 +177,11 @@ struct program *program_identify(struct arena *arena, const struct command_line 
         command->argv = strings_of(arena, &line->real_program, 1);
     set_unknown(program, command_resolve(arena, command, &hints));
     if (!program->unknown)
-        set_unknown(program, unknown_if(UNKNOWN_UNREADABLE, load(arena, program)));
+        set_unknown(program, unknown_if(UNKNOWN_UNREADABLE, load(arena, program, line)));
+    else if (is_python_or_launcher(command))
+        load_executable(arena, program, line);
+    else if (command->unknown_kind == UNKNOWN_NOT_FOUND)
+        program->files->on_srun_path = find_on_path(arena, line->srun_path, command->name);
     if (!program->unknown)
         set_unknown(program, unknown_if(UNKNOWN_RUNTIME, program_describe(arena, program)));
     if (command->python_extension && program->mpi->initialised)

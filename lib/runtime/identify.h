@@ -14,6 +14,11 @@ struct command_line {
     struct unknown unknown;
     /* The most tasks that one node has; 0 if unknown. */
     uint32_t tasks_per_node;
+    /* PATH and LD_LIBRARY_PATH as srun had them, or NULL. */
+    const char *srun_path;
+    const char *srun_library_path;
+    /* Also see that every symbol is defined, which is too slow for a healthy launch. */
+    bool looks_up_symbols;
 };
 
 /* Relative paths start in the working directory. */

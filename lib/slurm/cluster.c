@@ -208,6 +208,25 @@ static const char *find_default_partition(struct arena *arena, struct conf_lines
     return partition;
 }
 
+/* pyxis does nothing for a step that names no container. */
+static const char *find_later_plugin(struct arena *arena, const char *plugstack)
+{
+    struct conf_lines lines = {0};
+    bool is_later = false;
+
+    cluster_read_lines(arena, plugstack, &lines);
+    for (size_t i = 0; i < lines.count; i++) {
+        const struct strings words = strings_split(arena, lines.items[i].text, " \t");
+        if (words.count < 2 || text_is_folded(words.items[0], "include"))
+            continue;
+        if (text_is(path_base(words.items[1]), "spank_hpccheck.so"))
+            is_later = true;
+        else if (is_later && !text_is(path_base(words.items[1]), "spank_pyxis.so"))
+            return words.items[1];
+    }
+    return NULL;
+}
+
 struct cluster *cluster_read(struct arena *arena, const char *conf, const char *plugin_directory)
 {
     struct cluster *cluster = arena_alloc(arena, sizeof *cluster);
@@ -227,6 +246,7 @@ struct cluster *cluster_read(struct arena *arena, const char *conf, const char *
         cluster->wait_time = conf_value(arena, lines, "WaitTime");
         cluster->plugstack =
             path_from(arena, path_directory(arena, conf), plugstack ? plugstack : "plugstack.conf");
+        cluster->later_plugin = find_later_plugin(arena, cluster->plugstack);
     }
 
     const char *configured = conf_value(arena, lines, "PluginDir");

@@ -16,6 +16,8 @@ struct cluster {
     /* KillOnBadExit and WaitTime, or NULL. */
     const char *kill_on_bad_exit, *wait_time;
     const char *plugstack;
+    /* A SPANK plugin that is listed after ours, and so may still change a task; or NULL. */
+    const char *later_plugin;
     struct strings plugin_directories;
     /* Some plugin directory was read, so a type that is not listed is not installed. */
     bool types_known;

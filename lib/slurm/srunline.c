@@ -9,6 +9,7 @@ const struct srun_option srun_mpi = {"--mpi", sizeof "--mp" - 1, 0, true};
 const struct srun_option srun_distribution = {"--distribution", sizeof "--dist" - 1, 'm', true};
 const struct srun_option srun_task_prolog = {"--task-prolog", sizeof "--task-p" - 1, 0, true};
 const struct srun_option srun_multi_prog = {"--multi-prog", sizeof "--mu" - 1, 0, false};
+const struct srun_option srun_export = {"--export", sizeof "--exp" - 1, 0, true};
 const struct srun_option srun_input = {"--input", sizeof "--inp" - 1, 'i', true};
 
 /* srun's options that never take the next word, from slurm_opt.c. */

@@ -39,7 +39,7 @@ struct srun_option {
 };
 
 extern const struct srun_option srun_mpi, srun_distribution, srun_task_prolog, srun_multi_prog,
-    srun_input;
+    srun_export, srun_input;
 
 /* The option's last value, "" for a flag, or NULL if it was not given. */
 const char *srunline_value(const struct srunline *line, const struct srun_option *option);

@@ -70,6 +70,40 @@ static enum pmi_origin find_origin(const struct srunline *line, struct strings s
                                                                          : ORIGIN_UNKNOWN;
 }
 
+struct step_export step_export_of(struct arena *arena, const struct srunline *line,
+                                  const char *srun_variable, const char *slurm_variable)
+{
+    struct step_export export = {srunline_value(line, &srun_export)};
+
+    if (!export.value && srun_variable)
+        export = (struct step_export){srun_variable, "SRUN_EXPORT_ENV"};
+    else if (!export.value && slurm_variable)
+        export = (struct step_export){slurm_variable, "SLURM_EXPORT_ENV"};
+
+    /* srun reads the list as far as NONE. */
+    const struct strings items = strings_split(arena, export.value, ",");
+    export.is_limited = export.value;
+    for (size_t i = 0; i < items.count && !text_is_folded(items.items[i], "NONE"); i++)
+        export.is_limited &= !text_is_folded(items.items[i], "ALL");
+    return export;
+}
+
+struct strings step_export_apply(struct arena *arena, struct step_export export,
+                                 struct strings srun_env)
+{
+    const struct strings items = strings_split(arena, export.value, ",");
+    struct strings env = {0};
+
+    for (size_t i = 0; i < items.count && !text_is_folded(items.items[i], "NONE"); i++) {
+        const char *item = items.items[i];
+        if (strchr(item, '='))
+            strings_add(arena, &env, item);
+        else if (env_get(srun_env, item))
+            strings_add(arena, &env, text_format(arena, "%s=%s", item, env_get(srun_env, item)));
+    }
+    return env;
+}
+
 /* Slurm applies this variable after every hook. srun sets it only where it will apply. */
 static void apply_propagation(struct memlock *memlock, const char *value)
 {
@@ -129,6 +163,11 @@ void step_describe(struct arena *arena, struct step *step, struct strings srun_e
         prolog = env_value(srun_env, SRUN_VARIABLE_PROLOG);
     step->task_prolog = prolog || env_value(env, "SLURM_TASK_PROLOG");
     step->container |= step_names_container(env) || line_names_container(arena, &step->line);
+
+    step->srun_library_path = env_value(srun_env, SRUN_VARIABLE_LIBRARY_PATH);
+    if (step->line.words.count > 0)
+        step->export = step_export_of(arena, &step->line, env_value(srun_env, SRUN_VARIABLE_EXPORT),
+                                      env_value(env, "SLURM_EXPORT_ENV"));
 
     apply_propagation(&step->memlock, env_get(env, "SLURM_RLIMIT_MEMLOCK"));
     complete_broadcast_name(arena, step);

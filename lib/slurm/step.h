@@ -32,6 +32,16 @@ struct memlock {
     bool raisable;
 };
 
+/* srun's --export. */
+struct step_export {
+    /* NULL if there is none, or if srun did not say where it came from. */
+    const char *value;
+    /* The variable that gave it; NULL if it was typed. */
+    const char *variable;
+    /* It lacks ALL, so the tasks get only Slurm's variables and those that it names. */
+    bool is_limited;
+};
+
 struct step {
     uint32_t job;
     uint32_t id;
@@ -65,6 +75,9 @@ struct step {
     struct srunline line;
     bool task_prolog;
     bool container;
+    struct step_export export;
+    /* LD_LIBRARY_PATH as srun had it, or NULL. */
+    const char *srun_library_path;
 
     struct memlock memlock;
     /* On this node; 0 for all of it. */
@@ -81,6 +94,15 @@ void step_describe(struct arena *arena, struct step *step, struct strings srun_e
 /* The origin of a type that no flag gave, from SLURM_MPI_TYPE and SLURM_STEP_ID as srun finds them.
  * Either may be NULL. */
 enum pmi_origin step_origin_of_variable(const char *mpi, const char *outer_step);
+
+/* The --export of an srun with this line, and these values of SRUN_EXPORT_ENV and SLURM_EXPORT_ENV.
+ * Either may be NULL. */
+struct step_export step_export_of(struct arena *arena, const struct srunline *line,
+                                  const char *srun_variable, const char *slurm_variable);
+
+/* What a task gets of srun's variables under a limited --export, apart from Slurm's own. */
+struct strings step_export_apply(struct arena *arena, struct step_export export,
+                                 struct strings srun_env);
 
 void step_set_mpi(struct step *step, const char *mpi);
 

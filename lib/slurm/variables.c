@@ -38,3 +38,13 @@ bool step_names_container(struct strings env)
             return true;
     return false;
 }
+
+bool step_encloses(struct strings env)
+{
+    /* SLURM_MAX_NORMAL_STEP_ID. The batch, extern and interactive steps come after it. */
+    static const uint32_t last_normal_step = 0xfffffff0;
+
+    /* srun does not pass the second variable on to a step. */
+    return number32_or(env_get(env, "SLURM_STEP_ID"), UINT32_MAX) <= last_normal_step &&
+           !env_get(env, SUBMITTER_VARIABLE);
+}

@@ -12,9 +12,28 @@
 #define SRUN_VARIABLE_STEP SRUN_VARIABLE_PREFIX "STEP"
 #define SRUN_VARIABLE_OPTIONS SRUN_VARIABLE_PREFIX "WORDS"
 #define SRUN_VARIABLE_PROLOG SRUN_VARIABLE_PREFIX "PROLOG"
+/* Likewise LD_LIBRARY_PATH, which --export may drop, and SRUN_EXPORT_ENV, which stands for that. */
+#define SRUN_VARIABLE_LIBRARY_PATH SRUN_VARIABLE_PREFIX "LIBRARY_PATH"
+#define SRUN_VARIABLE_EXPORT SRUN_VARIABLE_PREFIX "EXPORT"
 /* PORT:TOKEN, where srun takes refusals and holds elections. A change to the messages of
  * either needs a new name, since srun's plugin and a node's can differ during an upgrade. */
 #define SRUN_VARIABLE_COORDINATOR SRUN_VARIABLE_PREFIX "COORDINATOR"
+
+/* Inside a job, sbatch and salloc set this to those of the INHERITED_VARIABLES that they find, as
+ * NAME=VALUE with spaces between. So srun can tell the new job's values from the old one's. It
+ * lacks the prefix above, since the batch script must keep it. */
+#define SUBMITTER_VARIABLE "SLURM_INHERITED_HPCCHECK"
+#define GPU_VARIABLES                                                                              \
+    "SLURM_GPUS SLURM_GPUS_PER_NODE SLURM_GPUS_PER_SOCKET SLURM_GPUS_PER_TASK SLURM_CPUS_PER_GPU " \
+    "SLURM_NTASKS_PER_GPU SLURM_TRES_PER_TASK"
+#define INHERITED_VARIABLES                                                                        \
+    "SLURM_JOB_ID SLURM_STEP_ID SLURM_CPU_BIND SLURM_DISTRIBUTION SLURM_NTASKS SLURM_NPROCS "      \
+    "SLURM_NTASKS_PER_NODE SLURM_CPUS_PER_TASK SLURM_MEM_PER_CPU SLURM_MEM_PER_NODE "              \
+    "SLURM_MEM_PER_GPU " GPU_VARIABLES
+
+/* Whether these are the variables of a task in a step that holds CPUs. Those of a batch script or
+ * of salloc's shell are not, even if the job was submitted from such a step. */
+bool step_encloses(struct strings env);
 
 /* Whether the variables show that a container plugin was given an option. */
 bool step_names_container(struct strings env);

@@ -4,6 +4,7 @@
 # cluster_start reads:
 #   LAB_NODES        how many nodes, n1 to nN, up to 64 (2)
 #   LAB_CPUS         CPUs that each claims (8)
+#   LAB_NODE_SETTINGS  more for each node's line in slurm.conf
 #   LAB_SHM          the size of each node's /dev/shm (1G)
 #   LAB_KILL_WAIT    the seconds from SIGTERM to SIGKILL (2)
 #   LAB_MEMLOCK      slurmd's SOFT:HARD limit in bytes; LAB_MEMLOCK_n2 sets one node's
@@ -99,7 +100,7 @@ CONF
     write_security_settings
     for node in $(cluster_nodes); do
         echo "NodeName=$node NodeAddr=$(address_of "$node") Port=$((17000 + ${node#n}))" \
-            "CPUs=${LAB_CPUS:-8} RealMemory=65536"
+            "CPUs=${LAB_CPUS:-8} RealMemory=65536 ${LAB_NODE_SETTINGS-}"
     done
     echo 'PartitionName=main Nodes=ALL Default=YES'
     echo 'PartitionName=debug Nodes=ALL'

@@ -113,7 +113,6 @@ needs() {
     local program before
     install -m 711 "$NEEDS_PMI2" unreadable
     install -m 644 "$NEEDS_PMI2" not-executable
-    install -m 755 "$PMI/profiled-openmpi" no-library
     head -c 2000 "$PROGRAMS/hello-openmpi" >truncated
     head -c 20 "$PROGRAMS/hello-openmpi" >header-only
     cp "$PROGRAMS/hello-openmpi" foreign
@@ -121,7 +120,7 @@ needs() {
     printf '\x16\x00' | dd of=foreign bs=1 seek=18 conv=notrunc status=none
     : >empty
     chmod 755 truncated header-only foreign empty
-    for program in missing unreadable not-executable no-library truncated header-only foreign empty .; do
+    for program in missing unreadable not-executable truncated header-only foreign empty .; do
         # Through a shell, since bats complains of status 127.
         launch_without_plugin sh -c "srun -N1 -n2 ./$program; echo \$?"
         before=$output
@@ -129,6 +128,13 @@ needs() {
         is_silent
         [ "$output" = "$before" ]
     done
+}
+
+@test "a program that lacks a library is refused for that alone" {
+    install -m 755 "$PMI/profiled-openmpi" no-library
+    launch srun -N1 -n2 ./no-library
+    was_refused program-load
+    never_says pmi-mismatch
 }
 
 @test "--chdir decides what a relative path means" {

@@ -336,7 +336,7 @@ struct scenario *scenario_new(const char *words)
                  .interfaces = words_of("lo eth0"),
                  .dapl_configured = TRI_YES},
         .program = {NULL, &scenario->command, &scenario->mpi, &scenario->gasnet,
-                    &scenario->libraries, &scenario->parameters},
+                    &scenario->libraries, &scenario->parameters, program_new(test_arena)->files},
         .command = {.name = "./app", .path = "./app", .argv = argv},
         .mpi = {.dropped_legacy_fabrics = TRI_YES,
                 .pmi_loader = {.named = LIBRARY_UNSET, .searched = true}},

@@ -1,5 +1,7 @@
 /* An executable or library. */
 #include "../fuzz.h"
+#include "elf/binding.h"
+#include "elf/flaws.h"
 #include "elf/marks.h"
 #include "runtime/initialiser.h"
 #include "runtime/runtime.h"
@@ -22,6 +24,15 @@ void fuzz(struct arena *arena, const struct input *input)
     }
     initialiser_import(&object);
     object_is_stripped(&object);
+    flaw_of_library(input->bytes, &object);
+
+    /* It is its own every dependency, so that its needs are matched against its definitions. */
+    struct object *only = &object;
+    object.dependencies = arena_array(arena, object.needed.count, sizeof(void *));
+    while (object.dependency_count < object.needed.count)
+        object.dependencies[object.dependency_count++] = &object;
+    binding_fault(arena, (struct closure){&only, 1},
+                  (struct binding_options){true, .isa_level = 4});
 
     const struct strings wanted = runtime_marks(arena);
     const struct span constants = object_section(&object, ".rodata");

@@ -1,0 +1,266 @@
+/* srun reads as options many of the variables that Slurm exports to describe a job or step. A job
+ * that is submitted from another keeps all that it does not set itself. */
+#include <string.h>
+
+#include "base/env.h"
+#include "base/number.h"
+#include "base/quote.h"
+#include "checks/inherited_setting.h"
+#include "slurm/layout.h"
+#include "slurm/variables.h"
+
+#define OPTION(name, shortest, letter)                                                             \
+    {                                                                                              \
+        name, sizeof(shortest) - 1, letter, true                                                   \
+    }
+
+static const struct srun_option other_job[] = {OPTION("--jobid", "--jobi", 0),
+                                               OPTION("--het-group", "--het", 0)};
+static const struct srun_option overlap[] = {{"--overlap", sizeof "--overl" - 1}};
+static const struct srun_option binding[] = {OPTION("--cpu-bind", "--cpu-b", 0),
+                                             OPTION("--cpu_bind", "--cpu_", 0)};
+static const struct srun_option task_count[] = {OPTION("--ntasks", "--ntasks", 'n'),
+                                                {"--overcommit", sizeof "--overc" - 1, 'O'}};
+static const struct srun_option placement[] = {OPTION("--distribution", "--dist", 'm'),
+                                               OPTION("--nodelist", "--nodel", 'w'),
+                                               OPTION("--nodefile", "--nodef", 'F')};
+static const struct srun_option memory[] = {OPTION("--mem", "--mem", 0),
+                                            OPTION("--mem-per-cpu", "--mem-per-c", 0),
+                                            OPTION("--mem-per-gpu", "--mem-per-g", 0)};
+static const struct srun_option task_cpus[] = {OPTION("--cpus-per-task", "--cpus-per-t", 'c'),
+                                               OPTION("--tres-per-task", "--tres-p", 0)};
+static const struct srun_option gpus[] = {OPTION("--gres", "--gres", 0),
+                                          OPTION("--gpus", "--gpus", 'G'),
+                                          OPTION("--gpus-per-node", "--gpus-per-n", 0),
+                                          OPTION("--gpus-per-socket", "--gpus-per-s", 0),
+                                          OPTION("--gpus-per-task", "--gpus-per-t", 0),
+                                          OPTION("--ntasks-per-gpu", "--ntasks-per-g", 0),
+                                          OPTION("--tres-per-task", "--tres-p", 0)};
+
+struct inheritance {
+    const struct srun_facts *srun;
+    struct findings *out;
+    /* The variables of the job or step that exported them. */
+    struct strings source;
+    /* That is the step around srun, and not the job that submitted this one. */
+    bool is_enclosing_step;
+};
+
+static bool types_any(const struct inheritance *from, const struct srun_option *options,
+                      size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (srunline_value(&from->srun->line, &options[i]))
+            return true;
+    return false;
+}
+
+#define TYPES(from, options) types_any(from, options, COUNT_OF(options))
+
+static const char *value_of(const struct inheritance *from, const char *name)
+{
+    return env_value(from->srun->env, name);
+}
+
+static bool inherits(const struct inheritance *from, const char *name)
+{
+    return value_of(from, name) && text_is(env_get(from->source, name), value_of(from, name));
+}
+
+/* Those of the space-separated `names` that pass the test. */
+static struct strings names_that(const struct inheritance *from, const char *names,
+                                 bool (*test)(const struct inheritance *, const char *))
+{
+    const struct strings all = strings_split(from->out->arena, names, " ");
+    struct strings passed = {0};
+
+    for (size_t i = 0; i < all.count; i++)
+        if (test(from, all.items[i]))
+            strings_add(from->out->arena, &passed, all.items[i]);
+    return passed;
+}
+
+static bool is_set(const struct inheritance *from, const char *name)
+{
+    return value_of(from, name);
+}
+
+/* A mask that Slurm has exported ends in the list that it exports beside it. */
+static bool inherits_cpu_list(const struct inheritance *from)
+{
+    const char *list = value_of(from, "SLURM_CPU_BIND_LIST");
+
+    return list && inherits(from, "SLURM_CPU_BIND") &&
+           text_ends(value_of(from, "SLURM_CPU_BIND"), list) && !TYPES(from, binding);
+}
+
+static const char *source_name(const struct inheritance *from)
+{
+    const char *job = env_get(from->source, "SLURM_JOB_ID");
+
+    return step_encloses(from->source)
+               ? say(from->out, "step %s.%s", job, env_get(from->source, "SLURM_STEP_ID"))
+               : say(from->out, "job %s", job);
+}
+
+static void blame(const struct inheritance *from, struct strings names, const char *result)
+{
+    struct findings *out = from->out;
+    struct strings settings = {0};
+
+    if (names.count == 0 || out->count > 0)
+        return;
+    for (size_t i = 0; i < names.count; i++)
+        strings_add(out->arena, &settings,
+                    say(out, "%s=%s", names.items[i], value_of(from, names.items[i])));
+
+    struct finding *finding =
+        finding_add(out, ACTION_WARN, "srun failed on %s, which it inherited from %s",
+                    names.items[0], source_name(from));
+    finding->found = say(out, "%s; %s", strings_join(out->arena, settings, " "),
+                         from->is_enclosing_step ? "this srun runs inside that step"
+                                                 : "this job was submitted from there");
+    finding->result = result;
+    /* Another step's CPUs would be the next thing to fail. */
+    if (inherits_cpu_list(from) && !strings_has(names, "SLURM_CPU_BIND"))
+        strings_add(out->arena, &names, "SLURM_CPU_BIND");
+    finding->cure = say(out, "unset %s", strings_join(out->arena, names, " "));
+}
+
+static void check_binding(const struct inheritance *from)
+{
+    if (inherits_cpu_list(from))
+        blame(from, names_that(from, "SLURM_CPU_BIND", inherits),
+              "srun took it for --cpu-bind, and this step does not have those CPUs");
+}
+
+static void check_distribution(const struct inheritance *from)
+{
+    if (text_starts(value_of(from, "SLURM_DISTRIBUTION"), "arbitrary") &&
+        !value_of(from, "SLURM_HOSTFILE") && !value_of(from, "SLURM_ARBITRARY_NODELIST") &&
+        !TYPES(from, placement))
+        blame(from, names_that(from, "SLURM_DISTRIBUTION", inherits),
+              "srun took it for --distribution, and has no list of nodes to go with it");
+}
+
+static void check_memory(const struct inheritance *from)
+{
+    static const char names[] = "SLURM_MEM_PER_CPU SLURM_MEM_PER_NODE SLURM_MEM_PER_GPU";
+    const struct strings set = names_that(from, names, is_set);
+
+    if (set.count > 1 && !TYPES(from, memory))
+        blame(from, names_that(from, names, inherits),
+              say(from->out, "srun found %s, and takes only one of them",
+                  strings_join(from->out->arena, set, " and ")));
+}
+
+static void check_tasks_per_gpu(const struct inheritance *from)
+{
+#define RIVALS "SLURM_GPUS_PER_TASK SLURM_GPUS_PER_SOCKET SLURM_NTASKS_PER_NODE"
+    const struct strings rivals = names_that(from, RIVALS, is_set);
+
+    if (value_of(from, "SLURM_NTASKS_PER_GPU") && rivals.count > 0 && !TYPES(from, gpus))
+        blame(from, names_that(from, "SLURM_NTASKS_PER_GPU " RIVALS, inherits),
+              say(from->out, "srun found SLURM_NTASKS_PER_GPU and %s, and takes only one of them",
+                  rivals.items[0]));
+}
+
+/* From Slurm 23.11 on, -c is exported twice. The second has the form cpu=4 or cpu:4. */
+static void check_cpus_per_task(const struct inheritance *from)
+{
+    const struct strings tres =
+        strings_split(from->out->arena, value_of(from, "SLURM_TRES_PER_TASK"), ",:=");
+    const char *cpus = value_of(from, "SLURM_CPUS_PER_TASK");
+
+    for (size_t i = 0; i + 1 < tres.count && cpus && !TYPES(from, task_cpus); i++)
+        if (text_is(tres.items[i], "cpu") && !text_is(tres.items[i + 1], cpus))
+            blame(from, names_that(from, "SLURM_TRES_PER_TASK SLURM_CPUS_PER_TASK", inherits),
+                  "SLURM_CPUS_PER_TASK and SLURM_TRES_PER_TASK disagree, and srun reads both");
+}
+
+/* A count that this job had asked for would fit it. */
+static void check_task_count(const struct inheritance *from)
+{
+    static const char names[] = "SLURM_NTASKS SLURM_NPROCS SLURM_NTASKS_PER_NODE";
+    const uint32_t tasks = number32_or(value_of(from, "SLURM_NTASKS"), 0);
+    const uint32_t cpus =
+        layout_parse(from->out->arena, value_of(from, "SLURM_JOB_CPUS_PER_NODE")).tasks;
+
+    if (cpus > 0 && tasks > cpus && names_that(from, names, inherits).count > 0 &&
+        !value_of(from, "SLURM_OVERCOMMIT") && !TYPES(from, task_count))
+        blame(from, names_that(from, names, is_set),
+              say(from->out, "srun asked for %" PRIu32 " tasks, and this job has %" PRIu32 " CPU%s",
+                  tasks, cpus, text_plural(cpus)));
+}
+
+static bool inherits_gpus(const struct inheritance *from, const char *name)
+{
+    return inherits(from, name) &&
+           (!text_is(name, "SLURM_TRES_PER_TASK") || strstr(value_of(from, name), "gres"));
+}
+
+static void check_gpus(const struct inheritance *from)
+{
+    if (!value_of(from, "SLURM_GRES") && !TYPES(from, gpus))
+        blame(from, names_that(from, GPU_VARIABLES, inherits_gpus),
+              "srun asked for GPUs that this job does not have");
+}
+
+static void check_wait(const struct inheritance *from)
+{
+    const struct srunline *line = &from->srun->line;
+    struct findings *out = from->out;
+
+    if (!from->is_enclosing_step || TYPES(from, overlap) || value_of(from, "SLURM_OVERLAP"))
+        return;
+
+    struct finding *finding = finding_add(
+        out, ACTION_WARN, "srun is waiting for what %s holds, and runs inside that step",
+        source_name(from));
+    finding->found = "no other step of the job is running";
+    finding->result = "neither step can go on, and the job waits until its time limit";
+    finding->cure = "export SLURM_OVERLAP=1";
+    if (line->components != 1 || line->cut)
+        return;
+    finding->other_purpose = "where another program runs srun";
+    finding->other_cure = finding->cure;
+    finding->cure = say(out, "%s --overlap %s", quote_word(out->arena, line->words.items[0]),
+                        quote_command(out->arena, strings_from(line->words, 1)));
+}
+
+/* A step's own counts and memory fit its job, so these are only ever another job's fault. */
+static void check_other_jobs_request(const struct inheritance *from)
+{
+    const enum srun_trouble trouble = from->srun->trouble;
+
+    if (trouble == SRUN_BAD_OPTIONS) {
+        check_memory(from);
+        check_tasks_per_gpu(from);
+        check_cpus_per_task(from);
+    }
+    if (trouble == SRUN_BAD_GRES)
+        check_gpus(from);
+    if (trouble == SRUN_NO_STEP)
+        check_task_count(from);
+}
+
+void check_inherited_setting_of_srun(const struct srun_facts *srun, struct findings *out)
+{
+    struct inheritance from = {srun, out, srun->env, step_encloses(srun->env)};
+
+    out->current = CHECK_INHERITED_SETTING;
+    if (srun->program)
+        check_inherited_export(srun, out);
+    if (!from.is_enclosing_step)
+        from.source = strings_split(out->arena, env_get(srun->env, SUBMITTER_VARIABLE), " ");
+    if (!env_value(from.source, "SLURM_JOB_ID") || TYPES(&from, other_job))
+        return;
+    if (srun->trouble == SRUN_WAITS)
+        check_wait(&from);
+    if (srun->trouble == SRUN_BAD_BINDING)
+        check_binding(&from);
+    if (srun->trouble == SRUN_BAD_OPTIONS)
+        check_distribution(&from);
+    if (!from.is_enclosing_step)
+        check_other_jobs_request(&from);
+}

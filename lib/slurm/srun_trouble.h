@@ -1,0 +1,25 @@
+/* What only srun learns of. The plugin in srun runs the inspector to explain it. */
+#ifndef HPCCHECK_SRUN_TROUBLE_H
+#define HPCCHECK_SRUN_TROUBLE_H
+
+/* The inspector's arguments: this word; the trouble, srun's process id and its exit status, as
+ * numbers with commas between; and then the plugin's own arguments. */
+#define SRUN_TROUBLE_FLAG "--srun"
+
+enum srun_trouble {
+    SRUN_NO_TROUBLE,
+    /* It is inside a step, and has had no step of its own for a while. */
+    SRUN_WAITS,
+    /* The rest are ways to fail. It gave up while it read its options and variables. */
+    SRUN_BAD_OPTIONS,
+    /* slurmctld made no step, because of its generic resources, or for another reason. */
+    SRUN_BAD_GRES,
+    SRUN_NO_STEP,
+    /* A node would not bind the tasks as asked. */
+    SRUN_BAD_BINDING,
+    /* The tasks failed, and a variable gave srun an --export. */
+    SRUN_TASKS_FAILED,
+    SRUN_TROUBLE_COUNT,
+};
+
+#endif

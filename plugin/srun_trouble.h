@@ -1,0 +1,10 @@
+/* Has the inspector explain an srun that fails or waits because of what it has inherited. */
+#ifndef HPCCHECK_PLUGIN_SRUN_TROUBLE_H
+#define HPCCHECK_PLUGIN_SRUN_TROUBLE_H
+
+/* These three follow srun's progress, in this order. */
+void srun_trouble_begin(int count, char **arguments);
+void srun_trouble_options_read(void);
+void srun_trouble_step_made(void);
+
+#endif

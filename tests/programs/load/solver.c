@@ -1,0 +1,6 @@
+int solve(void);
+
+int solve(void)
+{
+    return 42;
+}

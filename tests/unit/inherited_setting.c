@@ -1,0 +1,98 @@
+/* What is said beside an srun that starts no task. */
+#include "checks/inherited_setting.h"
+
+#include "base/env.h"
+#include "slurm/step_list.h"
+#include "slurm/variables.h"
+#include "unit.h"
+
+#define MASK "SLURM_CPU_BIND=quiet,mask_cpu:0x3 "
+#define BOUND MASK "SLURM_CPU_BIND_LIST=0x3 "
+#define FOUR "SLURM_NTASKS=4 "
+
+static const struct {
+    enum srun_trouble trouble;
+    const char *line;
+    /* What the job has inherited, or NULL if it was not submitted from another; and the rest. */
+    const char *inherited;
+    const char *own;
+    const char *cure;
+} sruns[] = {
+    {SRUN_BAD_BINDING, "srun app", BOUND, "", "unset SLURM_CPU_BIND"},
+    {SRUN_BAD_BINDING, "srun app", NULL, BOUND "SLURM_STEP_ID=2", "unset SLURM_CPU_BIND"},
+    {SRUN_BAD_BINDING, "srun app", NULL, MASK "SLURM_STEP_ID=2", NULL},
+    {SRUN_BAD_BINDING, "srun app", "", BOUND, NULL},
+    {SRUN_BAD_BINDING, "srun --cpu-bind map_cpu:9 app", BOUND, "", NULL},
+    {SRUN_BAD_BINDING, "srun app --cpu-bind=x", BOUND, "", "unset SLURM_CPU_BIND"},
+    {SRUN_NO_STEP, "srun app", BOUND, "", NULL},
+
+    {SRUN_NO_STEP, "srun app", FOUR BOUND, "SLURM_JOB_CPUS_PER_NODE=1(x3)",
+     "unset SLURM_NTASKS SLURM_CPU_BIND"},
+    {SRUN_NO_STEP, "srun app", "SLURM_NTASKS_PER_NODE=2", FOUR "SLURM_JOB_CPUS_PER_NODE=1(x2)",
+     "unset SLURM_NTASKS SLURM_NTASKS_PER_NODE"},
+    {SRUN_NO_STEP, "srun -c9 app", FOUR, "SLURM_JOB_CPUS_PER_NODE=2(x2)", NULL},
+    {SRUN_NO_STEP, "srun -ln9 app", FOUR, "SLURM_JOB_CPUS_PER_NODE=1", NULL},
+    {SRUN_NO_STEP, "srun --jobid=3 app", FOUR, "SLURM_JOB_CPUS_PER_NODE=1", NULL},
+    {SRUN_NO_STEP, "srun app", "", FOUR "SLURM_JOB_CPUS_PER_NODE=1", NULL},
+    {SRUN_NO_STEP, "srun app", FOUR, "SLURM_JOB_CPUS_PER_NODE=x", NULL},
+
+    {SRUN_BAD_OPTIONS, "srun app", "SLURM_MEM_PER_CPU=1", "SLURM_MEM_PER_GPU=1",
+     "unset SLURM_MEM_PER_CPU"},
+    {SRUN_BAD_OPTIONS, "srun --mem=1 app", "SLURM_MEM_PER_CPU=1", "SLURM_MEM_PER_GPU=1", NULL},
+    {SRUN_BAD_OPTIONS, "srun --bogus app", "SLURM_MEM_PER_CPU=1", "", NULL},
+    {SRUN_BAD_OPTIONS, "srun app", "SLURM_NTASKS_PER_NODE=2", "SLURM_NTASKS_PER_GPU=1",
+     "unset SLURM_NTASKS_PER_NODE"},
+    {SRUN_BAD_OPTIONS, "srun app", "SLURM_TRES_PER_TASK=gres/gpu=1,cpu=4", "SLURM_CPUS_PER_TASK=1",
+     "unset SLURM_TRES_PER_TASK"},
+    {SRUN_BAD_OPTIONS, "srun app", "SLURM_TRES_PER_TASK=cpu:4", "SLURM_CPUS_PER_TASK=4", NULL},
+    {SRUN_BAD_OPTIONS, "srun -w n1 app", "SLURM_DISTRIBUTION=arbitrary", "", NULL},
+    {SRUN_BAD_OPTIONS, "srun app", "SLURM_DISTRIBUTION=cyclic", "", NULL},
+
+    {SRUN_BAD_GRES, "srun app", "SLURM_GPUS=1 SLURM_TRES_PER_TASK=cpu=2", "", "unset SLURM_GPUS"},
+    {SRUN_BAD_GRES, "srun -G9 app", "SLURM_GPUS=1", "", NULL},
+
+    {SRUN_WAITS, "srun app a;b", NULL, "SLURM_STEP_ID=0", "srun --overlap app 'a;b'"},
+    {SRUN_WAITS, "srun a : b", NULL, "SLURM_STEP_ID=0", "export SLURM_OVERLAP=1"},
+    {SRUN_WAITS, "srun --overlap app", NULL, "SLURM_STEP_ID=0", NULL},
+    {SRUN_WAITS, "srun app", NULL, "SLURM_STEP_ID=4294967290", NULL},
+    {SRUN_WAITS, "srun app", "SLURM_STEP_ID=0", "", NULL},
+};
+
+TEST_ROWS(blames_only_what_srun_has_inherited_and_used, sruns)
+{
+    const char *inherited = row->inherited ? row->inherited : "";
+    struct strings env =
+        words_of(text_format(test_arena, "SLURM_JOB_ID=8 %s %s", inherited, row->own));
+    struct findings findings = {.arena = test_arena};
+
+    if (row->inherited)
+        env = env_with(test_arena, env, SUBMITTER_VARIABLE,
+                       text_format(test_arena, "SLURM_JOB_ID=7 %s", inherited));
+    check_inherited_setting_of_srun(
+        &(struct srun_facts){
+            row->trouble, srunline_of(test_arena, words_of(row->line), (struct strings){0}), env},
+        &findings);
+    assert_text(findings.count > 0 ? findings.items[0]->cure : NULL, row->cure);
+}
+
+#define RUNS(id) "StepId=" id " State=RUNNING Name=a b SrunHost:Pid=login:5\n"
+#define PENDS(pid) "StepId=8.TBD State=PENDING SrunHost:Pid=n1:" pid "\n"
+
+static const struct {
+    const char *list;
+    bool is_stuck;
+} lists[] = {
+    {RUNS("8.2") PENDS("44"), true},
+    {RUNS("8.batch") RUNS("8.extern") RUNS("7_1.2+0") PENDS("9") PENDS("44"), true},
+    {RUNS("8.1") RUNS("8.2") PENDS("44"), false},
+    {RUNS("8.2") PENDS("144"), false},
+    {RUNS("8.2"), false},
+    {PENDS("44"), false},
+    {"=\n.\nStepId=\nState=PENDING", false},
+    {NULL, false},
+};
+
+TEST_ROWS(srun_is_stuck_only_if_nothing_else_could_end, lists)
+{
+    ck_assert_int_eq(step_list_shows_deadlock(test_arena, row->list, 2, 44), row->is_stuck);
+}
