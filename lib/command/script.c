@@ -17,9 +17,11 @@ static const char *const bash_startup_variables[] = {
     "POSIXLY_CORRECT", "POSIX_PEDANTIC", "BASH_XTRACEFD",
 };
 
-/* Bash starts its count again from here. */
 enum {
-    HIGHEST_SHELL_LEVEL = 999
+    /* Bash starts its count again from here. */
+    HIGHEST_SHELL_LEVEL = 999,
+    /* Parsing a byte counts as expanding this many. */
+    PARSING_COST = 16,
 };
 
 struct script {
@@ -170,7 +172,7 @@ const char *script_pass_through(struct arena *arena, const struct shell_call *ca
     check_environment(shell, &script, call->argv.items[0]);
     if (!shell->objection.clause)
         source = read_source(shell, &script);
-    if (!shell->objection.clause)
+    if (!shell->objection.clause && shell_spend(shell, strlen(source) * PARSING_COST))
         commands = shell_parse(arena, source, shell->is_bash, &shell->objection);
     if (!shell->objection.clause)
         passage = passage_find(shell, commands);

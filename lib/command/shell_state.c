@@ -127,7 +127,7 @@ struct shell_variable *shell_variable(struct shell *shell, const char *name)
 {
     struct shell_run *run = &shell->run;
 
-    shell_spend(shell, strlen(name));
+    shell_spend(shell, strlen(name) + run->variable_count);
     for (size_t i = 0; i < run->variable_count; i++)
         if (text_is(shell->variables[i].name, name))
             return &shell->variables[i];

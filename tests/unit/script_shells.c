@@ -32,7 +32,8 @@ static const struct {
     {'L', "~N=~W|export ~N=~W|export ~N=~W|export ~N=~W ~N=~W|~N=~W ~N=~W|export ~N|unset ~N|"
           "echo ~W >&2|: ~W|~O|~T|~T && ~L|~T ~!~! ~L|~T && ~L ~!~! ~L|if ~T; then ~L; fi|"
           "if ~T\nthen ~L\nelif ~T; then ~L; else ~L~;fi|case ~W in ~G) ~L;; (~G~!~G) ~L\nesac|"
-          "R=(~W ~W ~W)~;export ~N=${R[~A]}|R=(0 1 2)~;~N=${#R[@]}${R[~A]}|~N=~W ~E"},
+          "R=(~W ~W ~W)~;export ~N=${R[~A]}|R=(0 1 2)~;~N=${#R[@]}${R[~A]}|~N=~W ~E|"
+          "[ $SLURM_LOCALID = ~D ] && export ~N=~X"},
     {'O', "set -e|set -u|set -eu|set +e|set -x|set -o pipefail|set -euo pipefail|shift|shift 0|"
           "shift 9|ulimit -c 0|true|false|exit|set -f|set -a|set -- ./app"},
     {'T', "true|false|! ~T|[ ~W ~C ~W ]|[ \"~E\" ~C ~D ]|[ $SLURM_LOCALID ~C ~D ]|[ ~U ~W ]|"
