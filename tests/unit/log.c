@@ -1,9 +1,9 @@
 #include "base/quote.h"
 #include "command/command.h"
 #include "output/record.h"
-#include "output/summary.h"
 #include "scenario.h"
 #include "slurm/step.h"
+#include "summary/summary.h"
 
 static const char *record_of(struct scenario *scenario, const char *site, enum record_scope scope)
 {
@@ -13,12 +13,11 @@ static const char *record_of(struct scenario *scenario, const char *site, enum r
 static struct summary *summary_of(const char *log)
 {
     const struct strings lines = strings_split(test_arena, log, "\n");
-    struct summary *summary = summary_new(test_arena);
+    struct reader *reader = reader_new(test_arena, 0);
 
     for (size_t i = 0; i < lines.count; i++)
-        summary_add_line(summary, lines.items[i], strlen(lines.items[i]));
-    summary_sort(summary);
-    return summary;
+        reader_add_line(reader, lines.items[i], strlen(lines.items[i]));
+    return summary_make(reader);
 }
 
 static const struct {
@@ -74,7 +73,7 @@ TEST(a_record_is_written_and_read_in_format_1)
     assert_text(strchr(record + strlen(FORMAT_1_START), ','), FORMAT_1_REST);
 
     const struct summary *summary = summary_of(FORMAT_1_START "1798218000" FORMAT_1_REST);
-    ck_assert_uint_eq(summary->records, 1);
+    ck_assert_uint_eq(summary->lines.records, 1);
     assert_text(summary->by[BY_USER].items[0]->key, "a\"b\\c");
 }
 
@@ -101,24 +100,28 @@ TEST_ROWS(any_bytes_make_one_line_that_syslog_takes_whole, awkward)
     const char *record = record_make(test_arena, inspection, RECORD_STEP, INT64_MAX);
     ck_assert(text_is(record, quote_visible(test_arena, record)));
     ck_assert_uint_lt(strlen(record), 8000);
-    ck_assert(summary_of(record)->records == 1 && summary_of(record)->unreadable == 0);
+    ck_assert(summary_of(record)->lines.records == 1 && summary_of(record)->lines.unreadable == 0);
 }
 
 TEST(a_summary_counts_records_among_whatever_else_a_log_holds)
 {
     const char *refused = record_of(scenario_new("mpich"), "", RECORD_STEP);
-    const char *audited =
-        record_of(scenario_new("mpich shm=1G used=1G"), "mode=audit", RECORD_STEP);
+    struct scenario *next = scenario_new("mpich shm=1G used=1G");
+
+    next->step.id++;
+
+    const char *audited = record_of(next, "mode=audit", RECORD_STEP);
     const struct summary *summary = summary_of(text_format(
         test_arena,
         "Dec 25 n1 hpccheck: %s\r\nkernel: x\n%.60s%s\n{\"hpccheck\":2,\"findings\":[]}\n%s%s",
-        refused, refused, audited, repeated(" ", SUMMARY_MAX_LINE_BYTES), refused));
+        refused, refused, audited, repeated(" ", READER_MAX_LINE_BYTES), refused));
 
-    ck_assert(summary->records == 2 && summary->unreadable == 2 && summary->other_lines == 2);
+    ck_assert(summary->lines.records == 2 && summary->lines.unreadable == 2 &&
+              summary->lines.other_lines == 2);
     ck_assert(summary->by[BY_FINDING].count == 2 && summary->by[BY_USER].items[0]->count == 2);
 
     const struct tally *top = summary->by[BY_FINDING].items[0];
     assert_text(top->key, "pmi-mismatch");
-    ck_assert(top->taken[ACTION_REFUSE - ACTION_WARN] == 1 &&
-              top->withheld[ACTION_REFUSE - ACTION_WARN] == 1);
+    ck_assert(top->finding->taken[ACTION_REFUSE] == 1 &&
+              top->finding->withheld[ACTION_REFUSE] == 1);
 }

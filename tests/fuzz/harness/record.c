@@ -3,11 +3,11 @@
 #include "../fuzz.h"
 #include "base/quote.h"
 #include "command/command.h"
-#include "output/summary.h"
 #include "runtime/mpi.h"
 #include "runtime/program.h"
 #include "runtime/runtime.h"
 #include "slurm/step.h"
+#include "summary/summary.h"
 
 void fuzz(struct arena *arena, const struct input *input)
 {
@@ -32,9 +32,10 @@ void fuzz(struct arena *arena, const struct input *input)
     finding_add(&inspection.findings, ACTION_REFUSE, "%s", other);
 
     const char *record = record_make(arena, &inspection, RECORD_STEP, 1);
-    struct summary *summary = summary_new(arena);
+    struct reader *reader = reader_new(arena, 0);
     /* One printable line that syslog takes whole, and that reads back as one record. */
     assert(text_is(record, quote_visible(arena, record)) && strlen(record) < 8000);
-    summary_add_line(summary, record, strlen(record));
-    assert(summary->records == 1 && summary->unreadable == 0 && summary->by[BY_FINDING].count == 1);
+    reader_add_line(reader, record, strlen(record));
+    assert(reader->counts.records == 1 && reader->counts.unreadable == 0);
+    assert(summary_make(reader)->by[BY_FINDING].count == 1);
 }
