@@ -168,7 +168,9 @@ bool scanned_number(struct scanned value, uint64_t most, uint64_t *number)
 
 enum {
     /* The length of \uXXXX. */
-    UNIT_BYTES = 6
+    UNIT_BYTES = 6,
+    /* For a surrogate without its partner. */
+    REPLACEMENT_CHARACTER = 0xfffd,
 };
 
 /* The UTF-16 unit of the \uXXXX at `at`. */
@@ -236,7 +238,7 @@ size_t scanned_decode(struct scanned value, char *out)
                 code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
                 at += UNIT_BYTES;
             }
-            out = put_utf8(out, code);
+            out = put_utf8(out, code >> 11 == 0xd800 >> 11 ? REPLACEMENT_CHARACTER : code);
         }
     }
     *out = '\0';

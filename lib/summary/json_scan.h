@@ -1,5 +1,17 @@
-/* Reads JSON where it lies, without building a tree. json-c allocates for every value, which makes
- * it several times too slow for a log of a million records. */
+/* Reads JSON where it lies, without building a tree.
+ *
+ * A summary of a million records must take under 5 s, also from `journalctl -o json`, and no C
+ * library of Debian 12's that we tried leaves time for that. These are the CPU seconds only to
+ * parse the million records of tests/bench/busy_log.py, on a 2.6 GHz AMD EPYC core:
+ *
+ *                     plain    inside journal entries
+ *     jansson 2.14     12
+ *     json-c 0.16      7.7
+ *     yajl 2.1         1.8     4.6 to 5.5
+ *     this scanner     0.9
+ *
+ * The rest of a summary adds about 1.4 s. tests/unit/json_scan.c compares the scanner with json-c.
+ */
 #ifndef HPCCHECK_SUMMARY_JSON_SCAN_H
 #define HPCCHECK_SUMMARY_JSON_SCAN_H
 
