@@ -35,7 +35,9 @@ static void remove_tree(void *data)
 const char *archive_scratch(struct arena *arena)
 {
     const char *parent = env_value(env_view(environ), "TMPDIR");
-    char *name = text_format(arena, "%s/hpccheck-XXXXXX", parent ? parent : "/tmp");
+    /* It must still be found after a change of directory. */
+    char *name =
+        text_format(arena, "%s/hpccheck-XXXXXX", path_real(arena, parent ? parent : "/tmp"));
     const char **made = arena_guard(arena, sizeof *made, remove_tree);
 
     *made = mkdtemp(name);
@@ -90,6 +92,17 @@ static const char *unpack(struct arena *arena, const char *archive)
     return run_tar(argv, STDERR_FILENO) ? directory : NULL;
 }
 
+/* A tree that was made by hand, or a live root, need not have gather's own file. */
+bool archive_is_machine(struct arena *arena, const char *directory)
+{
+    const struct node *node = node_new(arena, directory);
+    struct strings unused;
+
+    return node->record.count > 0 || node_attribute(arena, node, "proc/meminfo") ||
+           file_list(arena, path_from(arena, directory, "sys/class/infiniband"), &unused) ||
+           file_list(arena, path_from(arena, directory, "sys/class/net"), &unused);
+}
+
 int archive_apply_sysroot(const struct invocation *invocation, struct settings *settings)
 {
     struct arena *arena = invocation->arena;
@@ -103,6 +116,11 @@ int archive_apply_sysroot(const struct invocation *invocation, struct settings *
     if (!settings->sysroot)
         return command_fail(invocation, EX_USAGE,
                             "--sysroot: %s is neither a directory nor a tar archive", given);
+    if (!archive_is_machine(arena, settings->sysroot))
+        return command_fail(invocation, EX_DATAERR,
+                            "--sysroot: %s is not a recorded machine, since it has no readable "
+                            "file " NODE_RECORD " at its top; record one with hpccheck gather",
+                            given);
     if (node_recorded(node_new(arena, settings->sysroot), "format", NODE_RECORD_FORMAT) >
         NODE_RECORD_FORMAT)
         return command_fail(invocation, EX_USAGE, "--sysroot: %s was gathered by a later hpccheck",

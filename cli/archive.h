@@ -9,6 +9,10 @@ const char *archive_scratch(struct arena *arena);
 
 bool archive_pack(struct arena *arena, const char *directory, int output);
 
+/* Whether the directory holds any of a node's facts. Any other would pass for a node that has no
+ * adapters and no faults. */
+bool archive_is_machine(struct arena *arena, const char *directory);
+
 /* Sets settings->sysroot from --sysroot, unpacking an archive. Returns an exit status. */
 int archive_apply_sysroot(const struct invocation *invocation, struct settings *settings);
 

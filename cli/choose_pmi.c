@@ -12,7 +12,6 @@
 #include "prediction.h"
 #include "runtime/program.h"
 #include "slurm/cluster.h"
-#include "slurm/multiprog.h"
 #include "slurm/step.h"
 
 enum {
@@ -59,20 +58,6 @@ static struct strings change_env(const struct invocation *invocation, struct str
     return env;
 }
 
-/* Puts one rank of each line on this node, so that every program has a say. */
-static void add_multi_prog(struct arena *arena, struct step *step)
-{
-    struct multiprog file;
-    uint32_t rank = 0;
-
-    if (step->argv.count < 2 || !multiprog_parse(arena, step->argv.items[1], &file))
-        return;
-    for (size_t i = 0; i < file.count; i++)
-        if (multiprog_first_ranks(&file, &file.lines[i], step->tasks, &rank, 1))
-            strings_add(arena, &step->ranks, text_format(arena, "%" PRIu32, rank));
-    step->local_tasks = (uint32_t)step->ranks.count;
-}
-
 /* Those of srun's options that an inspection looks for. */
 static struct srunline line_of(const struct invocation *invocation)
 {
@@ -96,7 +81,7 @@ static const struct inspection *try_type(const struct trial *trial, const char *
                             invocation->operands);
     step->env = change_env(invocation, step->env);
     if (invocation->options[MULTI_PROG])
-        add_multi_prog(invocation->arena, step);
+        prediction_place_multi_prog(invocation->arena, step);
     step->line = line_of(invocation);
     step->partition = trial->placement.partition;
     step->account = trial->placement.account;

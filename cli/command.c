@@ -32,6 +32,20 @@ int command_fail(const struct invocation *invocation, int status, const char *fo
     return status;
 }
 
+const char *command_option_error(struct arena *arena, int code, char *const *argv)
+{
+    const char *word = argv[optind - 1];
+
+    if (optopt && !text_starts(word, "--"))
+        word = text_format(arena, "-%c", optopt);
+    return text_format(arena, code == '?' ? "unknown option %s" : "%s needs a value", word);
+}
+
+void command_print_help(const struct subcommand *subcommand)
+{
+    printf("Usage: hpccheck %s %s\n\n%s", subcommand->name, subcommand->synopsis, subcommand->help);
+}
+
 static bool wants_colour(void)
 {
     const char *no_colour = getenv("NO_COLOR");

@@ -34,7 +34,8 @@ struct subcommand {
     int (*run)(const struct invocation *invocation);
     const char *synopsis;
     const char *summary;
-    /* For getopt_long(); the shared ones are named by OPTION_*. */
+    /* For getopt_long(); the shared ones are named by OPTION_*. Without them, every word is an
+     * operand. */
     const char *short_options;
     const struct option *long_options;
     const char *help;
@@ -54,6 +55,11 @@ extern const struct subcommand check_command, node_command, explain_command, con
 /* Prints one line to standard error, and returns `status`. */
 int command_fail(const struct invocation *invocation, int status, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+/* What is wrong, after getopt_long() has returned '?' or ':' as `code`. */
+const char *command_option_error(struct arena *arena, int code, char *const *argv);
+
+void command_print_help(const struct subcommand *subcommand);
 
 /* To standard output; with colour if that is a terminal. */
 void command_print(const struct invocation *invocation, const char *text);

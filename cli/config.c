@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "archive.h"
 #include "base/file.h"
 #include "base/number.h"
 #include "base/quote.h"
@@ -89,6 +90,26 @@ static const char *inspector_fault(struct arena *arena, const char *plugin)
                        found ? found : "no version", wanted);
 }
 
+static void review_plugstack(struct arena *arena, const struct installation *installation,
+                             struct strings *errors)
+{
+    if (installation->required)
+        strings_add(
+            arena, errors,
+            text_format(
+                arena,
+                "%s: write \"optional\"; a \"required\" plugin that fails to load drains nodes",
+                installation->source));
+    if (installation->listings.count > 1)
+        strings_add(arena, errors,
+                    text_format(arena,
+                                "the plugin is listed %zu times: at %s. Slurm runs it once for "
+                                "each line, and the lines' settings are not combined; keep only "
+                                "one",
+                                installation->listings.count,
+                                strings_join(arena, installation->listings, ", and at ")));
+}
+
 static struct review make_review(const struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
@@ -121,13 +142,15 @@ static struct review make_review(const struct invocation *invocation)
                                 "the inspector %s %s; steps run unchecked until hpccheck is "
                                 "installed again",
                                 INSPECTOR_PATH, fault));
-    if (installation->required)
-        strings_add(
-            arena, &review.errors,
-            text_format(
-                arena,
-                "%s: write \"optional\"; a \"required\" plugin that fails to load drains nodes",
-                installation->source));
+    review_plugstack(arena, installation, &review.errors);
+
+    const char *sysroot = installation->settings->sysroot;
+    if (sysroot && !archive_is_machine(arena, sysroot))
+        strings_add(arena, &review.errors,
+                    text_format(arena,
+                                "sysroot: %s is not a recorded machine, so every node would seem "
+                                "to have no adapters",
+                                sysroot));
     return review;
 }
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "command.h"
+#include "output/notices.h"
 
 enum {
     LINE_WIDTH = 79
@@ -45,26 +46,45 @@ static void add_json(struct json list, const struct check *check)
     json_add_string(entry, "evidence", check->evidence);
 }
 
+static const struct check *find_entry(struct arena *arena, const char *typed)
+{
+    /* It may have been copied from a message with its brackets. */
+    const struct strings bare = strings_split(arena, typed, "[]:");
+    const char *id = bare.count == 1 ? bare.items[0] : typed;
+
+    for (size_t i = 0; i < NOTICE_COUNT; i++)
+        if (text_is_name(id, notices[i].id))
+            return &notices[i];
+    return check_find(id) < CHECK_COUNT ? checks[check_find(id)] : NULL;
+}
+
+static void add_all(struct text *text, struct json list)
+{
+    for (enum check_id id = 0; id < CHECK_COUNT; id++) {
+        text_addf(text, "%-22s %s\n", checks[id]->id, checks[id]->summary);
+        add_json(list, checks[id]);
+    }
+}
+
 static int run(const struct invocation *invocation)
 {
     const struct strings operands = invocation->operands;
-    const enum check_id wanted = operands.count > 0 ? check_find(operands.items[0]) : CHECK_COUNT;
+    const struct check *wanted =
+        operands.count == 1 ? find_entry(invocation->arena, operands.items[0]) : NULL;
     const struct json json = command_json(invocation);
     const struct json list = json_add_array(json, "findings");
     struct text text = {.arena = invocation->arena};
 
     if (operands.count > 1)
         return command_fail(invocation, EX_USAGE, "explain takes one ID");
-    if (operands.count == 1 && wanted == CHECK_COUNT)
+    if (operands.count == 1 && !wanted)
         return command_fail(invocation, EX_USAGE, "there is no finding \"%s\"; the IDs are %s",
                             operands.items[0], check_ids(invocation->arena));
-    for (enum check_id id = 0; id < CHECK_COUNT; id++) {
-        if (operands.count == 0 || id == wanted)
-            add_json(list, checks[id]);
-        if (operands.count == 0)
-            text_addf(&text, "%-22s %s\n", checks[id]->id, checks[id]->summary);
-        else if (id == wanted)
-            add_text(&text, checks[id]);
+    if (wanted) {
+        add_json(list, wanted);
+        add_text(&text, wanted);
+    } else {
+        add_all(&text, list);
     }
     if (invocation->json)
         command_print_json(json);
@@ -86,6 +106,7 @@ const struct subcommand explain_command = {
     "explain a finding, or list them all",
     ":h",
     long_options,
-    "Explains the finding that a message names in brackets. Without an ID, lists them all.\n\n"
+    "Explains the ID that a message names in brackets: a finding, or settings or internal, which\n"
+    "are about hpccheck itself. Without an ID, lists the findings.\n\n"
     "  --json   print JSON\n",
 };

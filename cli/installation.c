@@ -21,6 +21,7 @@ static const char *locate_plugin(struct arena *arena, const struct cluster *clus
 static struct strings find_line(struct arena *arena, struct installation *installation)
 {
     struct conf_lines lines = {0};
+    struct strings arguments = {0};
 
     if (installation->cluster->plugstack)
         cluster_read_lines(arena, installation->cluster->plugstack, &lines);
@@ -33,9 +34,13 @@ static struct strings find_line(struct arena *arena, struct installation *instal
             text_format(arena, "%s:%u", lines.items[i].file, lines.items[i].number);
         installation->plugin = locate_plugin(arena, installation->cluster, words.items[1]);
         installation->required = text_is(words.items[0], "required");
-        return strings_from(words, 2);
+        arguments = strings_from(words, 2);
+        strings_add(
+            arena, &installation->listings,
+            text_format(arena, "%s (%s)", installation->source,
+                        arguments.count > 0 ? strings_join(arena, arguments, " ") : "no settings"));
     }
-    return (struct strings){0};
+    return arguments;
 }
 
 struct installation installation_find(const struct invocation *invocation)

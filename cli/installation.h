@@ -10,6 +10,9 @@ struct installation {
     const char *source;
     const char *plugin;
     bool required;
+    /* Every line that lists the plugin, as "FILE:LINE (SETTINGS)". The fields above are the last
+     * one's, as are the settings that the plugin ends up with. */
+    struct strings listings;
     struct settings *settings;
 };
 

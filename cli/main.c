@@ -34,6 +34,10 @@ static bool parse_options(struct invocation *invocation, int argc, char **argv, 
 {
     const struct subcommand *subcommand = invocation->subcommand;
 
+    if (!subcommand->long_options) {
+        invocation->operands = (struct strings){(const char **)argv + 1, (size_t)argc - 1};
+        return true;
+    }
     opterr = 0;
     for (;;) {
         const int letter =
@@ -41,16 +45,12 @@ static bool parse_options(struct invocation *invocation, int argc, char **argv, 
         if (letter == -1)
             break;
         if (letter == '?' || letter == ':') {
-            const char *word = argv[optind - 1];
-            if (optopt && !text_starts(word, "--"))
-                word = text_format(invocation->arena, "-%c", optopt);
-            *status = command_fail(invocation, EX_USAGE,
-                                   letter == '?' ? "unknown option %s" : "%s needs a value", word);
+            *status = command_fail(invocation, EX_USAGE, "%s",
+                                   command_option_error(invocation->arena, letter, argv));
             return false;
         }
         if (letter == OPTION_HELP) {
-            printf("Usage: hpccheck %s %s\n\n%s", subcommand->name, subcommand->synopsis,
-                   subcommand->help);
+            command_print_help(subcommand);
             return false;
         }
         if (letter == OPTION_ENV)

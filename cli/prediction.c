@@ -10,6 +10,7 @@
 #include "node/node.h"
 #include "output/message.h"
 #include "output/record.h"
+#include "slurm/multiprog.h"
 #include "slurm/step.h"
 
 struct memlock prediction_memlock(const struct node *node)
@@ -59,6 +60,19 @@ struct step prediction_step(struct arena *arena, const struct settings *settings
     if (step.pmi == PMI_PMIX)
         step.env = env_with(arena, step.env, "PMIX_NAMESPACE", "slurm.pmix");
     return step;
+}
+
+void prediction_place_multi_prog(struct arena *arena, struct step *step)
+{
+    struct multiprog file;
+    uint32_t rank = 0;
+
+    if (step->argv.count < 2 || !multiprog_parse(arena, step->argv.items[1], &file))
+        return;
+    for (size_t i = 0; i < file.count; i++)
+        if (multiprog_first_ranks(&file, &file.lines[i], step->tasks, &rank, 1))
+            strings_add(arena, &step->ranks, text_format(arena, "%" PRIu32, rank));
+    step->local_tasks = (uint32_t)step->ranks.count;
 }
 
 const char *prediction_job_options(struct arena *arena, const char *option,

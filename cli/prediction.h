@@ -12,6 +12,10 @@ struct memlock prediction_memlock(const struct node *node);
 struct step prediction_step(struct arena *arena, const struct settings *settings,
                             struct layout layout, const char *mpi, struct strings argv);
 
+/* For a command that is a --multi-prog file's name and then its text. Puts one rank of each line on
+ * this node, so that every program is checked. */
+void prediction_place_multi_prog(struct arena *arena, struct step *step);
+
 /* From --hpccheck's text if it was given, else from HPCCHECK. Returns NULL, or what is wrong. */
 const char *prediction_job_options(struct arena *arena, const char *option,
                                    struct job_options *job_options);

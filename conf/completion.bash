@@ -23,7 +23,7 @@ _hpccheck() {
     elif [[ $word == -* ]]; then
         choices="--help $("$1" "$command" --help 2>/dev/null | grep '^  ' | grep -oE -- '--[a-z-]+=?')"
     elif [ "$command" = explain ]; then
-        choices=$("$1" explain | cut -d' ' -f1)
+        choices="$("$1" explain | cut -d' ' -f1) settings internal"
     fi
     mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
     [[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace 2>/dev/null

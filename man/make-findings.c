@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "checks/check.h"
+#include "output/notices.h"
 
 static const char head[] =
     ".TH HPCCHECK\\-FINDINGS 7 @date@ \"hpccheck @version@\"\n"
@@ -22,6 +23,11 @@ static const char head[] =
     "\\fB\\-\\-hpccheck=skip=\\fIID\\fR leaves one finding out of a launch, and\n"
     "\\fBhpccheck explain \\fIID\\fR prints its entry.\n"
     ".SH FINDINGS\n";
+
+static const char before_notices[] =
+    ".SH OTHER MESSAGES\n"
+    "These IDs are about hpccheck itself.\n"
+    "They are not findings, so a job cannot skip them and a site cannot give them an action.\n";
 
 static const char tail[] = ".SH SEE ALSO\n"
                            ".BR hpccheck (1),\n"
@@ -50,19 +56,25 @@ static void put_field(const char *label, const char *text)
     put_line(text);
 }
 
+static void put_entry(const struct check *check)
+{
+    (void)fputs(".SS ", stdout);
+    put_line(check->id);
+    put_line(check->summary);
+    put_field("When", check->when);
+    put_field("Action", check->action);
+    put_field("Cure", check->cure);
+    put_field("Evidence", check->evidence);
+}
+
 int main(void)
 {
     (void)fputs(head, stdout);
-    for (enum check_id id = 0; id < CHECK_COUNT; id++) {
-        const struct check *check = checks[id];
-        (void)fputs(".SS ", stdout);
-        put_line(check->id);
-        put_line(check->summary);
-        put_field("When", check->when);
-        put_field("Action", check->action);
-        put_field("Cure", check->cure);
-        put_field("Evidence", check->evidence);
-    }
+    for (enum check_id id = 0; id < CHECK_COUNT; id++)
+        put_entry(checks[id]);
+    (void)fputs(before_notices, stdout);
+    for (size_t i = 0; i < NOTICE_COUNT; i++)
+        put_entry(&notices[i]);
     (void)fputs(tail, stdout);
     return fflush(stdout) != 0 || ferror(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

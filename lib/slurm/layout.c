@@ -56,6 +56,14 @@ struct layout layout_even(struct arena *arena, uint32_t tasks, uint32_t nodes)
     return layout;
 }
 
+bool layout_append(struct arena *arena, struct layout *layout, const struct layout *more)
+{
+    for (uint32_t i = 0; i < more->nodes; i++)
+        if (!add_nodes(arena, layout, more->tasks_on[i], 1))
+            return false;
+    return true;
+}
+
 static int compare_hosts(const void *left, const void *right)
 {
     return strverscmp(*(const char *const *)left, *(const char *const *)right);

@@ -42,6 +42,9 @@ struct layout layout_even(struct arena *arena, uint32_t tasks, uint32_t nodes);
 struct layout layout_of_hosts(struct arena *arena, struct strings hosts,
                               struct distribution *distribution);
 
+/* Adds another component's nodes. False if that passes a limit. */
+bool layout_append(struct arena *arena, struct layout *layout, const struct layout *more);
+
 uint32_t layout_fewest(const struct layout *layout);
 uint32_t layout_most(const struct layout *layout);
 

@@ -12,14 +12,22 @@ const struct srun_option srun_multi_prog = {"--multi-prog", sizeof "--mu" - 1, 0
 const struct srun_option srun_export = {"--export", sizeof "--exp" - 1, 0, true};
 const struct srun_option srun_input = {"--input", sizeof "--inp" - 1, 'i', true};
 
-/* srun's options that never take the next word, from slurm_opt.c. */
-static const char flag_letters[] = "EHOQVXZhlsuv";
-static const char optional_value_letters[] = "IKk";
-static const char long_flags[] =
-    "--bcast --compress --contiguous --disable-status --exact --exclusive --hpccheck --immediate "
-    "--kill-on-bad-exit --label --multi-prog --nice --no-allocate --no-kill --overcommit --overlap "
-    "--oversubscribe --preserve-env --propagate --pty --quiet --quit-on-interrupt --resv-ports "
-    "--send-libs --spread-job --unbuffered --use-min-nodes --verbose --whole --x11";
+/* From slurm_opt.c of Slurm 22.05 and later. */
+const char srun_flag_letters[] = "EHOQVXZhlsuv";
+const char srun_optional_value_letters[] = "IKk";
+const char srun_long_flags[] =
+    "--async --consolidate-segments --contiguous --disable-status --exact --help --hold "
+    "--interactive --label --multi-prog --no-allocate --overcommit --oversubscribe --parsable "
+    "--preserve-env --quiet --quit-on-interrupt --reboot --spread-job --spread-segments --stepmgr "
+    "--test-only --unbuffered --usage --use-min-nodes --verbose --version --wait-for-children "
+    "--whole";
+const char srun_long_optional_values[] =
+    "--bcast --compress --exclusive --external-launcher --hpccheck --immediate --kill-on-bad-exit "
+    "--nice --no-kill --oom-kill-step --overlap --propagate --pty --resv-ports --send-libs --x11";
+
+const char srun_container_options[] =
+    "--container --container-id --container-image --container-name --singularity-container "
+    "--image --edf --environment --uenv";
 
 /* The encoding is LENGTH:BYTES for each word, then this if the line was cut. */
 static const char cut_mark[] = "...";
@@ -69,12 +77,13 @@ static size_t command_length(struct strings words, struct strings argv, bool onl
 static bool may_take_next_word(const char *word)
 {
     if (text_starts(word, "--"))
-        return !strchr(word, '=') && !text_among(word, long_flags);
+        return !strchr(word, '=') && !text_among(word, srun_long_flags) &&
+               !text_among(word, srun_long_optional_values);
     if (word[0] != '-')
         return false;
 
-    const char *letter = word + 1 + strspn(word + 1, flag_letters);
-    return letter[0] && !letter[1] && !strchr(optional_value_letters, letter[0]);
+    const char *letter = word + 1 + strspn(word + 1, srun_flag_letters);
+    return letter[0] && !letter[1] && !strchr(srun_optional_value_letters, letter[0]);
 }
 
 /* The first of a component's words that is certainly no option, or their count. */
@@ -142,7 +151,7 @@ static size_t match_option(const struct srunline *line, size_t at, const struct 
 {
     const char *word = line->words.items[at];
     const size_t length = strcspn(word, "=");
-    const char *letter = word[0] == '-' ? word + 1 + strspn(word + 1, flag_letters) : "";
+    const char *letter = word[0] == '-' ? word + 1 + strspn(word + 1, srun_flag_letters) : "";
     const char *attached = NULL;
 
     if (!line->is_option[at])
@@ -200,8 +209,9 @@ const char *srunline_with(struct arena *arena, const struct srunline *line,
         const char *word = line->words.items[i];
         if (taken == 0)
             strings_add(arena, &words, word);
-        else if (strspn(word + 1, flag_letters) > 0) /* The -l of -lm. */
-            strings_add(arena, &words, text_slice(arena, word, 1 + strspn(word + 1, flag_letters)));
+        else if (strspn(word + 1, srun_flag_letters) > 0) /* The -l of -lm. */
+            strings_add(arena, &words,
+                        text_slice(arena, word, 1 + strspn(word + 1, srun_flag_letters)));
         i += taken > 0 ? taken : 1;
     }
     return quote_command(arena, words);

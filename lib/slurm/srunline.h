@@ -41,6 +41,15 @@ struct srun_option {
 extern const struct srun_option srun_mpi, srun_distribution, srun_task_prolog, srun_multi_prog,
     srun_export, srun_input;
 
+/* srun's options that never take the next word: they have no value, or an optional one that must be
+ * attached. The long ones are separated by spaces. */
+extern const char srun_flag_letters[], srun_optional_value_letters[], srun_long_flags[],
+    srun_long_optional_values[];
+
+/* The options that give the task another file system: Slurm's own, and those of pyxis, Shifter,
+ * Singularity, Sarus and uenv. */
+extern const char srun_container_options[];
+
 /* The option's last value, "" for a flag, or NULL if it was not given. */
 const char *srunline_value(const struct srunline *line, const struct srun_option *option);
 

@@ -6,18 +6,12 @@
 #include "base/env.h"
 #include "base/number.h"
 
-/* Options of SPANK plugins that give the task another file system: pyxis, Shifter, Singularity,
- * Sarus and uenv. */
-static const char container_options[] =
-    "--container --container-id --container-image --container-name --singularity-container "
-    "--image --edf --environment --uenv";
-
 static bool line_names_container(struct arena *arena, const struct srunline *line)
 {
     for (size_t i = 0; i < line->words.count; i++) {
         const char *word = line->words.items[i];
         if (line->is_option[i] && text_starts(word, "--") &&
-            text_among(text_slice(arena, word, strcspn(word, "=")), container_options))
+            text_among(text_slice(arena, word, strcspn(word, "=")), srun_container_options))
             return true;
     }
     return false;

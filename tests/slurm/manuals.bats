@@ -45,6 +45,7 @@ long_options() {
 
 findings() {
     hpccheck explain | cut -d' ' -f1
+    echo settings internal
 }
 
 # A bad word makes it list the good ones.
