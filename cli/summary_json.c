@@ -1,4 +1,7 @@
 /* A summary as JSON. docs/formats.md describes the fields. */
+#include <stdio.h>
+#include <string.h>
+
 #include "summary/exemption.h"
 #include "summary_print.h"
 
@@ -39,20 +42,36 @@ static void add_review(struct json entry, const char *program, const struct revi
     json_add_string(latest, "user", review->user);
 }
 
-static void add_tallies(struct json parent, const char *key, const struct tallies *tallies)
+static void add_tally(struct json entry, const struct tally *tally)
 {
-    const struct json list = json_add_array(parent, key);
+    json_add_string(entry, "key", tally->key);
+    json_add_number(entry, "count", tally->count);
+    if (tally->finding)
+        add_finding(entry, tally->finding);
+    if (tally->review)
+        add_review(entry, tally->key, tally->review);
+}
 
+static void print_tally(struct arena *arena, void *tally)
+{
+    const struct json entry = json_start(arena);
+
+    if (!entry.object)
+        arena_exhausted(arena);
+    add_tally(entry, tally);
+    (void)fputs(json_line(entry), stdout);
+}
+
+/* Row by row, since json-c holds about 5 KiB for each, and there may be 100,000. */
+static void print_list(struct arena *arena, const char *key, const struct tallies *tallies)
+{
+    printf(",\n  \"%s\": [", key);
     for (size_t i = 0; i < tallies->count; i++) {
-        const struct tally *tally = tallies->items[i];
-        const struct json entry = json_add_object(list, NULL);
-        json_add_string(entry, "key", tally->key);
-        json_add_number(entry, "count", tally->count);
-        if (tally->finding)
-            add_finding(entry, tally->finding);
-        if (tally->review)
-            add_review(entry, tally->key, tally->review);
+        printf("%s\n    ", i > 0 ? "," : "");
+        if (!arena_run(print_tally, tallies->items[i]))
+            arena_exhausted(arena);
     }
+    printf("\n  ]");
 }
 
 static void add_coverage(struct json parent, const struct summary *summary)
@@ -61,8 +80,11 @@ static void add_coverage(struct json parent, const struct summary *summary)
 
     for (enum coverage coverage = 0; coverage < COVERAGE_COUNT; coverage++)
         json_add_number(object, coverage_names[coverage], summary->coverage[coverage]);
-    add_tallies(object, "unknown_reasons", &summary->unknown_reasons);
     json_add_bool(object, "all_steps", summary_covers_all_steps(summary));
+
+    const struct json reasons = json_add_array(object, "unknown_reasons");
+    for (size_t i = 0; i < summary->unknown_reasons.count; i++)
+        add_tally(json_add_object(reasons, NULL), summary->unknown_reasons.items[i]);
 }
 
 void summary_print_json(const struct invocation *invocation, const struct summary *summary)
@@ -83,9 +105,14 @@ void summary_print_json(const struct invocation *invocation, const struct summar
     json_add_number(spared, "steps", summary->would_be_refused.steps);
     json_add_number(spared, "exited_zero", summary->would_be_refused.exited_zero);
     json_add_number(spared, "end_unknown", summary->would_be_refused.end_unknown);
-    add_tallies(json, "to_review", &summary->review);
     add_coverage(json, summary);
+
+    /* The lists go before the brace that closes the object. */
+    const char *totals = json_text(json);
+    printf("%.*s", (int)(strlen(totals) - strlen("\n}")), totals);
+    print_list(json.arena, "to_review", &summary->review);
     for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
-        add_tallies(json, text_format(json.arena, "by_%s", dimension_names[by]), &summary->by[by]);
-    command_print_json(json);
+        print_list(json.arena, text_format(json.arena, "by_%s", dimension_names[by]),
+                   &summary->by[by]);
+    puts("\n}");
 }

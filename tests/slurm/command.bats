@@ -52,6 +52,21 @@ check --sysroot=/nonexistent true|there is no /nonexistent
 node --sysroot=/etc/passwd|neither a directory nor a tar archive
 explain pmi|the IDs are pmi-mismatch
 summary --top=0|positive number
+summary --since=soon|not "soon"
+summary --json --prometheus|not both
+check srun -n2|no command to check
+check srun --ntasks-per-node=0 true|--ntasks-per-node needs a positive number
+check srun -N2 -n9 --ntasks-per-node=4 true|do not fit the nodes
+check srun -N4-2 true|a positive number or a range
+check srun -N99999 --ntasks-per-node=99999 true|no such layout
+check srun -m arbitrary true|needs --nodelist
+check srun -w n[1- true|is no list
+check srun -F missing true|cannot read the node list missing
+check srun --multi-prog missing|cannot read missing
+check srun --multi-prog /etc/passwd|gives these tasks no programs
+check srun --mem-per-cpu=lots true|--mem-per-cpu takes a size
+check srun --site-plugin=1 true|leave it out if a Slurm plugin adds it
+check srun -n1 true : -Y|unknown option -Y
 TABLE
 }
 
@@ -117,6 +132,53 @@ TABLE
     [ "$id" = tmp-space ]
 }
 
+@test "explain knows every ID that a message can carry" {
+    local ids id
+    ids=$(strings "$HPCCHECK_PREFIX"/{lib/slurm/spank_hpccheck.so,libexec/hpccheck/*,bin/hpccheck} |
+        grep -oE 'hpccheck: [a-z]+ \[[a-z0-9-]+\]' | cut -d' ' -f3 | sort -u)
+    [[ $ids == *'[internal]'*'[settings]'* ]]
+    set -f
+    for id in $ids; do
+        launch hpccheck explain "$id"
+        [[ $output == "${id:1:-1}: "*When*Cure* ]]
+    done
+    launch hpccheck explain --json settings
+    holds '.findings | map(.id) == ["settings"]'
+}
+
+@test "a directory or an archive that is no recording is an input error" {
+    local root command
+    mkdir -p empty image/{sys,proc,dev} by-hand/sys/class/infiniband
+    tar -czf nested.tgz -C "$MACHINES" mlx5
+    for root in empty image nested.tgz "$MACHINES"; do
+        for command in check node gather; do
+            launch hpccheck "$command" "--sysroot=$root"
+            [[ $status = 65 && -z $output ]]
+            says "$root is not a recorded machine"
+        done
+    done
+    for root in / by-hand "$MACHINES/no-adapter"; do
+        launch hpccheck check "--sysroot=$root" true
+        succeeded
+    done
+    plugin_on "sysroot=$PWD/empty"
+    launch hpccheck config
+    [[ $status = 78 && $output == *'empty is not a recorded machine'* ]]
+}
+
+@test "config fails and names both lines if the plugin is listed twice" {
+    plugin_on mode=off
+    mv "$LAB/plugstack.conf" off.conf
+    plugin_on
+    echo "#$(cat off.conf)" >>"$LAB/plugstack.conf"
+    launch hpccheck config
+    succeeded
+    echo "include $PWD/off.conf" >>"$LAB/plugstack.conf"
+    launch hpccheck config
+    [ "$status" = 78 ]
+    [[ $output == *"listed 2 times: at $LAB/plugstack.conf:1 (no settings), and at $PWD/off.conf:1 (mode=off)"* ]]
+}
+
 @test "config shows what is in effect and which line set it" {
     printf 'mode = warn\nmemlock_min = 1gb\nmode = audit\ntimeout = 1\n' >site.conf
     mkdir "$LAB/plugstack.d"
@@ -154,6 +216,21 @@ TABLE
         as_user hpccheck node --json "--sysroot=$machine" >original
         as_user hpccheck node --json --sysroot=machine.tgz | diff original -
         as_user hpccheck node --json --sysroot=unpacked | diff original -
+    done
+}
+
+@test "the first release's settings and gathered machines read as they did then" {
+    local released=$BATS_TEST_DIRNAME/../released machine
+    launch hpccheck config --json "$released/settings.conf"
+    succeeded
+    holds "$(cat "$released/settings.json") - (.settings | map([.key, .value])) == []"
+    for machine in lab-node mlx4 hfi1; do
+        launch hpccheck node --json "--sysroot=$released/$machine.tgz"
+        succeeded
+        # Fields may have been added since.
+        holds "$(cat "$released/$machine.json") as \$old | .node as \$new |
+            all(\$old | paths(type != \"object\" and type != \"array\"); . as \$path |
+                (\$old | getpath(\$path)) == (\$new | getpath(\$path)))"
     done
 }
 

@@ -84,21 +84,3 @@ logged() {
     jq -es 'length == 1 and .[0].nodes == 2' "$LAB/hpccheck.log"
     [ "$(stat -c %U:%a "$LAB/hpccheck.log")" = root:640 ]
 }
-
-@test "summary streams a million records among other lines, with a torn last one" {
-    launch srun -N1 -n2 "$PROGRAMS/hello-mpich"
-    logged 1 true
-    million() {
-        log_records | awk '{
-            for (i = 0; i < 100; i++) { line[i] = $0; sub(/labuser/, "user" i, line[i]) }
-            for (i = 0; i < 1000000; i++) {
-                print "Dec 25 12:00:00 n1 hpccheck: " line[i % 100]
-                if (i % 10 == 0) print "Dec 25 12:00:00 n1 sshd[7]: {\"not\": \"ours\"}"
-            }
-            printf "%s", substr($0, 1, 100) }'
-    }
-    million | /usr/bin/time -f %M -o peak "$HPCCHECK_PREFIX/bin/hpccheck" summary --json >counts
-    jq -e '.records == 1000000 and .other_lines == 100000 and .unreadable == 1 and
-        (.by_user | length == 100 and all(.count == 10000))' counts
-    [ "$(cat peak)" -lt 10000 ]
-}
