@@ -13,15 +13,15 @@ enum coverage {
 };
 
 /* Where a step's nodes disagree, the later one in this list is the step's. */
-enum step_outcome {
-    STEP_SUCCEEDED,
-    STEP_UNKNOWN,
-    STEP_SINGLETONS,
-    STEP_FAILED,
-    STEP_OUTCOME_COUNT,
+enum logged_outcome {
+    OUTCOME_SUCCEEDED,
+    OUTCOME_UNKNOWN,
+    OUTCOME_SINGLETONS,
+    OUTCOME_FAILED,
+    OUTCOME_COUNT,
 };
 
 extern const char *const coverage_names[COVERAGE_COUNT];
-extern const char *const step_outcome_names[STEP_OUTCOME_COUNT];
+extern const char *const outcome_names[OUTCOME_COUNT];
 
 #endif
