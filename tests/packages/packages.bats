@@ -81,7 +81,7 @@ mismatch_is_refused_and_cured() {
 
 @test "the RPM builds, is tied to this Slurm, and enables nothing" {
     local rpm
-    # The deb is the optimised build; this one only has to come out.
+    # The deb is the optimised build; this one only has to work.
     rpm=$(CFLAGS=-O0 "$CLONE/scripts/package" rpm "$OUTPUT")
     [[ $rpm = *".slurm$SLURM."* ]]
     run -0 rpm -qp --requires "$rpm"
@@ -124,10 +124,27 @@ mismatch_is_refused_and_cured() {
     mismatch_is_refused_and_cured
 }
 
+@test "installed with rpm, the RPM leaves the plugin off, and once enabled refuses a real mismatch" {
+    local root=$ROOTS/$ROOT
+    rm "$root"/etc/slurm/plugstack.conf.d/*
+    in_root "$ROOT" dpkg --purge hpccheck
+    # The root's Slurm and libraries are Debian's, of which RPM's database knows nothing.
+    rpm --root "$root" --install --nodeps "$OUTPUT"/hpccheck-[0-9]*.rpm
+    rpm --root "$root" --verify --nodeps hpccheck
+    mismatch_goes_unnoticed
+
+    ln -s /usr/share/hpccheck/hpccheck.plugstack.conf "$root/etc/slurm/plugstack.conf.d/"
+    run -0 in_root "$ROOT" sh -c 'grep -o "/[^ ]*\.so" /etc/slurm/plugstack.conf.d/*'
+    [ "$(rpm --root "$root" -qf --qf '%{NAME}' "$output")" = hpccheck ]
+    mismatch_is_refused_and_cured
+
+    rpm --root "$root" --erase --nodeps hpccheck
+    [ -z "$(find "$root/usr" -name '*hpccheck*' ! -path "$root$CLONE_IN_ROOT")" ]
+}
+
 @test "an install from the tarball needs no autotools, and refuses a real mismatch" {
     local line
     rm -f "$ROOTS/$ROOT"/etc/slurm/plugstack.conf.d/*
-    in_root "$ROOT" dpkg --purge hpccheck
     install_in_root gcc make libc6-dev pkg-config libslurm-dev libhwloc-dev \
         libibverbs-dev libjson-c-dev
     mkdir "$ROOTS/$ROOT/opt/build"
