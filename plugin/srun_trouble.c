@@ -62,10 +62,12 @@ static void stop_child(void)
 }
 
 /* srun prints errno just before it exits. */
-static enum srun_trouble trouble_of(int error)
+static enum srun_trouble trouble_of(int status, int error)
 {
     if (error == ESLURMD_CPU_BIND_ERROR)
         return SRUN_BAD_BINDING;
+    if (srun.stage == SRUN_TASKS_FAILED && status != STATUS_NOT_FOUND && !srun.inherits_export)
+        return SRUN_NO_TROUBLE;
     return srun.stage == SRUN_NO_STEP && error == ESLURM_INVALID_GRES ? SRUN_BAD_GRES : srun.stage;
 }
 
@@ -73,7 +75,7 @@ static enum srun_trouble trouble_of(int error)
  * -z nodelete, so that this is still there after srun has unloaded its plugins. */
 __attribute__((cold)) static void explain_failure(int status, void *unused)
 {
-    const enum srun_trouble trouble = trouble_of(errno);
+    const enum srun_trouble trouble = trouble_of(status, errno);
     char byte = 0;
 
     (void)unused;
@@ -106,8 +108,7 @@ static void prepare(struct arena *arena, void *context)
 void srun_trouble_begin(int count, char **arguments)
 {
     struct strings line = {(const char **)arguments, (size_t)count};
-    /* Outside a job, srun has inherited nothing. */
-    struct arena *arena = getenv("SLURM_JOB_ID") ? arena_new() : NULL;
+    struct arena *arena = arena_new();
 
     if (arena)
         arena_try(arena, prepare, &line);
@@ -126,6 +127,6 @@ void srun_trouble_options_read(void)
 
 void srun_trouble_step_made(void)
 {
-    srun.stage = srun.inherits_export ? SRUN_TASKS_FAILED : SRUN_NO_TROUBLE;
+    srun.stage = SRUN_TASKS_FAILED;
     stop_child();
 }

@@ -1,4 +1,4 @@
-/* Has the inspector explain an srun that fails or waits because of what it has inherited. */
+/* Has the inspector explain an srun that fails or waits. */
 #ifndef HPCCHECK_PLUGIN_SRUN_TROUBLE_H
 #define HPCCHECK_PLUGIN_SRUN_TROUBLE_H
 

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <sysexits.h>
 #include <unistd.h>
@@ -15,7 +16,7 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "base/number.h"
-#include "checks/inherited_setting.h"
+#include "checks/srun.h"
 #include "output/message.h"
 #include "runtime/identify.h"
 #include "slurm/step_list.h"
@@ -51,17 +52,33 @@ struct srun {
 
 static const struct program *identify_as_task(struct arena *arena, const struct srun_facts *facts)
 {
+    static const struct srun_option directory = {"--chdir", sizeof "--ch" - 1, 'D', true};
+
     for (size_t i = 0; i < facts->line.words.count; i++)
         if (facts->line.is_option[i] && text_starts(facts->line.words.items[i], "--container"))
             return NULL;
-    if (facts->trouble != SRUN_TASKS_FAILED || !facts->export.variable ||
-        !facts->export.is_limited || step_names_container(facts->env))
+    if (facts->trouble != SRUN_TASKS_FAILED || step_names_container(facts->env))
+        return NULL;
+    /* Any other failure is the program's own, and may come of a file system that hangs. */
+    if (!facts->is_unheard && facts->status != STATUS_NO_FILE && facts->status != STATUS_NOT_FOUND)
+        return NULL;
+
+    const char *moved = srunline_value(&facts->line, &directory);
+    if (moved && chdir(moved) != 0)
         return NULL;
     return program_identify(
         arena, &(struct command_line){srunline_command(&facts->line, 0),
                                       step_export_apply(arena, facts->export, facts->env),
                                       .srun_path = env_get(facts->env, "PATH"),
-                                      .srun_library_path = env_get(facts->env, "LD_LIBRARY_PATH")});
+                                      .srun_library_path = env_get(facts->env, "LD_LIBRARY_PATH"),
+                                      .looks_up_symbols = facts->status == STATUS_NOT_FOUND});
+}
+
+static const char *host_name(struct arena *arena)
+{
+    struct utsname system;
+
+    return uname(&system) == 0 ? text_copy(arena, system.nodename) : "its own host";
 }
 
 static void read_facts(struct srun *srun, struct strings event)
@@ -78,7 +95,7 @@ static void read_facts(struct srun *srun, struct strings event)
     facts->export =
         step_export_of(srun->arena, &facts->line, env_value(facts->env, "SRUN_EXPORT_ENV"),
                        env_value(facts->env, "SLURM_EXPORT_ENV"));
-    facts->program = identify_as_task(srun->arena, facts);
+    facts->host = host_name(srun->arena);
     srun->launcher = srun_silencing_launcher(srun->arena, srun->pid);
     facts->is_unheard = srun->launcher != 0;
 }
@@ -111,9 +128,14 @@ static bool find_policy(const struct srun *srun, struct strings arguments, struc
     *policy = policy_select(
         arena, settings_load(arena, strings_from(arguments, FIRST_SITE_ARGUMENT), "plugstack.conf"),
         &job_options, &step, strings_of(arena, command.items, command.count > 0));
-    return policy_needs_inspection(policy) && policy_prints(policy) &&
-           !policy_drops(policy, CHECK_INHERITED_SETTING) &&
-           !policy->job_options.skipped[CHECK_INHERITED_SETTING];
+    return policy_needs_inspection(policy) && policy_prints(policy);
+}
+
+static bool is_wanted(const struct policy *policy, enum check_id id)
+{
+    /* For a report, the nodes have looked the symbols up themselves. */
+    return !policy_drops(policy, id) && !policy->job_options.skipped[id] &&
+           !(id == CHECK_PROGRAM_LOAD && policy->job_options.report);
 }
 
 /* Every task of a step may run the same srun. On each of the first few nodes, the one that holds a
@@ -212,10 +234,16 @@ static void explain(struct arena *arena, void *context)
     if (event.count != EVENT_FIELDS)
         return;
     read_facts(&srun, event);
+    /* A site that has turned us off must not have its users' files read. */
+    if (!find_policy(&srun, arguments, &policy))
+        return;
+    srun.facts.program = identify_as_task(arena, &srun.facts);
     check_inherited_setting_of_srun(&srun.facts, &findings);
+    if (findings.count == 0 && srun.facts.program)
+        check_program_load_of_srun(&srun.facts, &findings);
 
     const bool is_in_step = step_encloses(srun.facts.env);
-    if (findings.count == 0 || !find_policy(&srun, arguments, &policy) ||
+    if (findings.count == 0 || !is_wanted(&policy, findings.items[0]->id) ||
         (is_in_step && !speaks_for_step(&srun)) ||
         (srun.facts.trouble == SRUN_WAITS && !waits_for_ever(&srun)))
         return;

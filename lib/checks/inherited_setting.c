@@ -1,4 +1,4 @@
-#include "checks/inherited_setting.h"
+#include "checks/srun.h"
 
 #include "base/env.h"
 #include "checks/load.h"
@@ -63,15 +63,15 @@ void check_inherited_export(const struct srun_facts *srun, struct findings *out)
     if (!lost)
         return;
     if (program->files->on_srun_path) {
-        if (srun->is_unheard || srun->status == STATUS_NO_FILE || srun->status == STATUS_NOT_FOUND)
-            blame_export_afterwards(
-                srun, out,
-                say(out, "%s is on srun's PATH, but the tasks did not find it",
-                    program_name(program)),
-                say(out, "the PATH that leads to %s", program->files->on_srun_path));
+        blame_export_afterwards(
+            srun, out,
+            say(out, "%s is on srun's PATH, but the tasks did not find it", program_name(program)),
+            say(out, "the PATH that leads to %s", program->files->on_srun_path));
     } else if (failure) {
-        /* Otherwise the user has read what the nodes said. */
-        if (srun->is_unheard && failure->cure == PATH_CURE_SRUNS)
+        /* The nodes have spoken of any other fault. */
+        if ((srun->is_unheard ||
+             (fault_is_symbol(failure->fault.kind) && srun->status == STATUS_NOT_FOUND)) &&
+            failure->cure == PATH_CURE_SRUNS)
             blame_export_afterwards(srun, out, load_fault_text(out->arena, &failure->fault),
                                     lost_library_path(out, failure));
     } else if (srun->status == STATUS_NOT_FOUND &&

@@ -5,7 +5,7 @@
 #include "base/env.h"
 #include "base/number.h"
 #include "base/quote.h"
-#include "checks/inherited_setting.h"
+#include "checks/srun.h"
 #include "slurm/layout.h"
 #include "slurm/variables.h"
 
@@ -249,7 +249,7 @@ void check_inherited_setting_of_srun(const struct srun_facts *srun, struct findi
     struct inheritance from = {srun, out, srun->env, step_encloses(srun->env)};
 
     out->current = CHECK_INHERITED_SETTING;
-    if (srun->program)
+    if (srun->program && srun->export.variable && srun->export.is_limited)
         check_inherited_export(srun, out);
     if (!from.is_enclosing_step)
         from.source = strings_split(out->arena, env_get(srun->env, SUBMITTER_VARIABLE), " ");

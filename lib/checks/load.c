@@ -6,7 +6,12 @@
 #include "runtime/load_failure.h"
 #include "runtime/program.h"
 #include "slurm/cluster.h"
+#include "slurm/srun_trouble.h"
 #include "slurm/step.h"
+
+enum {
+    STATUS_NO_VERSION = 1
+};
 
 bool load_fails_by_inherited_export(const struct facts *facts)
 {

@@ -4,14 +4,6 @@
 
 #include "checks/check.h"
 
-enum {
-    STATUS_NO_VERSION = 1,
-    /* slurmstepd exits with the errno of its execve(). */
-    STATUS_NO_FILE = 2,
-    /* From the loader, a shell, env and their like. */
-    STATUS_NOT_FOUND = 127,
-};
-
 /* Whether the program would load but for an --export that srun took from a variable. */
 bool load_fails_by_inherited_export(const struct facts *facts);
 

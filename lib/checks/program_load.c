@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/quote.h"
 #include "checks/load.h"
+#include "checks/srun.h"
 #include "runtime/files.h"
 #include "runtime/load_failure.h"
 #include "runtime/program.h"
@@ -95,18 +96,39 @@ static const char *advise(const struct facts *facts, struct findings *out)
                needer);
 }
 
-static void check_program_load(const struct facts *facts, struct findings *out)
+static void add_cause_and_cure(const struct facts *facts, struct findings *out,
+                               struct finding *finding)
 {
     const struct load_failure *failure = facts->program->files->failure;
 
-    if (!failure || load_fails_by_inherited_export(facts))
-        return;
-
-    struct finding *finding = load_finding_add(facts, out);
     finding->found = describe(facts, out);
     finding->cure = failure->cure == PATH_CURE_NONE
                         ? advise(facts, out)
                         : set_library_path(facts, out, failure->library_path);
+}
+
+static void check_program_load(const struct facts *facts, struct findings *out)
+{
+    if (facts->program->files->failure && !load_fails_by_inherited_export(facts))
+        add_cause_and_cure(facts, out, load_finding_add(facts, out));
+}
+
+void check_program_load_of_srun(const struct srun_facts *srun, struct findings *out)
+{
+    const struct load_failure *failure = srun->program->files->failure;
+    const struct step step = {.line = srun->line,
+                              .export = srun->export,
+                              .srun_library_path = env_get(srun->env, "LD_LIBRARY_PATH")};
+
+    if (srun->status != STATUS_NOT_FOUND || !failure || !fault_is_symbol(failure->fault.kind))
+        return;
+    out->current = CHECK_PROGRAM_LOAD;
+
+    struct finding *finding =
+        finding_add(out, ACTION_WARN, "%s", load_fault_text(out->arena, &failure->fault));
+    add_cause_and_cure(&(struct facts){.step = &step, .program = srun->program}, out, finding);
+    finding->result = "the step ended with status 127, as it does on a symbol lookup error";
+    finding->doubt = say(out, "these are the files that srun sees, on %s", srun->host);
 }
 
 const struct check program_load_check = {
@@ -118,8 +140,9 @@ const struct check program_load_check = {
             "symbol version such as GLIBC_2.38, or a symbol, is missing; the program's loader does "
             "not exist; or a file is marked as needing a newer processor.",
     .action = "Refuses if no task could work. Warns if other tasks of the step may. If a task "
-              "prolog, a later plugin or a wrapper may still supply the library, or the symbol is "
-              "a function that may never be called, warns only once the task has failed.",
+              "prolog, a later plugin or a wrapper may still supply the library, warns only once "
+              "the task has failed. Symbols are looked up only for a report, or by srun once the "
+              "step has ended with status 127.",
     .cure = "The message gives a library path with which the program loads, if the environment or "
             "the program's own directories show one. Otherwise load the modules that it was built "
             "with, or build it for these nodes.",

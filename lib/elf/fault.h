@@ -22,6 +22,11 @@ enum fault_kind {
     FAULT_NO_ISA_LEVEL,
 };
 
+static inline bool fault_is_symbol(enum fault_kind kind)
+{
+    return kind == FAULT_NO_SYMBOL || kind == FAULT_NO_LAZY_SYMBOL;
+}
+
 /* What a kind's comment does not name is NULL. */
 struct load_fault {
     enum fault_kind kind;

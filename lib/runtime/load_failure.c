@@ -164,9 +164,8 @@ static struct strings hinted_directories(const struct cure_search *search, const
 /* For a symbol, any library that its needer names may be the one that is too old. */
 static bool may_cure(struct arena *arena, const char *directory, const struct load_fault *fault)
 {
-    const bool is_symbol = fault->kind == FAULT_NO_SYMBOL || fault->kind == FAULT_NO_LAZY_SYMBOL;
     const struct strings names =
-        is_symbol ? fault->needer->needed : strings_of(arena, &fault->name, 1);
+        fault_is_symbol(fault->kind) ? fault->needer->needed : strings_of(arena, &fault->name, 1);
 
     for (size_t i = 0; i < names.count && i < MAX_HINTED_DIRECTORIES; i++)
         if (!strchr(names.items[i], '/') &&
@@ -239,12 +238,8 @@ struct load_failure *load_failure_find(struct arena *arena, struct loader *loade
     failure->doubt = wrapper_doubt(arena, command);
     if (fault.kind == FAULT_NO_INTERPRETER)
         return failure;
-    /* Most such programs run well, so they are spared the search for a copy. */
-    if (fault.kind == FAULT_NO_LAZY_SYMBOL) {
+    if (fault.kind == FAULT_NO_LAZY_SYMBOL)
         failure->doubt = "the function may never be called, or come from a library loaded later";
-        try_sruns(&search, line->srun_library_path);
-        return failure;
-    }
     if (!failure->doubt)
         failure->doubt = loader_blind_spot(arena, loader, command->env);
     find_cure(&search, line->srun_library_path);

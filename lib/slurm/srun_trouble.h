@@ -6,6 +6,13 @@
  * numbers with commas between; and then the plugin's own arguments. */
 #define SRUN_TROUBLE_FLAG "--srun"
 
+enum {
+    /* slurmstepd exits with the errno of its execve(). */
+    STATUS_NO_FILE = 2,
+    /* From the loader, a shell, env and their like. */
+    STATUS_NOT_FOUND = 127,
+};
+
 enum srun_trouble {
     SRUN_NO_TROUBLE,
     /* It is inside a step, and has had no step of its own for a while. */
@@ -17,7 +24,7 @@ enum srun_trouble {
     SRUN_NO_STEP,
     /* A node would not bind the tasks as asked. */
     SRUN_BAD_BINDING,
-    /* The tasks failed, and a variable gave srun an --export. */
+    /* The tasks failed, with STATUS_NOT_FOUND or under an --export that a variable gave. */
     SRUN_TASKS_FAILED,
     SRUN_TROUBLE_COUNT,
 };

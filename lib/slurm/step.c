@@ -86,14 +86,12 @@ struct strings step_export_apply(struct arena *arena, struct step_export export,
                                  struct strings srun_env)
 {
     const struct strings items = strings_split(arena, export.value, ",");
-    struct strings env = {0};
+    struct strings env = export.is_limited ? (struct strings){0} : srun_env;
 
     for (size_t i = 0; i < items.count && !text_is_folded(items.items[i], "NONE"); i++) {
-        const char *item = items.items[i];
-        if (strchr(item, '='))
-            strings_add(arena, &env, item);
-        else if (env_get(srun_env, item))
-            strings_add(arena, &env, text_format(arena, "%s=%s", item, env_get(srun_env, item)));
+        const char *name = text_slice(arena, items.items[i], strcspn(items.items[i], "="));
+        const char *equals = strchr(items.items[i], '=');
+        env = env_with(arena, env, name, equals ? equals + 1 : env_get(srun_env, name));
     }
     return env;
 }

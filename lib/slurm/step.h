@@ -100,7 +100,7 @@ enum pmi_origin step_origin_of_variable(const char *mpi, const char *outer_step)
 struct step_export step_export_of(struct arena *arena, const struct srunline *line,
                                   const char *srun_variable, const char *slurm_variable);
 
-/* What a task gets of srun's variables under a limited --export, apart from Slurm's own. */
+/* srun's variables as a task gets them. Under a limited --export, Slurm's own are left out. */
 struct strings step_export_apply(struct arena *arena, struct step_export export,
                                  struct strings srun_env);
 

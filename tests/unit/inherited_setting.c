@@ -1,5 +1,5 @@
 /* What is said beside an srun that starts no task. */
-#include "checks/inherited_setting.h"
+#include "checks/srun.h"
 
 #include "base/env.h"
 #include "slurm/step_list.h"
@@ -95,4 +95,24 @@ static const struct {
 TEST_ROWS(srun_is_stuck_only_if_nothing_else_could_end, lists)
 {
     ck_assert_int_eq(step_list_shows_deadlock(test_arena, row->list, 2, 44), row->is_stuck);
+}
+
+static const struct {
+    const char *export;
+    const char *env;
+} exports[] = {
+    {NULL, "A=1 B=2"},
+    {"ALL,B=3", "A=1 B=3"},
+    {"NONE", ""},
+    {"B,C,D=4", "B=2 D=4"},
+};
+
+TEST_ROWS(a_task_gets_what_export_lets_through, exports)
+{
+    const struct step_export export =
+        step_export_of(test_arena, &(struct srunline){0}, NULL, row->export);
+
+    assert_text(
+        strings_join(test_arena, step_export_apply(test_arena, export, words_of("A=1 B=2")), " "),
+        row->env);
 }

@@ -1,6 +1,7 @@
-/* The part of inherited-setting that is judged beside srun, after it has failed or waited. */
-#ifndef HPCCHECK_INHERITED_SETTING_H
-#define HPCCHECK_INHERITED_SETTING_H
+/* The parts of inherited-setting and program-load that are judged beside srun, after it has failed
+ * or waited. */
+#ifndef HPCCHECK_CHECKS_SRUN_H
+#define HPCCHECK_CHECKS_SRUN_H
 
 #include "checks/check.h"
 #include "slurm/srun_trouble.h"
@@ -15,16 +16,20 @@ struct srun_facts {
     uint8_t status;
     /* A launcher has started it, and throws away what it and the nodes print. */
     bool is_unheard;
+    const char *host;
     struct step_export export;
-    /* After SRUN_TASKS_FAILED under an inherited, limited --export: the program as it looks here
-     * with the tasks' variables. Else NULL. */
+    /* If the tasks failed as they do for a missing file, or unheard: the program as it looks on
+     * this host with the tasks' variables. NULL if that says nothing of theirs. */
     const struct program *program;
 };
 
 /* Adds at most one finding. That of SRUN_WAITS holds only if slurmctld confirms the wait. */
 void check_inherited_setting_of_srun(const struct srun_facts *srun, struct findings *out);
 
-/* The part of that for an srun that has `program`. */
+/* The part of that for an srun that has `program`, and has inherited a limited --export. */
 void check_inherited_export(const struct srun_facts *srun, struct findings *out);
+
+/* For an srun that has `program`: an undefined symbol, for which the nodes had no time to look. */
+void check_program_load_of_srun(const struct srun_facts *srun, struct findings *out);
 
 #endif
