@@ -27,6 +27,7 @@ include man/files.am
 include cli/inspector/files.am
 include cli/probe/files.am
 include tests/unit/files.am
+include build-lists/watch.am
 include build-lists/scripts.am
 include build-lists/summary.am
 include build-lists/load.am

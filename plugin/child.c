@@ -25,15 +25,21 @@ enum {
     STACK_BYTES = 1 << 20,
 };
 
-static void keep_only(int input, int output)
+static void keep_only(int input, int output, int extra)
 {
+    const int first_unused = extra >= 0 ? CHILD_EXTRA_FD + 1 : CHILD_EXTRA_FD;
+
     dup2(output, STDOUT_FILENO);
     if (input >= 0)
         dup2(input, STDIN_FILENO);
+    /* dup2() onto the same number would leave it to be closed at exec. */
+    if (extra >= 0 && dup2(extra, CHILD_EXTRA_FD) >= 0)
+        fcntl(CHILD_EXTRA_FD, F_SETFD, 0);
+    close(STDERR_FILENO);
 #ifdef SYS_close_range
-    if (syscall(SYS_close_range, STDERR_FILENO, ~0U, 0) != 0)
+    if (syscall(SYS_close_range, first_unused, ~0U, 0) != 0)
 #endif
-        for (int fd = STDERR_FILENO; fd < CLOSE_BY_HAND_BELOW; fd++)
+        for (int fd = first_unused; fd < CLOSE_BY_HAND_BELOW; fd++)
             close(fd);
     /* It gets the lowest free number, which is that of standard error. */
     const int null = open("/dev/null", O_RDWR);
@@ -58,11 +64,11 @@ static void let_faults_end_us(uint32_t timeout_ms)
     alarm(timeout_ms / 1000 + 2);
 }
 
-void child_settle(const struct child *child, int input, uint32_t timeout_ms)
+void child_settle(const struct child *child, int input, int extra, uint32_t timeout_ms)
 {
     /* Out of the task's group, so that proctrack/pgid does not wait for a child that is stuck. */
     setpgid(0, 0);
-    keep_only(input, child->write_end);
+    keep_only(input, child->write_end, extra);
     let_faults_end_us(timeout_ms);
 }
 

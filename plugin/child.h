@@ -14,6 +14,10 @@ enum child_memory {
     CHILD_COPIES_MEMORY,
 };
 
+enum {
+    CHILD_EXTRA_FD = 3
+};
+
 struct child {
     enum child_memory memory;
     /* Runs in the child with every signal blocked, and does not return. */
@@ -32,8 +36,9 @@ struct child {
 bool child_start(struct child *child);
 
 /* In the child: makes `input`, or /dev/null if that is -1, its standard input and the pipe its
- * standard output, and closes all else. The child ends itself soon after `timeout_ms`. */
-void child_settle(const struct child *child, int input, uint32_t timeout_ms);
+ * standard output. `extra`, unless it is -1, becomes CHILD_EXTRA_FD. All else is closed. The child
+ * ends itself soon after `timeout_ms`. */
+void child_settle(const struct child *child, int input, int extra, uint32_t timeout_ms);
 
 /* Reads until it has `size` bytes, the child is gone, or the deadline in clock_us()'s terms has
  * passed, which sets child->late. Returns how many bytes it has. */

@@ -36,7 +36,8 @@ void failure_record(struct arena *arena, const struct failure *failure, const ch
             ",\"node\":%s,\"user\":%s,\"uid\":%" PRIu32 ",\"account\":%s,\"partition\":%s,"
             "\"mpi\":%s,\"tasks\":%" PRIu32 ",\"nodes\":%" PRIu32 ",\"program\":%s,"
             "\"runtime\":null,\"mode\":\"%s\",\"dry_run\":%s,\"overrides\":%s,"
-            "\"overrides_ignored\":%s,\"findings\":[],\"error\":%s,\"elapsed_us\":%" PRId64 "}",
+            "\"overrides_ignored\":%s,\"log_steps\":\"%s\",\"seen\":\"unknown\",\"unseen\":\"%s\","
+            "\"findings\":[],\"error\":%s,\"elapsed_us\":%" PRId64 "}",
             step->node_index == 0 ? "step" : "node", (intmax_t)time(NULL), step->job, step->id,
             json(arena, step->node_name), json(arena, step->user), step->uid,
             json(arena, step->account), json(arena, step->partition),
@@ -44,6 +45,7 @@ void failure_record(struct arena *arena, const struct failure *failure, const ch
             json(arena, request->argv.count > 0 ? request->argv.items[0] : NULL),
             mode_names[policy->mode], policy->job_options.dry_run ? "true" : "false",
             json(arena, policy->job_options.text), policy->job_options_ignored ? "true" : "false",
+            policy->settings->logs_all_steps ? "all" : "findings", cause ? "internal" : "container",
             json(arena, cause), clock_us() - request->started_us));
 }
 
@@ -84,7 +86,9 @@ void failure_report(struct arena *arena, const struct failure *failure,
         (is_routine ? job_options->report : policy_prints(failure->policy)))
         output_print(text_format(arena, "hpccheck: warning [internal]: %s; the step %s unchecked\n",
                                  cause, job_options->dry_run ? "is" : "runs"));
-    /* A container's program is unknown in any case, and an unknown program is not logged. */
+    /* A container's program is unknown in any case, which is no error. */
     if (result != INSPECTOR_OUT_OF_REACH)
         failure_record(arena, failure, cause);
+    else if (failure->policy->settings->logs_all_steps && failure->step->node_index == 0)
+        failure_record(arena, failure, NULL);
 }

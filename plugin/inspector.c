@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "inspect/exit_report.h"
 
 enum {
     /* The kernel's overflow gid, which distributions name nobody or nogroup. */
@@ -16,6 +17,8 @@ enum {
     /* How much longer than the probes their report may take. */
     PROBE_GRACE_MS = 1000,
 };
+
+_Static_assert((int)EXIT_REPORT_FD == (int)CHILD_EXTRA_FD, "where the inspector finds the report");
 
 /* -1 on failure. A file rather than a pipe, so that writing never waits for the reader. */
 static int write_request(struct arena *arena, const struct inspector_request *request)
@@ -69,7 +72,9 @@ static void become_inspector(const struct child *child)
 
     if (inspector->in_other_root && !return_to_node_root(inspector->node_root))
         give_up(child->write_end, REPLY_OTHER_ROOT, 0);
-    child_settle(child, inspector->request_file, inspector->request->settings.timeout_ms);
+    child_settle(child, inspector->request_file,
+                 inspector->request->has_exit_report ? inspector->exit_report_fd : -1,
+                 inspector->request->settings.timeout_ms);
     if (!inspector->drops_root || (chdir("/") == 0 && drop_root(inspector->request->step.uid)))
         execve(path, argv, env);
     give_up(STDOUT_FILENO, REPLY_EXEC_FAILED, errno);
@@ -143,7 +148,8 @@ const char *inspector_probe_report(struct arena *arena, struct inspector *inspec
     const size_t size = child_read(&inspector->child, report, PLAN_PROBE_REPORT_BYTES,
                                    clock_after_ms(PLAN_PROBES_MS + PROBE_GRACE_MS));
 
-    return size > 0 && report[size - 1] == '\0' ? report : NULL;
+    inspector->busy = size == 0 || report[size - 1] != '\0';
+    return inspector->busy ? NULL : report;
 }
 
 void inspector_finish(struct inspector *inspector)

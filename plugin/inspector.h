@@ -27,6 +27,8 @@ struct inspector {
     /* For a task whose root has been changed: a descriptor of the node's own root, or -1. */
     bool in_other_root;
     int node_root;
+    /* For a request that has an exit report. */
+    int exit_report_fd;
 
     /* inspector_ask() sets the rest. */
     int request_file;

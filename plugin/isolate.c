@@ -24,7 +24,7 @@ static void run(const struct child *child)
 {
     struct isolation *isolation = child->context;
 
-    child_settle(child, -1, isolation->timeout_ms);
+    child_settle(child, -1, -1, isolation->timeout_ms);
     arena_run(do_work, isolation);
     _exit(isolation->succeeded && write(STDOUT_FILENO, "", 1) == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
 }

@@ -6,12 +6,15 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "inspect/exit_report.h"
 #include "inspect/request.h"
 #include "shared_page.h"
 
 struct launch {
     struct arena *arena;
     const struct settings *settings;
+    /* The step is a batch script. It is never checked, changed or refused; only watched. */
+    bool is_batch;
     /* srun's variables, which have been taken out of the job's environment. */
     struct strings srun_env;
     /* These two are gone from the environment by the time that a task starts. */
@@ -26,6 +29,10 @@ struct launch {
     int root_fd;
     /* NULL if the tasks have nothing to do. */
     struct shared_page *page;
+    /* NULL and -1 if there is none. */
+    const struct exit_report *exit_report;
+    int exit_report_fd;
+    struct stat exit_report_file;
 
     /* In each task: memlock as inherited, and whether its hard limit has been lifted since. */
     struct rlimit inherited;
@@ -42,6 +49,9 @@ bool launch_root_has_changed(const struct launch *launch);
 
 /* In each task, as the user: makes or awaits the plan, and follows it. May end the process. */
 void task_run(struct launch *launch, spank_t spank);
+
+/* In a batch script's process, as the user: starts its watcher. */
+void task_watch_batch(struct launch *launch, spank_t spank);
 
 /* In slurmstepd: whether the step is known to run MPI or GASNet. Only a hint, since the user's
  * processes can change it. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <slurm/spank.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,8 @@ enum {
     PRINT_PATIENCE_MS = 1000,
     /* A node has at most three records for a step, but a task can forge more. */
     MAX_PENDING_RECORDS = 8,
+    /* slurmstepd copies what it prints to slurmd's log. */
+    MAX_LINES_AS_ROOT = 32,
 };
 
 static void interrupt(int number)
@@ -120,6 +123,17 @@ bool output_is_plain_line(const char *line)
         if ((unsigned char)*at < ' ')
             return false;
     return true;
+}
+
+/* Slurm waits up to 5 s for each line if the user's standard error is full. */
+void output_print_as_root(struct arena *arena, const char *text)
+{
+    const int64_t deadline = clock_after_ms(PRINT_PATIENCE_MS);
+    const struct strings lines = strings_split(arena, text, "\n");
+
+    for (size_t i = 0; i < lines.count && i < MAX_LINES_AS_ROOT && clock_us() < deadline; i++)
+        if (output_is_plain_line(lines.items[i]))
+            slurm_spank_log("%s", lines.items[i]);
 }
 
 static bool looks_like_record(const char *line)

@@ -12,9 +12,6 @@ enum {
     FLUSH_MS = 50,
     /* slurmstepd copies what it prints to slurmd's log, and a task can forge the text. */
     MAX_TEXT_BYTES = 16384,
-    MAX_LINES = 32,
-    /* Slurm waits up to 5 s for each line if the user's standard error is full. */
-    PRINT_PATIENCE_MS = 1000,
 };
 
 static void announce(const struct launch *launch)
@@ -82,14 +79,9 @@ static void announce_as_root(struct arena *arena, void *context)
     const struct launch *launch = context;
     const struct plan *plan = &launch->page->plan;
     const uint8_t owed = launch->page->owed;
-    const int64_t deadline = clock_after_ms(PRINT_PATIENCE_MS);
 
     if (owed & OWES_MESSAGE) {
-        const struct strings lines =
-            strings_split(arena, copy_part(arena, plan, PLAN_REFUSAL), "\n");
-        for (size_t i = 0; i < lines.count && i < MAX_LINES && clock_us() < deadline; i++)
-            if (output_is_plain_line(lines.items[i]))
-                slurm_spank_log("%s", lines.items[i]);
+        output_print_as_root(arena, copy_part(arena, plan, PLAN_REFUSAL));
         pause_ms(FLUSH_MS);
     }
     if (owed & OWES_RECORD)

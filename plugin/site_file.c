@@ -77,7 +77,7 @@ static void run_child(const struct child *child)
 {
     const struct attempt *attempt = child->context;
 
-    child_settle(child, attempt->locks, attempt->work->timeout_ms);
+    child_settle(child, attempt->locks, -1, attempt->work->timeout_ms);
     /* If it is left behind, it must not pass for a slurmstepd. */
     prctl(PR_SET_NAME, "hpccheck-file");
     attempt->work->run(attempt->work);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/env.h"
+#include "ending.h"
 #include "launch.h"
 #include "output.h"
 #include "refuse.h"
@@ -13,8 +14,10 @@
 
 /* Batch, extern and interactive steps have ids above this (SLURM_MAX_NORMAL_STEP_ID). */
 #define LAST_ORDINARY_STEP UINT32_C(0xfffffff0)
+/* SLURM_BATCH_SCRIPT */
+#define BATCH_STEP UINT32_C(0xfffffffb)
 
-static struct launch launch = {.root_fd = -1};
+static struct launch launch = {.root_fd = -1, .exit_report_fd = -1};
 
 struct hook {
     spank_t spank;
@@ -55,7 +58,8 @@ static void start(struct arena *arena, void *context)
 
     take_srun_variables(arena, hook->spank);
     spank_get_item(hook->spank, S_JOB_STEPID, &step);
-    if (step > LAST_ORDINARY_STEP)
+    launch.is_batch = step == BATCH_STEP;
+    if (step > LAST_ORDINARY_STEP && !launch.is_batch)
         return;
 
     const struct strings env = job_env(hook->spank);
@@ -98,10 +102,14 @@ static void prepare(struct arena *arena, void *context)
         launch.job_options_error =
             job_options_parse(arena, launch.has_option ? launch.option : text_copy(arena, variable),
                               &launch.job_options);
+    if (launch.is_batch && !launch.settings->watches)
+        return;
     /* Even when off, a dry run must not start anything. */
     if ((launch.settings->mode != MODE_OFF || launch.job_options.report) &&
         stat("/", &launch.root_directory) == 0)
         launch.page = shared_page_map();
+    if (launch.page)
+        ending_prepare(&launch);
     /* Only then, since such a descriptor would lead out of a jail that a site has built. */
     if (launch.page && launch.container_option)
         launch.root_fd = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -119,7 +127,7 @@ void stepd_prepare(spank_t spank)
  * is lifted here, and put back by the task unless the plan says otherwise. */
 void stepd_task_privileged(void)
 {
-    if (!launch.page || getrlimit(RLIMIT_MEMLOCK, &launch.inherited) != 0)
+    if (!launch.page || launch.is_batch || getrlimit(RLIMIT_MEMLOCK, &launch.inherited) != 0)
         return;
 
     const struct rlimit lifted = {launch.inherited.rlim_cur, RLIM_INFINITY};
@@ -129,12 +137,16 @@ void stepd_task_privileged(void)
                                setrlimit(RLIMIT_MEMLOCK, &lifted) == 0;
 }
 
-static bool holds_root(int fd)
+/* Another plugin may have closed the descriptor, and its number may be in use again. Returns -1
+ * then. */
+static int if_still_open(int fd, const struct stat *file)
 {
-    struct stat status;
+    struct stat now;
 
-    return fstat(fd, &status) == 0 && status.st_dev == launch.root_directory.st_dev &&
-           status.st_ino == launch.root_directory.st_ino;
+    return fd >= 0 && fstat(fd, &now) == 0 && now.st_dev == file->st_dev &&
+                   now.st_ino == file->st_ino
+               ? fd
+               : -1;
 }
 
 void stepd_task(spank_t spank)
@@ -144,10 +156,12 @@ void stepd_task(spank_t spank)
     /* A later plugin's privileged hook may have changed it. */
     if (!launch.hard_limit_lifted)
         getrlimit(RLIMIT_MEMLOCK, &launch.inherited);
-    /* Another plugin may have closed the descriptor, and its number may be in use again. */
-    if (launch.root_fd >= 0 && !holds_root(launch.root_fd))
-        launch.root_fd = -1;
-    task_run(&launch, spank);
+    launch.root_fd = if_still_open(launch.root_fd, &launch.root_directory);
+    launch.exit_report_fd = if_still_open(launch.exit_report_fd, &launch.exit_report_file);
+    if (launch.is_batch)
+        task_watch_batch(&launch, spank);
+    else
+        task_run(&launch, spank);
     if (launch.root_fd >= 0)
         close(launch.root_fd);
 }
@@ -158,11 +172,13 @@ void stepd_task_exit(spank_t spank)
 
     if (!launch.page)
         return;
-    death_explain(&launch, spank);
+    if (!launch.is_batch)
+        death_explain(&launch, spank);
     spank_get_item(spank, S_TASK_ID, &task);
     if (task == 0) {
         shared_page_release(launch.page);
         refuse_for_killed_task(&launch);
         output_pending_records(launch.settings, launch.page);
     }
+    ending_note_task(&launch, spank);
 }

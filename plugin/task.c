@@ -50,10 +50,16 @@ static void print_plan(struct arena *arena, struct task *task)
 static enum inspector_result ask_inspector(struct arena *arena, struct task *task)
 {
     const struct launch *launch = task->launch;
+    struct stat output = {0};
 
     task->inspector =
         (struct inspector){&task->request, .in_other_root = launch_root_has_changed(launch),
-                           .node_root = launch->root_fd};
+                           .node_root = launch->root_fd, .exit_report_fd = launch->exit_report_fd};
+    fstat(STDERR_FILENO, &output);
+    task->request.task_pid = (uint32_t)getpid();
+    task->request.stderr_device = output.st_dev;
+    task->request.stderr_inode = output.st_ino;
+    task->request.has_exit_report = launch->exit_report_fd >= 0;
     task->request.container |= task->inspector.in_other_root;
     return inspector_ask(arena, &task->inspector, &launch->page->plan);
 }
@@ -77,9 +83,9 @@ static void get_plan(struct arena *arena, struct task *task, const struct policy
         failure_record(arena, &failure, "the inspector could not load json-c to log its findings");
 }
 
-static void lead_node(struct arena *arena, void *context)
+/* Fills in the task's request and step, and returns the step's policy. */
+static struct policy describe_step(struct arena *arena, struct task *task)
 {
-    struct task *task = context;
     const struct launch *launch = task->launch;
 
     task->request = launch_request(arena, launch, task->spank);
@@ -87,8 +93,14 @@ static void lead_node(struct arena *arena, void *context)
     task->step = step_identity_complete(task->request.step, task->request.env);
 
     const struct strings command = {task->request.argv.items, task->request.argv.count > 0};
-    const struct policy policy =
-        policy_select(arena, launch->settings, &launch->job_options, &task->step, command);
+    return policy_select(arena, launch->settings, &launch->job_options, &task->step, command);
+}
+
+static void lead_node(struct arena *arena, void *context)
+{
+    struct task *task = context;
+    const struct launch *launch = task->launch;
+    const struct policy policy = describe_step(arena, task);
     const bool is_first_node = task->step.node_index == 0;
     if (is_first_node && launch->job_options_error && policy_prints(&policy))
         output_print(text_format(arena, "hpccheck: warning [settings]: HPCCHECK is ignored: %s\n",
@@ -186,4 +198,23 @@ void task_run(struct launch *launch, spank_t spank)
     if (task.plan)
         arena_try(launch->arena, apply_edits, &task);
     restore_signals(&original);
+}
+
+/* A script loses nothing if this fails, so that is neither printed nor logged. */
+static void start_batch_watcher(struct arena *arena, void *context)
+{
+    struct task *task = context;
+
+    if (describe_step(arena, task).mode == MODE_OFF)
+        return;
+    task->request.kind = REQUEST_BATCH;
+    ask_inspector(arena, task);
+}
+
+void task_watch_batch(struct launch *launch, spank_t spank)
+{
+    struct task task = {launch, spank, .started_us = clock_us()};
+
+    arena_try(launch->arena, start_batch_watcher, &task);
+    inspector_finish(&task.inspector);
 }

@@ -38,17 +38,60 @@ static void ask_for_second_node(struct arena *arena, const struct work *work,
     findings->count = kept;
 }
 
-bool launch_plan(struct arena *arena, struct work *work)
+struct planning {
+    struct work *work;
+    /* It outlives the inspection. */
+    struct arena *lasting;
+    bool fits;
+};
+
+static struct request request_of(const struct work *work)
 {
     const struct inspector_request *given = &work->request;
-    const struct request request = {&given->settings, &work->job_options, &work->step,
-                                    given->slurm_conf, given->slurm_plugin_directory};
-    struct inspection *inspection = inspect(arena, &request);
 
-    ask_for_second_node(arena, work, &inspection->findings);
-    work->inspection = inspection;
-    return plan_make(arena, work->inspection, (uint64_t)(clock_us() - given->started_us),
-                     work->plan);
+    return (struct request){&given->settings, &work->job_options, &work->step, given->slurm_conf,
+                            given->slurm_plugin_directory};
+}
+
+static void inspect_and_plan(struct arena *arena, void *context)
+{
+    struct planning *planning = context;
+    struct work *work = planning->work;
+    const struct request request = request_of(work);
+
+    work->inspection = inspect(arena, &request);
+    ask_for_second_node(arena, work, &work->inspection->findings);
+
+    struct watch *watch = watch_launch(planning->lasting, &request, work->inspection,
+                                       watcher_open_task(arena, &work->watcher));
+    planning->fits = plan_make(arena, work->inspection,
+                               (uint64_t)(clock_us() - work->request.started_us), work->plan);
+    if (planning->fits)
+        watcher_prepare(arena, &work->watcher, watch);
+}
+
+bool launch_plan(struct arena *arena, struct work *work)
+{
+    struct planning planning = {work, arena};
+
+    work->inspection_arena = arena_new();
+    if (!work->inspection_arena || !arena_try(work->inspection_arena, inspect_and_plan, &planning))
+        arena_exhausted(arena);
+    return planning.fits;
+}
+
+bool batch_plan(struct arena *arena, struct work *work)
+{
+    const struct request request = request_of(work);
+
+    /* Any counts in the script's environment are of a step that sbatch was run in. */
+    work->step.is_batch = work->step.leads = true;
+    work->step.tasks = work->step.local_tasks = work->step.nodes = 1;
+    work->step.node_index = 0;
+    plan_start(work->plan);
+    watcher_prepare(arena, &work->watcher,
+                    watch_batch(arena, &request, watcher_open_task(arena, &work->watcher)));
+    return true;
 }
 
 static rlim_t limit_of(uint64_t bytes)

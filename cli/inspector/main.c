@@ -1,6 +1,7 @@
 /* The inspector reads the plugin's request from standard input, and replies on standard output.
  * The plugin starts it as the user, in the task's directory, with an empty environment, and sets
- * its deadline. The task's own environment is data in the request. */
+ * its deadline. The task's own environment is data in the request. After its reply, the inspector
+ * may stay on as the watcher. */
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
@@ -58,6 +59,8 @@ static struct step describe_step(struct arena *arena, const struct inspector_req
 
 static void make_plan(struct arena *arena, void *context)
 {
+    static bool (*const planners[REQUEST_KINDS])(struct arena *, struct work *) = {
+        [REQUEST_LAUNCH] = launch_plan, [REQUEST_BATCH] = batch_plan, [REQUEST_DEATH] = death_plan};
     struct exchange *exchange = context;
     struct work *work = &exchange->work;
     const struct inspector_request *request = &work->request;
@@ -69,10 +72,8 @@ static void make_plan(struct arena *arena, void *context)
         return;
     }
     work->step = describe_step(arena, request);
-
-    const bool fits =
-        request->kind == REQUEST_DEATH ? death_plan(arena, work) : launch_plan(arena, work);
-    exchange->status = fits ? REPLY_PLAN : REPLY_TOO_LARGE;
+    work->watcher = (struct watcher){request, .task_pidfd = -1};
+    exchange->status = planners[request->kind](arena, work) ? REPLY_PLAN : REPLY_TOO_LARGE;
 }
 
 /* A write to a pipe is cut short only by a signal handler, and this program has none. */
@@ -117,5 +118,9 @@ int main(int argc, char **argv)
         arena_try(arena, send_probe_report, &exchange.work);
     /* The task often wakes on this CPU, and should not wait while our memory is torn down. */
     sched_yield();
+    if (exchange.status == REPLY_PLAN && exchange.work.watcher.watch) {
+        arena_free(exchange.work.inspection_arena);
+        watcher_run(&exchange.work.watcher);
+    }
     _exit(exchange.status == REPLY_PLAN ? EX_OK : EX_SOFTWARE);
 }

@@ -24,6 +24,7 @@ struct arena {
     size_t used;
     struct guard *guard;
     jmp_buf *escape;
+    struct file_root *file_root;
 };
 
 enum {
@@ -116,6 +117,11 @@ void arena_free(struct arena *arena)
     }
 }
 
+void arena_free_at(void *place)
+{
+    arena_free(*(struct arena **)place);
+}
+
 bool arena_try(struct arena *arena, void (*work)(struct arena *, void *), void *context)
 {
     jmp_buf escape;
@@ -138,6 +144,11 @@ bool arena_run(void (*work)(struct arena *, void *), void *context)
 
     arena_free(arena);
     return done;
+}
+
+struct file_root **arena_file_root(struct arena *arena)
+{
+    return &arena->file_root;
 }
 
 _Noreturn void arena_exhausted(struct arena *arena)

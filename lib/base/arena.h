@@ -15,6 +15,9 @@ struct arena *arena_new(void);
 /* Runs what was deferred, newest first, and frees everything. Accepts NULL. */
 void arena_free(struct arena *arena);
 
+/* For arena_guard(): frees the arena, if any, that `place` points to. */
+void arena_free_at(void *place);
+
 /* Calls `work`, the only place where the arena may be used. Returns false if memory ran out,
  * which abandons `work` on the spot: no allocation below it needs checking. */
 bool arena_try(struct arena *arena, void (*work)(struct arena *, void *), void *context);
@@ -39,6 +42,9 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t size)
  * resource leaves no moment at which the resource could be lost. */
 void *arena_guard(struct arena *arena, size_t size, void (*release)(void *))
     __attribute__((returns_nonnull));
+
+/* Where lib/base/file.c keeps this arena's root directory; NULL for the process's own. */
+struct file_root **arena_file_root(struct arena *arena);
 
 /* Abandons the work as if an allocation had failed, for when another library's did. */
 _Noreturn void arena_exhausted(struct arena *arena);

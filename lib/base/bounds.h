@@ -25,6 +25,12 @@ enum {
     /* Of the words on a command line that may name a file: those tried, and those read. */
     MAX_NAMED_PATHS = 256,
     MAX_NAMED_FILES = 32,
+    /* Of a running step, at each look: its processes, and each one's threads and mappings. */
+    MAX_PROCESSES = 128,
+    MAX_THREADS = 64,
+    MAX_MAPPINGS = 16384,
+    /* Of a process's environment, and of its command line. */
+    MAX_PROCESS_LIST_BYTES = 1 << 20,
 };
 
 #endif

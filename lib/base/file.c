@@ -45,11 +45,18 @@ static void release_handle(void *data)
         munmap(handle->mapping, handle->mapped);
 }
 
+const char *path_in_root(struct arena *arena, const char *path)
+{
+    const struct file_root *root = *arena_file_root(arena);
+
+    return root ? root->reach(arena, path) : path;
+}
+
 static struct handle *open_regular(struct arena *arena, const char *path, struct stat *status)
 {
     struct handle *handle = arena_guard(arena, sizeof *handle, release_handle);
 
-    handle->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    handle->fd = open(path_in_root(arena, path), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (handle->fd < 0)
         return NULL;
     handle->is_open = true;
@@ -152,7 +159,7 @@ bool file_list(struct arena *arena, const char *directory, struct strings *names
     int error = 0;
 
     *names = found;
-    handle->directory = opendir(directory);
+    handle->directory = opendir(path_in_root(arena, directory));
     if (!handle->directory)
         return false;
     while (error == 0) {
@@ -208,8 +215,11 @@ const char *path_from(struct arena *arena, const char *directory, const char *pa
 
 const char *path_real(struct arena *arena, const char *path)
 {
+    const struct file_root *root = *arena_file_root(arena);
     char real[PATH_MAX];
 
+    if (root)
+        return root->real_path(arena, path);
     return realpath(path, real) ? text_copy(arena, real) : path;
 }
 

@@ -12,6 +12,17 @@ struct file {
     struct stat status;
 };
 
+/* Another process's root directory, such as a container's. Every function here that takes an arena
+ * looks below that arena's root, if it has one. */
+struct file_root {
+    /* A name by which this process reaches the file, valid until the next call. */
+    const char *(*reach)(struct arena *arena, const char *path);
+    const char *(*real_path)(struct arena *arena, const char *path);
+};
+
+/* For the functions that take no arena: `path` below the arena's root. Use the result at once. */
+const char *path_in_root(struct arena *arena, const char *path);
+
 /* These return false with errno set; EINVAL means not a regular file. */
 
 /* Reads at most `limit` bytes and adds a NUL. A longer file fails with EFBIG. */
@@ -24,7 +35,7 @@ bool file_map(struct arena *arena, const char *path, struct file *file);
 /* The text of a file of at most `limit` bytes, or NULL. */
 const char *file_text(struct arena *arena, const char *path, size_t limit);
 
-/* Where a symbolic link points, or NULL. */
+/* Where a symbolic link points, or NULL. It ignores the arena's root. */
 const char *file_link(struct arena *arena, const char *path);
 
 bool file_exists(const char *path);

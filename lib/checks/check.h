@@ -83,6 +83,8 @@ struct finding {
     bool waits_for_evidence;
     /* For SYMPTOM_FAILURE: the one exit status that shows it; 0 if any failure does. */
     uint8_t failure_status;
+    /* The program has no PMI that fits, so if it starts MPI and exits 0, its tasks ran alone. */
+    bool lacks_pmi;
 
     const char *title;
     const char *found;

@@ -1,17 +1,89 @@
-#include "checks/check.h"
+#include "base/file.h"
+#include "base/quote.h"
+#include "checks/pmi_fit.h"
+#include "runtime/launcher.h"
+#include "runtime/mpi.h"
+
+static void report_foreign_daemon(const struct launcher *launcher, struct findings *out)
+{
+    const char *directory = path_directory(out->arena, launcher->path);
+    struct finding *finding = finding_add(
+        out, ACTION_WARN, "mpirun started a daemon of another installation on the other nodes");
+
+    finding->found = say(out, "mpirun is %s, but PATH leads its srun to %s", launcher->path,
+                         launcher->foreign_daemon);
+    finding->cure = say(out, "export PATH=%s:\"$PATH\"", quote_word(out->arena, directory));
+    finding->symptom = SYMPTOM_FAILURE;
+    finding_doubt(finding, "two installations can work together if their versions are close");
+}
+
+/* What the rank's MPI does when it is offered that type and no other. */
+static enum outcome outcome_under(const struct mpi *mpi, enum pmi_type offered)
+{
+    const unsigned type = PMI_BIT(offered);
+
+    /* Without a library of its own, such an MPI speaks PMI-1 as MPICH does. */
+    if (mpi->runtime->pmi_library_variable)
+        return offered == PMI_PMIX && mpi->pmi_loader.named == LIBRARY_UNSET ? OUTCOME_SINGLETONS
+                                                                             : OUTCOME_WORKS;
+    if (!mpi->client.fits || ((mpi->client.fits | mpi->client.unsure) & type))
+        return OUTCOME_WORKS;
+    if (mpi->client.singletons & type)
+        return OUTCOME_SINGLETONS;
+    /* What makes an MPI abort may be Slurm's variables, which this rank need not have. */
+    return OUTCOME_UNKNOWN;
+}
+
+static void report_foreign_ranks(const struct facts *facts, struct findings *out,
+                                 enum outcome outcome)
+{
+    const struct launcher *launcher = facts->launcher;
+    const struct mpi *mpi = facts->program->mpi;
+    const char *name = program_name(facts->program);
+    struct finding *finding = finding_add(out, ACTION_WARN, "%s uses %s, but %s started it", name,
+                                          mpi->runtime->name, launcher->runtime->launch.name);
+
+    finding->found =
+        say(out, "%s (%s) cannot talk to %s, which offers only %s", mpi->name, mpi->path,
+            launcher->path, launcher->runtime->launch.offers == PMI_PMIX ? "PMIx" : "PMI-1/2");
+    finding->cure =
+        launcher->own_mpirun
+            ? say(out, "start it with %s", quote_word(out->arena, launcher->own_mpirun))
+            : say(out, "start it with the mpirun of %s, or with srun", mpi->runtime->name);
+    pmi_set_outcome(facts, out, finding, outcome);
+    /* One rank that runs alone is just what was asked for. */
+    if (launcher->ranks == 1)
+        finding->symptom = SYMPTOM_FAILURE;
+}
 
 static void check_launcher_mismatch(const struct facts *facts, struct findings *out)
 {
-    (void)facts;
-    (void)out;
+    const struct launcher *launcher = facts->launcher;
+    const struct mpi *mpi = facts->program->mpi;
+
+    if (launcher && launcher->foreign_daemon)
+        report_foreign_daemon(launcher, out);
+    if (!launcher || launcher->ranks == 0 || !program_starts_mpi(facts->program) ||
+        mpi->runtime == launcher->runtime)
+        return;
+
+    const enum pmi_type offered = launcher->runtime->launch.offers;
+    const enum outcome outcome = outcome_under(mpi, offered);
+    if (outcome != OUTCOME_WORKS &&
+        (launcher->ranks > 1 || (mpi->client.aborts & PMI_BIT(offered))))
+        report_foreign_ranks(facts, out, outcome);
 }
 
 const struct check launcher_mismatch_check = {
     .id = "launcher-mismatch",
     .run = check_launcher_mismatch,
-    .summary = "Reserved.",
-    .when = "Never: this check is not written yet.",
-    .action = "None.",
-    .cure = "None.",
-    .evidence = "None.",
+    .any_program = true,
+    .summary = "mpirun, its daemons and the ranks do not belong together.",
+    .when = "One MPI's mpirun has started a program of another MPI that cannot talk to it, and the "
+            "ranks then ran alone or failed. Or mpirun has failed before any rank started, and "
+            "PATH had led it to the daemon of another installation.",
+    .action = "Warns, while the job runs or after the failure. Pairs that work, such as one Hydra "
+              "launcher with another MPICH, get no message.",
+    .cure = "Start the program with the mpirun that the message names.",
+    .evidence = "Real Open MPI, MPICH and Intel MPI, as launchers and as ranks.",
 };

@@ -50,6 +50,7 @@ static void start_tasks_alone(const struct facts *facts, struct findings *out)
                     pmi_step_type(facts, out), one_task ? "one task" : "separate tasks");
     finding->found = say(out, "%s (%s), which %s", mpi->name, mpi->path, mpi->client.description);
     finding->result = pmi_outcome_text(facts, out, OUTCOME_DIES);
+    finding->symptom = SYMPTOM_FAILURE;
     /* Another PMI type would join the tasks. */
     finding->cure = one_task ? pmi_cure(facts, out, mpi->client.fits)
                              : say(out, "put \"env -u %s\" before the program",
@@ -99,6 +100,7 @@ static void drop_version_variables(const struct facts *facts, struct findings *o
     finding->found = say(out, "%s (%s), whose built-in client works with Slurm only as PMI-1",
                          program->mpi->name, program->mpi->path);
     finding->result = "MPI_Init would fail";
+    finding->symptom = SYMPTOM_FAILURE;
     if (pmi_tasks_are_separate(facts->step)) {
         choose_how_to_tell(facts, out, finding);
         return;

@@ -57,6 +57,18 @@ const char *pmi_outcome_text(const struct facts *facts, const struct findings *o
                tasks, outcome == OUTCOME_SINGLETONS ? "" : "abort, or ");
 }
 
+void pmi_set_outcome(const struct facts *facts, const struct findings *out, struct finding *finding,
+                     enum outcome outcome)
+{
+    finding->result = pmi_outcome_text(facts, out, outcome);
+    finding->lacks_pmi = true;
+    if (outcome == OUTCOME_DIES)
+        finding->symptom = SYMPTOM_FAILURE;
+    else
+        finding->symptom =
+            outcome == OUTCOME_SINGLETONS ? SYMPTOM_SINGLETONS : SYMPTOM_SINGLETONS_OR_FAILURE;
+}
+
 const char *pmi_type_for(const struct facts *facts, struct findings *out, unsigned types)
 {
     const char *installed = facts->cluster ? cluster_type_for(facts->cluster, types) : NULL;

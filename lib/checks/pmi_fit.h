@@ -28,6 +28,10 @@ const char *pmi_step_type(const struct facts *facts, struct findings *out);
 const char *pmi_outcome_text(const struct facts *facts, const struct findings *out,
                              enum outcome outcome);
 
+/* For a finding that the program has no PMI that fits: sets its result and its symptom. */
+void pmi_set_outcome(const struct facts *facts, const struct findings *out, struct finding *finding,
+                     enum outcome outcome);
+
 /* An installed type in the set, or else the one that should be installed. */
 const char *pmi_type_for(const struct facts *facts, struct findings *out, unsigned types);
 

@@ -147,7 +147,7 @@ static enum pmi_library repair(const struct facts *facts, struct findings *out,
                     program->mpi->runtime->name, program_name(program), pmi_step_type(facts, out));
 
     finding->found = describe_setting(facts, out);
-    finding->result = pmi_outcome_text(facts, out, outcome);
+    pmi_set_outcome(facts, out, finding, outcome);
     if (library == LIBRARY_UNKNOWN)
         refuse(facts, out, finding);
     else
@@ -167,7 +167,7 @@ static void drop_protocol(const struct facts *facts, struct findings *out)
         program_variable(program, protocol_variable(program)), library_variable(program));
 
     finding->found = describe_setting(facts, out);
-    finding->result = pmi_outcome_text(facts, out, OUTCOME_DIES);
+    pmi_set_outcome(facts, out, finding, OUTCOME_DIES);
     finding_edit(out, finding, protocol_variable(program), NULL);
     if (facts->step->tasks == 1)
         finding->quiet = program->mpi->doubt != NULL;

@@ -40,6 +40,7 @@ static void report_too_long(const struct facts *facts, struct findings *out, siz
             facts->step->tasks, facts->step->nodes, length, PROCESS_MAP_MAX_BYTES, mpi->name);
     finding->result = dies ? "MPI_Init would crash, leaving only \"Job step aborted\""
                            : "MPI_Init may fail, or lose shared memory";
+    finding->symptom = dies ? SYMPTOM_FAILURE : SYMPTOM_AFTER_START;
     finding->cure = is_block ? "give every node the same number of tasks, with --ntasks-per-node"
                              : block_cure(facts, out);
     finding_doubt(finding, dies ? mpi->doubt : "only MVAPICH2 is known to die of it");

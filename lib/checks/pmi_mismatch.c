@@ -47,15 +47,24 @@ static void warn_of_mixed_ranks(const struct facts *facts, struct findings *out)
     finding_doubt(finding, "a program can load an MPI library later");
 }
 
+/* Of a running process we know only that the variables are gone, not what took them. */
+#define KEEP_ENVIRONMENT                                                                           \
+    "let the program keep the task's environment (no env -i, and no option that clears it for a "  \
+    "container, such as --cleanenv or -C)"
+
 static void warn_of_cleared_environment(const struct facts *facts, struct findings *out)
 {
-    struct finding *finding = finding_add(out, ACTION_WARN, "env -i hides the PMI server from %s",
-                                          program_name(facts->program));
+    const bool is_running = facts->program->is_running;
+    struct finding *finding =
+        finding_add(out, ACTION_WARN, "%s hides the PMI server from %s",
+                    is_running ? "a cleared environment" : "env -i", program_name(facts->program));
 
     finding->found = "the runtime finds the server through variables that Slurm sets";
-    finding->result = pmi_outcome_text(facts, out, OUTCOME_UNKNOWN);
+    pmi_set_outcome(facts, out, finding, OUTCOME_UNKNOWN);
     finding->cure =
-        "drop env's -i; srun --export=NONE clears the environment but keeps Slurm's part";
+        is_running
+            ? KEEP_ENVIRONMENT
+            : "drop env's -i; srun --export=NONE clears the environment but keeps Slurm's part";
     finding_doubt(finding, "separate tasks may be what you want");
 }
 
@@ -130,13 +139,16 @@ static void report_mismatch(const struct facts *facts, const struct pmi_user *us
 
     struct finding *finding = add_mismatch(facts, out, fits);
     finding->found = say(out, "%s, which %s", user->name, user->client->description);
-    finding->result = user->is_gasnet && outcome == OUTCOME_DIES && fits == PMI_BIT(PMI_PMI2)
-                          ? "it would die with \"PMI2_Job_GetId() failed\""
-                          : pmi_outcome_text(facts, out, outcome);
-    finding->cure = facts->program->command->env_cleared
-                        ? say(out, "drop env's -i, which hides the PMI server, and use --mpi=%s",
-                              pmi_type_for(facts, out, fits))
-                        : pmi_cure(facts, out, fits);
+    pmi_set_outcome(facts, out, finding, outcome);
+    if (user->is_gasnet && outcome == OUTCOME_DIES && fits == PMI_BIT(PMI_PMI2))
+        finding->result = "it would die with \"PMI2_Job_GetId() failed\"";
+    finding->cure =
+        facts->program->command->env_cleared
+            ? say(out, "%s, and use --mpi=%s",
+                  facts->program->is_running ? KEEP_ENVIRONMENT
+                                             : "drop env's -i, which hides the PMI server",
+                  pmi_type_for(facts, out, fits))
+            : pmi_cure(facts, out, fits);
     finding_doubt(finding, reason_to_doubt(facts, user));
     offer_separate_runs(facts, user, out, finding, outcome);
 }

@@ -283,3 +283,23 @@ struct span object_section(const struct object *object, const char *name)
 {
     return image_section_bytes(&object->tables->image, name, 1);
 }
+
+struct zeroed_data object_zeroed_data(const struct object *object)
+{
+    const struct image *image = &object->tables->image;
+    struct zeroed_data data = {.first_segment = UINT64_MAX};
+
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const elf_segment *segment = &image->segments[i];
+        if (segment->p_type != PT_LOAD)
+            continue;
+        if (segment->p_vaddr < data.first_segment)
+            data.first_segment = segment->p_vaddr;
+        if (segment->p_memsz > segment->p_filesz &&
+            segment->p_memsz - segment->p_filesz > data.end - data.start) {
+            data.start = segment->p_vaddr + segment->p_filesz;
+            data.end = segment->p_vaddr + segment->p_memsz;
+        }
+    }
+    return data;
+}

@@ -71,6 +71,17 @@ struct span object_data(const struct object *object, const char *name);
 /* The short string that an exported array holds, or NULL. */
 const char *object_string(struct arena *arena, const struct object *object, const char *name);
 
+/* Addresses as the file gives them, before the object is placed in memory. */
+struct zeroed_data {
+    /* Where its first segment starts, which is what a process maps at the lowest address. */
+    uint64_t first_segment;
+    /* Its .bss: memory that the file has no bytes for. Both are 0 if there is none. */
+    uint64_t start;
+    uint64_t end;
+};
+
+struct zeroed_data object_zeroed_data(const struct object *object);
+
 /* Empty if there is no such section. */
 struct span object_section(const struct object *object, const char *name);
 

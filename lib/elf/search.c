@@ -37,7 +37,7 @@ static void add_existing(struct arena *arena, struct strings *list, const char *
 {
     for (size_t i = 0; i < names.count; i++) {
         const char *path = path_from(arena, parent, names.items[i]);
-        if (file_is_directory(path))
+        if (file_is_directory(path_in_root(arena, path)))
             strings_add(arena, list, path);
     }
 }
@@ -49,12 +49,12 @@ static void examine(const struct search *search, struct search_directory *direct
 
     /* The loader skips what is not a directory only if its path is absolute. Otherwise it tries
      * it and drops the rest of the list, so the caller must meet that error too. */
-    directory->exists = directory->path[0] == '/'
-                            ? file_is_directory(directory->path)
-                            : file_exists(directory->path) || errno == ENOTDIR;
+    const char *reached = path_in_root(arena, directory->path);
+    directory->exists = directory->path[0] == '/' ? file_is_directory(reached)
+                                                  : file_exists(reached) || errno == ENOTDIR;
     if (!directory->exists)
         return;
-    if (file_is_directory(hwcaps))
+    if (file_is_directory(path_in_root(arena, hwcaps)))
         add_existing(arena, &directory->subdirectories, hwcaps, search->platform->hwcaps);
     add_existing(arena, &directory->subdirectories, directory->path,
                  search->platform->legacy_subdirectories);

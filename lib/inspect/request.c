@@ -82,6 +82,10 @@ static void transfer_request(struct stream *stream, struct inspector_request *re
     request->memlock_soft = transfer_64(stream, request->memlock_soft);
     request->memlock_hard = transfer_64(stream, request->memlock_hard);
     request->hard_limit_lifted = transfer_bool(stream, request->hard_limit_lifted);
+    request->task_pid = transfer_32(stream, request->task_pid);
+    request->stderr_device = transfer_64(stream, request->stderr_device);
+    request->stderr_inode = transfer_64(stream, request->stderr_inode);
+    request->has_exit_report = transfer_bool(stream, request->has_exit_report);
     death_transfer(stream, &request->death);
 }
 

@@ -9,6 +9,8 @@
 enum request_kind {
     /* The tasks are about to start. */
     REQUEST_LAUNCH,
+    /* A batch script is about to start. It is only watched. */
+    REQUEST_BATCH,
     /* A task has died of a signal. */
     REQUEST_DEATH,
     REQUEST_KINDS,
@@ -40,6 +42,13 @@ struct inspector_request {
     uint64_t memlock_soft;
     uint64_t memlock_hard;
     bool hard_limit_lifted;
+
+    /* The node's first task, and the device and inode of its standard error. */
+    uint32_t task_pid;
+    uint64_t stderr_device;
+    uint64_t stderr_inode;
+    /* The inspector has been given EXIT_REPORT_FD. */
+    bool has_exit_report;
 
     struct death_facts death;
 };

@@ -68,7 +68,7 @@ void task_prolog_doubt_refusals(const struct facts *facts, struct findings *find
 {
     for (size_t i = 0; i < findings->count; i++) {
         struct finding *finding = findings->items[i];
-        if (finding->proposed != ACTION_REFUSE)
+        if (finding->proposed != ACTION_REFUSE || facts->program->is_running)
             continue;
         findings->wants |= WANT_CLUSTER;
         if (!facts->cluster || !facts->cluster->task_prolog)

@@ -110,8 +110,7 @@ static bool is_repeat(const struct findings *findings, size_t index)
     return false;
 }
 
-static bool is_printed_on_this_node(const struct inspection *inspection,
-                                    const struct finding *finding)
+bool message_is_for_this_node(const struct inspection *inspection, const struct finding *finding)
 {
     const struct step *step = inspection->step;
 
@@ -130,7 +129,7 @@ const char *messages_before_launch(struct arena *arena, const struct inspection 
     struct text text = {.arena = arena};
 
     for (size_t i = 0; i < findings->count; i++)
-        if (is_printed_on_this_node(inspection, findings->items[i]) && !is_repeat(findings, i))
+        if (message_is_for_this_node(inspection, findings->items[i]) && !is_repeat(findings, i))
             message_add(&text, &inspection->policy, inspection->step, findings->items[i]);
     return text_string(&text);
 }

@@ -23,6 +23,9 @@ const char *message_change(struct arena *arena, const struct step *step,
 /* What to do about it by hand. */
 const char *message_cure(struct arena *arena, const struct finding *finding);
 
+/* Whether it is this node that prints the fix or warning. */
+bool message_is_for_this_node(const struct inspection *inspection, const struct finding *finding);
+
 /* This node's part of the step's fixes and warnings. */
 const char *messages_before_launch(struct arena *arena, const struct inspection *inspection);
 

@@ -53,13 +53,25 @@ static void add_findings(struct json record, const struct findings *findings,
     }
 }
 
-static void add_program(struct json record, const struct inspection *inspection,
-                        const struct finding *first)
+static void note_coverage(const struct inspection *inspection, struct logged_program *logged)
+{
+    logged->seen = SEEN_NO_MPI;
+    for (size_t i = 0; i < inspection->program_count && logged->seen != SEEN_BEFORE_LAUNCH; i++) {
+        const struct program *program = inspection->programs[i].program;
+        if (program_is_serial(program))
+            continue;
+        logged->seen = program->unknown ? SEEN_UNKNOWN : SEEN_BEFORE_LAUNCH;
+        logged->unseen = program->command->unknown_kind;
+    }
+}
+
+struct logged_program logged_program_of(struct arena *arena, const struct inspection *inspection,
+                                        const struct finding *finding)
 {
     const struct strings argv = inspection->step->argv;
-    const struct program *program = inspection->program_count > 0
-                                        ? inspection->programs[first ? first->program : 0].program
-                                        : NULL;
+    const struct program *program =
+        inspection->program_count > 0 ? inspection->programs[finding ? finding->program : 0].program
+                                      : NULL;
     const char *name = argv.count > 0 ? argv.items[0] : NULL;
 
     if (program)
@@ -67,9 +79,24 @@ static void add_program(struct json record, const struct inspection *inspection,
     /* "./a.out" means nothing in a log. */
     if (program && program->command->path)
         name = program->command->path[0] == '/' ? program->command->path
-                                                : path_real(record.arena, program->command->path);
-    add_string(record, "program", name);
-    add_string(record, "runtime", program ? program_runtime(record.arena, program) : NULL);
+                                                : path_real(arena, program->command->path);
+
+    struct logged_program logged = {name ? text_copy(arena, name) : NULL,
+                                    program ? program_runtime(arena, program) : NULL};
+    note_coverage(inspection, &logged);
+    return logged;
+}
+
+static void add_coverage(struct json record, const struct logged_program *program)
+{
+    static const char *const names[] = {[SEEN_BEFORE_LAUNCH] = "before_launch",
+                                        [SEEN_WHILE_RUNNING] = "while_running",
+                                        [SEEN_NO_MPI] = "no_mpi",
+                                        [SEEN_UNKNOWN] = "unknown"};
+
+    add_string(record, "seen", names[program->seen]);
+    add_string(record, "unseen",
+               program->seen == SEEN_UNKNOWN ? unknown_slug(program->unseen) : NULL);
 }
 
 static void add_step(struct json record, const struct step *step)
@@ -103,13 +130,40 @@ static const char *settings_error_of(const struct settings *settings, enum recor
     return scope == RECORD_STEP && settings->errors.count > 0 ? settings->errors.items[0] : NULL;
 }
 
+static bool logs(const struct policy *policy)
+{
+    return policy->mode != MODE_OFF && policy->settings->logs;
+}
+
 bool record_is_due(const struct inspection *inspection, enum record_scope scope)
 {
     const struct policy *policy = &inspection->policy;
 
-    return policy->mode != MODE_OFF && policy->settings->logs &&
-           (first_finding(&inspection->findings, scope) ||
-            settings_error_of(policy->settings, scope));
+    return logs(policy) && (first_finding(&inspection->findings, scope) ||
+                            settings_error_of(policy->settings, scope) ||
+                            (scope == RECORD_STEP && policy->settings->logs_all_steps));
+}
+
+/* The fields that every record starts with. The object is NULL if json-c cannot be loaded. */
+static struct json start_record(struct arena *arena, const char *scope, const struct step *step,
+                                const struct logged_program *program, const struct policy *policy)
+{
+    const struct json record = json_start(arena);
+
+    if (!record.object)
+        return record;
+    /* json-c keeps this order, and readers find a record in a syslog line by its first field. */
+    json_add_number(record, "hpccheck", RECORD_FORMAT);
+    add_string(record, "scope", scope);
+    add_step(record, step);
+    add_string(record, "program", program->path);
+    add_string(record, "runtime", program->runtime);
+    add_string(record, "mode", mode_names[policy->mode]);
+    json_add_bool(record, "dry_run", policy->job_options.dry_run);
+    add_string(record, "overrides", policy->job_options.text);
+    json_add_bool(record, "overrides_ignored", policy->job_options_ignored);
+    add_string(record, "log_steps", policy->settings->logs_all_steps ? "all" : "findings");
+    return record;
 }
 
 const char *record_make(struct arena *arena, const struct inspection *inspection,
@@ -120,20 +174,43 @@ const char *record_make(struct arena *arena, const struct inspection *inspection
     if (!record_is_due(inspection, scope))
         return NULL;
 
-    const struct json record = json_start(arena);
+    const struct logged_program program =
+        logged_program_of(arena, inspection, first_finding(&inspection->findings, scope));
+    const struct json record = start_record(arena, scope == RECORD_STEP ? "step" : "node",
+                                            inspection->step, &program, policy);
     if (!record.object)
         return NULL;
-    /* json-c keeps this order, and readers find a record in a syslog line by its first field. */
-    json_add_number(record, "hpccheck", RECORD_FORMAT);
-    add_string(record, "scope", scope == RECORD_STEP ? "step" : "node");
-    add_step(record, inspection->step);
-    add_program(record, inspection, first_finding(&inspection->findings, scope));
-    add_string(record, "mode", mode_names[policy->mode]);
-    json_add_bool(record, "dry_run", policy->job_options.dry_run);
-    add_string(record, "overrides", policy->job_options.text);
-    json_add_bool(record, "overrides_ignored", policy->job_options_ignored);
+    if (scope == RECORD_STEP)
+        add_coverage(record, &program);
     add_findings(record, &inspection->findings, scope);
     add_string(record, "error", settings_error_of(policy->settings, scope));
     json_add_number(record, "elapsed_us", elapsed_us);
+    return json_line(record);
+}
+
+const char *record_of_outcome(struct arena *arena, const struct outcome_record *outcome)
+{
+    static const char *const endings[] = {[ENDING_SUCCESS] = "success",
+                                          [ENDING_FAILURE] = "failure",
+                                          [ENDING_CANCELLED] = "cancelled"};
+    static const char *const outcomes[] = {[STEP_SUCCEEDED] = "succeeded",
+                                           [STEP_SINGLETONS] = "singletons",
+                                           [STEP_FAILED] = "failed",
+                                           [STEP_UNKNOWN] = "unknown"};
+
+    if (!logs(outcome->policy))
+        return NULL;
+
+    const struct json record =
+        start_record(arena, "outcome", outcome->step, &outcome->program, outcome->policy);
+    if (!record.object)
+        return NULL;
+    if (outcome->step->node_index == 0)
+        add_coverage(record, &outcome->program);
+    add_string(record, "ended", endings[outcome->ending]);
+    add_string(record, "outcome", outcomes[outcome->outcome]);
+    add_findings(record, &outcome->findings, RECORD_STEP);
+    add_string(record, "error", NULL);
+    json_add_number(record, "elapsed_us", 0);
     return json_line(record);
 }

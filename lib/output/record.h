@@ -1,7 +1,9 @@
-/* The log: one line of JSON for each step with a finding. */
+/* The log: one line of JSON for a step's launch, and one for its outcome. */
 #ifndef HPCCHECK_RECORD_H
 #define HPCCHECK_RECORD_H
 
+#include "command/command.h"
+#include "inspect/exit_report.h"
 #include "inspect/inspect.h"
 
 /* The value of each record's first field, "hpccheck". */
@@ -16,7 +18,48 @@ enum record_scope {
     RECORD_NODE,
 };
 
-/* Whether there is a finding or an error in the settings, and the site wants it logged. */
+/* When a step's parallel program was seen. */
+enum seen {
+    SEEN_BEFORE_LAUNCH,
+    SEEN_WHILE_RUNNING,
+    SEEN_NO_MPI,
+    SEEN_UNKNOWN,
+};
+
+struct logged_program {
+    /* Either may be NULL. */
+    const char *path;
+    const char *runtime;
+    enum seen seen;
+    /* Why, for SEEN_UNKNOWN. */
+    enum unknown_kind unseen;
+};
+
+enum step_outcome {
+    STEP_SUCCEEDED,
+    STEP_SINGLETONS,
+    STEP_FAILED,
+    STEP_UNKNOWN,
+};
+
+struct outcome_record {
+    const struct step *step;
+    const struct policy *policy;
+    struct logged_program program;
+    enum ending ending;
+    enum step_outcome outcome;
+    /* Those that were borne out after the launch. */
+    struct findings findings;
+};
+
+/* The program that the finding is about; or the step's first, for NULL. Its text is in `arena`. */
+struct logged_program logged_program_of(struct arena *arena, const struct inspection *inspection,
+                                        const struct finding *finding);
+
+/* NULL if the site keeps no log, or json-c cannot be loaded. */
+const char *record_of_outcome(struct arena *arena, const struct outcome_record *outcome);
+
+/* Whether the site wants the launch logged: for a finding, an error in the settings, or always. */
 bool record_is_due(const struct inspection *inspection, enum record_scope scope);
 
 /* NULL if no record is due, or json-c cannot be loaded. */

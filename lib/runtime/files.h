@@ -19,6 +19,8 @@ struct program_files {
     const struct load_failure *failure;
     /* For a program that is not on the task's PATH: the file that srun's leads to, or NULL. */
     const char *on_srun_path;
+    /* A running process has loaded the MPI with dlopen(), as an interpreter does. */
+    bool mpi_was_opened;
 };
 
 static inline const struct object *files_executable(const struct program_files *files)

@@ -59,7 +59,7 @@ static bool has_conclusive_symbol(const struct object *library)
 }
 
 /* Open MPI 6 has its symbols in a library that exports no initialiser. */
-static bool could_be_mpi(const struct object *library)
+bool mpi_library_is_candidate(const struct object *library)
 {
     return initialiser_exported(library) || has_conclusive_symbol(library);
 }
@@ -81,12 +81,12 @@ static bool find_library(struct arena *arena, const struct program_files *files,
 {
     for (size_t i = 1; i < files->closure.count; i++) {
         const struct object *library = files->closure.objects[i];
-        if (!could_be_mpi(library))
+        if (!mpi_library_is_candidate(library))
             continue;
         if (!initialiser_import(library) && examine(arena, files, library, candidate))
             return true;
         for (size_t j = 0; j < library->dependency_count; j++)
-            if (could_be_mpi(library->dependencies[j]) &&
+            if (mpi_library_is_candidate(library->dependencies[j]) &&
                 examine(arena, files, library->dependencies[j], candidate))
                 return true;
         if (!initialiser_import(library))
@@ -133,6 +133,8 @@ void mpi_library_identify(struct arena *arena, struct program *program)
     files->mpi = found.object;
     files->mpi_marks = found.marks;
     files->mpi_caller = initialiser_find(arena, files->closure, found.object, mpi);
+    /* A running process may call it from any code that it has loaded since it started. */
+    mpi->initialised |= program->is_running;
     mpi->runtime = refine_by_companion(found.runtime, files->closure);
     mpi->name = mpi->runtime->name;
     mpi->path = found.object->path;

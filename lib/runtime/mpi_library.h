@@ -7,6 +7,11 @@
 /* A string in the error messages of every MPI library, which its launchers and tools lack. */
 #define MPI_CORE_MARK "MPI_COMM_WORLD"
 
+struct object;
+
+/* A quick test that every MPI library passes, as do a profiler and a serial stub. */
+bool mpi_library_is_candidate(const struct object *library);
+
 /* Fills in program->mpi and the MPI's part of program->files. */
 void mpi_library_identify(struct arena *arena, struct program *program);
 

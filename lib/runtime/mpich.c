@@ -183,6 +183,9 @@ const struct runtime mpich_runtime = {
     .describe = describe,
     .choose_transport = mpich_choose_transport,
     .launchers = "mpirun.mpich mpiexec.mpich mpiexec.hydra",
+    .daemons = "hydra_pmi_proxy hydra_bstrap_proxy",
+    .launch = {"Hydra, the mpirun of MPICH and Intel MPI,", PMI_PMI2, "PMI_SIZE", "PMI_RANK",
+               "MPI_LOCALNRANKS", "MPI_LOCALRANKID"},
     .describe_daemon = describe_daemon,
     .psm2_settings = mpich_psm2_settings,
 };

@@ -85,7 +85,8 @@ static const char *system_directory(struct arena *arena, const struct program *p
         prefix = program_variable(program, "OPAL_PREFIX");
 
     const char *in_prefix = path_from(arena, prefix, "etc");
-    if (!portability_layer || file_exists(path_from(arena, in_prefix, "openmpi-mca-params.conf")))
+    if (!portability_layer ||
+        file_exists(path_in_root(arena, path_from(arena, in_prefix, "openmpi-mca-params.conf"))))
         return in_prefix;
     /* A distribution has moved the directory out of the prefix. */
     return mark_word(arena,
@@ -471,6 +472,9 @@ const struct runtime openmpi_runtime = {
     .choose_transport = choose_openmpi,
     .launchers = "mpirun.openmpi mpiexec.openmpi orterun prterun oshrun",
     .daemons = "orted prted prte",
+    .launch = {"Open MPI's mpirun", PMI_PMIX, "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK",
+               "OMPI_COMM_WORLD_LOCAL_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
+               .discards_daemon_output = true},
     .owns = openmpi_owns,
     .ucx_prefix = "MPI_",
     .find_ucx_caller = find_ucx_caller,

@@ -73,12 +73,19 @@ bool pmi_external_client(struct arena *arena, struct closure closure, const stru
     return true;
 }
 
+bool pmi_is_library(const struct object *object)
+{
+    for (size_t i = 0; i < COUNT_OF(entry_points); i++)
+        if (object_exports(object, entry_points[i]))
+            return true;
+    return false;
+}
+
 const struct object *pmi_preloaded(struct closure closure)
 {
     for (size_t i = 0; i < closure.count; i++)
-        for (size_t j = 0; j < COUNT_OF(entry_points) && closure.objects[i]->preloaded; j++)
-            if (object_exports(closure.objects[i], entry_points[j]))
-                return closure.objects[i];
+        if (closure.objects[i]->preloaded && pmi_is_library(closure.objects[i]))
+            return closure.objects[i];
     return NULL;
 }
 

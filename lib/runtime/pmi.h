@@ -9,6 +9,9 @@ struct program;
 
 enum pmi_library pmi_library_kind(const struct object *library);
 
+/* Whether it offers any PMI interface, of a kind that we know or not. */
+bool pmi_is_library(const struct object *object);
+
 /* If `user` gets its PMI from other libraries in the closure, describes that and returns true. */
 bool pmi_external_client(struct arena *arena, struct closure closure, const struct object *user,
                          struct pmi_client *client);

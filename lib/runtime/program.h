@@ -14,6 +14,8 @@ struct program {
     struct libraries *libraries;
     struct parameters *parameters;
     struct program_files *files;
+    /* The facts are those of a process that is running, and not of a command line. */
+    bool is_running;
 };
 
 struct program *program_new(struct arena *arena);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "runtime/parameters.h"
+#include "runtime/pmi_client.h"
 
 struct object;
 struct program;
@@ -52,6 +53,20 @@ struct stale_variables {
     const char *advice;
 };
 
+/* What an MPI's launcher gives the ranks that it starts. */
+struct launch_traits {
+    /* As in "... started it". */
+    const char *name;
+    enum pmi_type offers;
+    /* The variables for the job's size and the rank, and for the same within one node. */
+    const char *size_variable;
+    const char *rank_variable;
+    const char *local_size_variable;
+    const char *local_rank_variable;
+    /* Nothing that the srun step of its daemons prints reaches the user. */
+    bool discards_daemon_output;
+};
+
 struct runtime {
     const char *name;
     /* The strings that describe() looks for, ending with NULL. */
@@ -75,6 +90,7 @@ struct runtime {
     const char *launchers;
     /* The names of the daemons through which its mpirun starts ranks. */
     const char *daemons;
+    struct launch_traits launch;
     /* Called for every program, since mpirun's daemons link no MPI library. */
     void (*describe_daemon)(struct program *program);
     /* Whether the object is one of its own helper libraries. */

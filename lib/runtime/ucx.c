@@ -111,9 +111,9 @@ static void describe(struct arena *arena, struct program *program)
 
     const char *beside = path_directory(arena, library->path);
     /* Its transports are modules, in a directory of their own. */
-    if (file_is_directory(path_from(arena, beside, "ucx")))
-        program->libraries->ucx_has_verbs =
-            tri_from(file_exists(path_from(arena, beside, "ucx/libuct_ib.so.0")));
+    if (file_is_directory(path_in_root(arena, path_from(arena, beside, "ucx"))))
+        program->libraries->ucx_has_verbs = tri_from(
+            file_exists(path_in_root(arena, path_from(arena, beside, "ucx/libuct_ib.so.0"))));
     if (reads_files(program, library))
         ucx_read_files(arena, program, path_directory(arena, beside));
 }

@@ -52,6 +52,8 @@ struct step {
     const char *partition;
     const char *node_name;
 
+    /* It is a batch script, which is watched but never inspected. */
+    bool is_batch;
     /* Over all components of a heterogeneous step. */
     uint32_t tasks;
     uint32_t nodes;

@@ -107,10 +107,11 @@ pmi/openmpi-6/hello: pmi/hello.o $(PMI_SOURCE)/standin.c
 ifdef CONDA_BUILDS
 PROGRAMS += $(patsubst $(CONDA_BUILDS)/%/lib/libmpi.so,pmi/conda-%,$(wildcard $(CONDA_BUILDS)/*/lib/libmpi.so))
 
+PMI_CONDA = $(CC) $(CFLAGS) -o $@ $< -I$(CONDA_BUILDS)/$*/include \
+	-I$(firstword $(wildcard $(CONDA_BUILDS)/mpich-3.*))/include -L$(CONDA_BUILDS)/$*/lib -lmpi \
+	-Wl,--disable-new-dtags,--allow-shlib-undefined,-rpath,$(CONDA_BUILDS)/$*/lib
 pmi/conda-%: hello.c
-	$(CC) $(CFLAGS) -o $@ $< -I$(CONDA_BUILDS)/$*/include \
-		-I$(firstword $(wildcard $(CONDA_BUILDS)/mpich-3.*))/include -L$(CONDA_BUILDS)/$*/lib -lmpi \
-		-Wl,--disable-new-dtags,--allow-shlib-undefined,-rpath,$(CONDA_BUILDS)/$*/lib
+	$(PMI_CONDA)
 endif
 
 # In place of mpi4py's extension module.

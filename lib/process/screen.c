@@ -1,0 +1,123 @@
+#include "process/screen.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/bounds.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "process/root.h"
+#include "runtime/mpi_library.h"
+#include "runtime/pmi.h"
+
+/* No MPI has less code. An interpreter may have hundreds of modules that do. */
+#define SMALLEST_MPI_BYTES (256 * KIB)
+/* How much of an executable's constants is searched, and how much is in our memory at a time. */
+#define MAX_SEARCHED_BYTES (16 * MIB)
+#define WINDOW_BYTES (256 * KIB)
+
+enum file_kind {
+    FILE_UNREAD,
+    FILE_PLAIN,
+    FILE_MPI,
+    FILE_PMI,
+};
+
+struct examination {
+    pid_t pid;
+    const struct code_file *file;
+    bool is_executable;
+    enum file_kind kind;
+};
+
+struct screen screen_new(struct arena *arena)
+{
+    return (struct screen){arena, index_new(arena)};
+}
+
+/* `constants` lie in a mapping of a file, so the pages that have been searched can be dropped. */
+static bool holds_text(struct span constants, const char *text)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t size = number_min(constants.size, MAX_SEARCHED_BYTES);
+
+    for (size_t at = 0; at < size; at += WINDOW_BYTES) {
+        const char *window = constants.bytes + at;
+        const size_t length = number_min(size - at, WINDOW_BYTES + strlen(text));
+        if (memmem(window, length, text, strlen(text)))
+            return true;
+        madvise((char *)window - (uintptr_t)window % page, length, MADV_DONTNEED);
+    }
+    return false;
+}
+
+/* Every MPI asks for the host's name. */
+static bool may_have_mpi_linked_in(const struct object *executable)
+{
+    return (!executable->interpreter || object_import(executable, "gethostname")) &&
+           holds_text(object_section(executable, ".rodata"), MPI_CORE_MARK);
+}
+
+static void examine(struct arena *arena, void *context)
+{
+    struct examination *examination = context;
+    struct object object = {0};
+    struct file file;
+
+    if (!root_enter(arena, examination->pid) ||
+        !file_map(arena, root_own_path(arena, examination->file->path), &file))
+        return;
+    examination->kind = FILE_PLAIN;
+    if (object_parse(arena, (struct span){file.bytes, file.size}, &object) != OBJECT_OK)
+        return;
+    if (mpi_library_is_candidate(&object) ||
+        (examination->is_executable && may_have_mpi_linked_in(&object)))
+        examination->kind = FILE_MPI;
+    else if (pmi_is_library(&object))
+        examination->kind = FILE_PMI;
+}
+
+/* A name proves nothing, but it can make a small file worth reading. */
+static bool is_worth_reading(const struct code_file *file)
+{
+    const char *name = path_base(file->path);
+
+    return file->code_bytes >= SMALLEST_MPI_BYTES || strstr(name, "mpi") || strstr(name, "pmi");
+}
+
+static enum file_kind kind_of(struct screen *screen, struct examination examination)
+{
+    const char *identity = examination.file->identity;
+    enum file_kind *known = index_get(screen->files, identity);
+
+    if (known)
+        return *known;
+    if (screen->count == MAX_LIBRARIES)
+        return FILE_UNREAD;
+    arena_run(examine, &examination);
+    if (examination.kind != FILE_UNREAD) {
+        known = arena_alloc(screen->arena, sizeof *known);
+        *known = examination.kind;
+        index_put(screen->files, text_copy(screen->arena, identity), known);
+        screen->count++;
+    }
+    return examination.kind;
+}
+
+struct screening screen_files(struct screen *screen, pid_t pid, const char *executable,
+                              struct code_files files)
+{
+    struct screening screening = {0};
+
+    for (size_t i = 0; i < files.count; i++) {
+        const struct code_file *file = &files.items[i];
+        if (!is_worth_reading(file))
+            continue;
+        const enum file_kind kind =
+            kind_of(screen, (struct examination){pid, file, text_is(file->path, executable)});
+        screening.mpi_files += kind == FILE_MPI;
+        screening.has_pmi_library |= kind == FILE_PMI;
+    }
+    return screening;
+}

@@ -1,0 +1,119 @@
+/* What is held back at launch, and whether the step is watched. */
+#include "command/command.h"
+#include "output/message.h"
+#include "runtime/files.h"
+#include "runtime/mpi.h"
+#include "watch/watch.h"
+
+/* A program that has none of these, in any of its files, can become nothing else. */
+static const char *const other_code_calls[] = {
+    "dlopen", "dlmopen", "execve",  "execv",       "execvp",       "execvpe", "execl",
+    "execlp", "execle",  "fexecve", "posix_spawn", "posix_spawnp", "system",  "popen",
+};
+
+static bool may_run_other_code(const struct program *program)
+{
+    const struct closure closure = program->files->closure;
+
+    if (!files_executable(program->files)->interpreter)
+        return true;
+    for (size_t i = 0; i < closure.count; i++)
+        for (size_t j = 0; j < COUNT_OF(other_code_calls); j++)
+            if (object_import(closure.objects[i], other_code_calls[j]))
+                return true;
+    return false;
+}
+
+static bool may_hide_mpi(const struct program *program)
+{
+    return program->unknown || (program_is_serial(program) && may_run_other_code(program));
+}
+
+static bool is_watched_somewhere(const struct inspection *inspection, pid_t task)
+{
+    const struct step *step = inspection->step;
+
+    /* Only the step's first task is followed, and these may run another program. */
+    if (inspection->multi_prog || step->line.component > 0)
+        return false;
+    return inspection->policy.settings->watches && task != 0;
+}
+
+static bool waits(const struct inspection *inspection, const struct finding *finding, pid_t task)
+{
+    const struct program *program = inspection->programs[finding->program].program;
+
+    if (finding->action != ACTION_WARN || inspection->policy.job_options.report)
+        return false;
+    if (finding->waits_for_evidence && finding->symptom == SYMPTOM_FAILURE)
+        return true;
+    return (finding->waits_for_evidence || (finding->doubt && program->mpi->doubt)) &&
+           is_watched_somewhere(inspection, task);
+}
+
+/* Returns whether the watcher could learn more about the finding. */
+static bool take_finding(struct watch *watch, const struct inspection *inspection,
+                         struct finding *finding, pid_t task)
+{
+    const bool is_open =
+        finding->action < ACTION_FIX && (inspection->step->leads || finding->about_node);
+    const bool is_about_pmi = is_open && checks[finding->id]->depends_on_pmi_type;
+
+    watch->has_open_finding |= is_open;
+    watch->has_open_pmi_finding |= is_about_pmi;
+    if (!waits(inspection, finding, task)) {
+        watch->known_at_launch[finding->id] = true;
+        return is_about_pmi;
+    }
+    if (message_is_for_this_node(inspection, finding) &&
+        !warnings_have(&watch->deferred, finding->id))
+        warnings_add(&watch->deferred,
+                     &(struct warning){*finding, .is_for_user = true, .evidence = EVIDENCE_FAILED});
+    finding->action = ACTION_OFF;
+    return is_about_pmi || !finding->waits_for_evidence || finding->symptom != SYMPTOM_FAILURE;
+}
+
+static struct watch *watch_new(struct arena *arena, const struct request *request, pid_t task)
+{
+    struct watch *watch = arena_alloc(arena, sizeof *watch);
+
+    watch->arena = watch->deferred.arena = watch->confirmed.arena = arena;
+    watch->request = *request;
+    watch->subjects.request = &watch->request;
+    watch->subjects.tree.root = task;
+    watch->subjects.screen = screen_new(arena);
+    return watch;
+}
+
+struct watch *watch_launch(struct arena *arena, const struct request *request,
+                           struct inspection *inspection, pid_t task)
+{
+    struct watch *watch = watch_new(arena, request, task);
+    const struct policy *policy = &inspection->policy;
+    bool can_learn_more = false;
+
+    watch->policy = *policy;
+    if (policy->mode == MODE_OFF || inspection->refused || policy->job_options.dry_run)
+        return watch;
+    for (size_t i = 0; i < inspection->findings.count; i++)
+        can_learn_more |= take_finding(watch, inspection, inspection->findings.items[i], task);
+    watch->follows_task =
+        policy->settings->watches && task != 0 && request->step->node_index == 0 &&
+        (can_learn_more || may_hide_mpi(inspection->programs[inspection->program_of[0]].program));
+    if (watch->follows_task || watch->has_open_finding)
+        watch->logged = logged_program_of(
+            arena, inspection,
+            inspection->findings.count > 0 ? inspection->findings.items[0] : NULL);
+    return watch;
+}
+
+struct watch *watch_batch(struct arena *arena, const struct request *request, pid_t task)
+{
+    struct watch *watch = watch_new(arena, request, task);
+
+    watch->policy = policy_for(arena, request->settings, request->job_options, request->step,
+                               (struct strings){0});
+    watch->follows_task = task != 0;
+    watch->logged = (struct logged_program){.seen = SEEN_UNKNOWN, .unseen = UNKNOWN_SCRIPT};
+    return watch;
+}

@@ -1,0 +1,258 @@
+#include "watch/subject.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "runtime/files.h"
+#include "runtime/launcher.h"
+#include "runtime/mpi.h"
+#include "watch/judge.h"
+
+/* Three arenas are at work here. The process's files are read in one that has entered its root, and
+ * the node's in a plain one. Both are freed at once, and only the subject's own is kept. */
+struct examination {
+    const struct discovery *discovery;
+    struct arena *rooted;
+    struct arena *plain;
+    struct snapshot snapshot;
+    struct program *program;
+    struct launcher launcher;
+    const struct inspection *inspection;
+    struct subject *subject;
+    enum discovery_result result;
+};
+
+static enum mpi_caller caller_of(const struct program *program)
+{
+    const struct program_files *files = program->files;
+
+    if (files->mpi_was_opened)
+        return CALLER_LOADED_CODE;
+    if (!files->mpi_caller)
+        return CALLER_NONE;
+    return files->mpi_caller == files_executable(files) ? CALLER_EXECUTABLE : CALLER_LIBRARY;
+}
+
+/* Where a daemon's own output is thrown away, mpirun has started the ranks of its own node itself.
+ * The watcher there speaks for the job, if that node has any. */
+static bool is_for_another_watcher(const struct examination *examination,
+                                   const struct finding *finding)
+{
+    return examination->subject->must_carry_message && !finding->about_node &&
+           !examination->launcher.node_has_first_rank;
+}
+
+static void keep_findings(const struct examination *examination)
+{
+    const struct inspection *inspection = examination->inspection;
+    const struct policy *policy = &inspection->policy;
+
+    for (size_t i = 0; i < inspection->findings.count; i++) {
+        const struct finding *finding = inspection->findings.items[i];
+        if (finding->quiet || is_for_another_watcher(examination, finding) ||
+            (examination->discovery->is_launcher && finding->symptom != SYMPTOM_FAILURE))
+            continue;
+        warnings_add(&examination->subject->suspicions,
+                     &(struct warning){*finding,
+                                       .is_for_user = policy_prints(policy) &&
+                                                      !policy->job_options.skipped[finding->id],
+                                       .tasks = inspection->step->tasks});
+    }
+}
+
+static void describe_mpi(const struct examination *examination, struct subject *subject)
+{
+    const struct program *program = examination->program;
+    const struct launcher *launcher = &examination->launcher;
+    const struct mpi *mpi = program->mpi;
+
+    subject->sign = start_sign_find(examination->rooted, subject->process.pid, program,
+                                    examination->snapshot.files);
+    subject->seen.caller = caller_of(program);
+    subject->seen.may_load_pmi =
+        mpi->runtime->pmi_library_variable &&
+        (mpi->pmi_loader.named == LIBRARY_UNSET || mpi->pmi_loader.named == LIBRARY_MISSING);
+    subject->seen.has_loaded_pmi = examination->discovery->has_pmi_library;
+    subject->must_carry_message = subject->launcher &&
+                                  launcher->runtime->launch.discards_daemon_output &&
+                                  launcher_is_daemon(path_base(launcher->path)) &&
+                                  !examination->discovery->request->step->is_batch;
+}
+
+static void keep(struct arena *arena, void *context)
+{
+    struct examination *examination = context;
+    const struct discovery *discovery = examination->discovery;
+    struct subject *subject = arena_alloc(arena, sizeof *subject);
+
+    *subject = (struct subject){arena,
+                                discovery->process,
+                                .executable = text_copy(arena, discovery->executable),
+                                .launcher = discovery->launcher,
+                                .logged = logged_program_of(arena, examination->inspection, NULL),
+                                .suspicions.arena = arena,
+                                .seen.caller = CALLER_IS_LAUNCHER,
+                                .found_us = clock_us()};
+    subject->logged.seen = SEEN_WHILE_RUNNING;
+    examination->subject = subject;
+    if (!discovery->is_launcher)
+        describe_mpi(examination, subject);
+    keep_findings(examination);
+}
+
+static void identify_launcher(struct examination *examination)
+{
+    const struct discovery *discovery = examination->discovery;
+    struct arena *arena = examination->plain;
+    struct strings argv = {0};
+    struct strings env = {0};
+
+    if (discovery->srun) {
+        process_list(arena, discovery->srun, "cmdline", &argv);
+        process_list(arena, discovery->srun, "environ", &env);
+    }
+    examination->program = snapshot_launcher(examination->rooted, &examination->snapshot);
+    examination->launcher = launcher_of_self(arena, discovery->executable, argv, env);
+}
+
+/* `launcher` is the executable of the launcher that has started the process, or NULL. */
+static bool identify_program(struct examination *examination, const char *launcher)
+{
+    struct program *program = snapshot_program(examination->rooted, &examination->snapshot);
+
+    if (program->unknown || !program->mpi->runtime)
+        return false;
+    examination->program = program;
+    if (launcher)
+        examination->launcher = launcher_of_rank(examination->rooted, launcher, program);
+    return true;
+}
+
+static void examine(struct arena *rooted, void *context)
+{
+    struct examination *examination = context;
+    const struct discovery *discovery = examination->discovery;
+    const char *launcher = discovery->launcher
+                               ? file_link(rooted, process_path(rooted, discovery->launcher, "exe"))
+                               : NULL;
+
+    examination->rooted = rooted;
+    examination->snapshot =
+        (struct snapshot){discovery->process.pid, discovery->executable, .files = discovery->files};
+    if ((discovery->launcher && !(launcher && launcher_runtime(path_base(launcher)))) ||
+        !snapshot_complete(rooted, &examination->snapshot))
+        return;
+    if (discovery->is_launcher) {
+        identify_launcher(examination);
+    } else if (!identify_program(examination, launcher)) {
+        examination->result = DISCOVERY_REJECTED;
+        return;
+    }
+    examination->inspection = judge_process(
+        examination->plain, discovery->request, &examination->snapshot, examination->program,
+        examination->launcher.runtime ? &examination->launcher : NULL);
+
+    struct arena *own = arena_new();
+    if (own && arena_try(own, keep, examination))
+        examination->result = DISCOVERY_FOLLOWED;
+    else
+        arena_free(own);
+}
+
+static void examine_in_plain_arena(struct arena *plain, void *context)
+{
+    struct examination *examination = context;
+    struct arena **rooted = arena_guard(plain, sizeof(struct arena *), arena_free_at);
+
+    examination->plain = plain;
+    *rooted = arena_new();
+    if (*rooted)
+        arena_try(*rooted, examine, examination);
+}
+
+enum discovery_result subject_discover(const struct discovery *discovery, struct subject **subject)
+{
+    struct examination examination = {discovery, .result = DISCOVERY_UNREADABLE};
+    /* First, since a process that aborts may be gone before it has been judged. */
+    const int pidfd = process_open(discovery->process.pid);
+
+    if (pidfd < 0)
+        return DISCOVERY_UNREADABLE;
+    arena_run(examine_in_plain_arena, &examination);
+    if (examination.result != DISCOVERY_FOLLOWED) {
+        close(pidfd);
+        return examination.result;
+    }
+    *subject = examination.subject;
+    (*subject)->pidfd = pidfd;
+    return DISCOVERY_FOLLOWED;
+}
+
+static void read_fate(struct arena *arena, struct subject *subject)
+{
+    struct observation *seen = &subject->seen;
+    int status = 0;
+
+    if (!process_wait_status(arena, &subject->process, subject->pidfd, &status) ||
+        (WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL ||
+                                 WTERMSIG(status) == SIGINT))) {
+        seen->fate = FATE_UNKNOWN;
+        return;
+    }
+    seen->fate = status == 0 ? FATE_SUCCEEDED : FATE_FAILED;
+    seen->exit_status = WIFEXITED(status) ? (uint8_t)WEXITSTATUS(status) : 0;
+}
+
+static void observe(struct arena *arena, struct subject *subject, int64_t now)
+{
+    struct observation *seen = &subject->seen;
+
+    if (seen->fate == FATE_RUNNING) {
+        if (seen->progress != MPI_STARTED && seen->caller != CALLER_IS_LAUNCHER) {
+            const enum mpi_progress progress = start_sign_read(arena, &subject->sign);
+            seen->progress = progress > seen->progress ? progress : seen->progress;
+            subject->started_us = now;
+        }
+        seen->watched_ms = (now - subject->found_us) / 1000;
+        seen->started_ms = seen->progress == MPI_STARTED ? (now - subject->started_us) / 1000 : 0;
+        subject->ended_us = now;
+    }
+    /* An unknown status is asked for again, since the kernel tells it only once it is collected. */
+    if (seen->fate == FATE_UNKNOWN ||
+        (seen->fate == FATE_RUNNING && process_has_ended(subject->pidfd)))
+        read_fate(arena, subject);
+    seen->ended_ms = (now - subject->ended_us) / 1000;
+}
+
+void subject_update(struct arena *arena, struct subject *subject)
+{
+    observe(arena, subject, clock_us());
+    for (size_t i = 0; i < subject->suspicions.count; i++) {
+        struct warning *suspicion = &subject->suspicions.items[i];
+        if (suspicion->evidence == EVIDENCE_AWAITED)
+            suspicion->evidence = evidence_for(&suspicion->finding, &subject->seen);
+    }
+}
+
+void subject_clear(struct subject *subject)
+{
+    subject->suspicions.count = 0;
+    subject->seen.fate = FATE_SUCCEEDED;
+}
+
+bool subject_awaits_evidence(const struct subject *subject)
+{
+    for (size_t i = 0; i < subject->suspicions.count; i++)
+        if (subject->suspicions.items[i].evidence == EVIDENCE_AWAITED)
+            return true;
+    return false;
+}
+
+void subject_free(struct subject *subject)
+{
+    close(subject->pidfd);
+    arena_free(subject->arena);
+}

@@ -1,0 +1,107 @@
+#include "watch/watch.h"
+
+#include "base/clock.h"
+
+/* A runtime's own text about a failure passes through mpirun or a script first. */
+enum {
+    FAILURE_TEXT_MS = 300
+};
+
+static const char *copy_of(struct arena *arena, const char *string)
+{
+    return string ? text_copy(arena, string) : NULL;
+}
+
+static void log_as_program(struct watch *watch, const struct subject *subject)
+{
+    if (watch->logged.seen == SEEN_BEFORE_LAUNCH || watch->logged.seen == SEEN_WHILE_RUNNING)
+        return;
+    watch->logged =
+        (struct logged_program){copy_of(watch->arena, subject->logged.path),
+                                copy_of(watch->arena, subject->logged.runtime), SEEN_WHILE_RUNNING};
+}
+
+static void confirm(struct watch *watch, const struct subject *subject, struct warning warning)
+{
+    if (warnings_have(&watch->confirmed, warning.finding.id))
+        return;
+    warning.is_old = watch->known_at_launch[warning.finding.id];
+    warnings_add(&watch->confirmed, &warning);
+    if (warning.evidence == EVIDENCE_FAILED)
+        watch->print_after_us = clock_after_ms(FAILURE_TEXT_MS);
+    watch->carrier = subject->must_carry_message && subject->seen.fate == FATE_RUNNING
+                         ? subject->process.pid
+                         : 0;
+    if (subject->seen.caller != CALLER_IS_LAUNCHER)
+        log_as_program(watch, subject);
+}
+
+/* The running program has been judged afresh, so a guess about it from before launch is void. */
+static void drop_guesses(struct warnings *deferred)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < deferred->count; i++)
+        if (deferred->items[i].finding.waits_for_evidence &&
+            deferred->items[i].finding.symptom == SYMPTOM_FAILURE)
+            deferred->items[kept++] = deferred->items[i];
+    deferred->count = kept;
+}
+
+/* Returns whether the subject is still worth following. */
+static bool update(struct arena *scratch, struct watch *watch, struct subject *subject)
+{
+    subject_update(scratch, subject);
+    for (size_t i = 0; i < subject->suspicions.count; i++)
+        if (subject->suspicions.items[i].evidence > EVIDENCE_AGAINST)
+            confirm(watch, subject, subject->suspicions.items[i]);
+    if (subject->seen.progress == MPI_STARTED) {
+        watch->saw_mpi = true;
+        log_as_program(watch, subject);
+        drop_guesses(&watch->deferred);
+    }
+    return subject_awaits_evidence(subject) ||
+           (subject->seen.fate == FATE_RUNNING && subject->seen.caller != CALLER_IS_LAUNCHER);
+}
+
+void watch_look(struct arena *scratch, struct watch *watch, bool discovers, struct look *look)
+{
+    struct subjects *subjects = &watch->subjects;
+
+    if (discovers)
+        subjects_discover(scratch, subjects, look);
+    for (size_t i = subjects->count; i-- > 0;) {
+        struct subject *subject = subjects->items[i];
+        if (update(scratch, watch, subject))
+            continue;
+        subjects->items[i] = subjects->items[--subjects->count];
+        subject_free(subject);
+    }
+}
+
+const char *watch_message(struct arena *scratch, const struct watch *watch)
+{
+    struct text text = {.arena = scratch};
+
+    for (size_t i = watch->printed; i < watch->confirmed.count; i++)
+        warning_add_message(&text, &watch->policy, &watch->confirmed.items[i]);
+    return text_string(&text);
+}
+
+bool watch_has_verdict(const struct watch *watch)
+{
+    for (size_t i = 0; i < watch->subjects.count; i++) {
+        const struct subject *subject = watch->subjects.items[i];
+        /* Another program that has loaded an MPI may never start it, and is not waited for. */
+        if (subject_awaits_evidence(subject) &&
+            (subject->seen.progress != MPI_NOT_STARTED || subject->seen.fate != FATE_RUNNING))
+            return false;
+    }
+    return watch->saw_mpi || watch->confirmed.count > 0;
+}
+
+void watch_give_up(struct watch *watch)
+{
+    while (watch->subjects.count > 0)
+        subject_free(watch->subjects.items[--watch->subjects.count]);
+}

@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2154,SC2034  # bats sets status, output and stderr; the tests read the rest
+# What the watcher's tests share. Load it after helpers and pmi.
+
+WATCH=$PROGRAMS/watch
+# An MPICH program that lives a second. tests/programs/watch/app.c lists its arguments.
+APP=$WATCH/app-mpich
+
+# script NAME LINE...: a bash script that hides its program, since it sources a file.
+script() {
+    echo "PATH=$WATCH:\$PATH" >settings.sh
+    printf '%s\n' '#!/bin/bash' '. ./settings.sh' "${@:2}" >"$1"
+    chmod +x "$1"
+}
+
+# in_batch SBATCH-OPTIONS LINE...: runs the lines as a job. Sets status, output and stderr.
+in_batch() {
+    printf '%s\n' '#!/bin/bash' "${@:2}" >job
+    rm -f out err status
+    # sbatch --wait looks only every two seconds.
+    printf '#!/bin/bash\nexec bash ./job\n' >submitted
+    # shellcheck disable=SC2086  # several options
+    job=$(as_user sbatch --parsable -t 1 -o out -e err $1 submitted)
+    eventually 60 job_has_ended "$job"
+    status=$(scontrol show job "$job" | sed -nE 's/.* ExitCode=([0-9]+):.*/\1/p')
+    output=$(<out) stderr=$(<err)
+    printf 'job: %s\nstatus: %s\nstdout: %s\nstderr: %s\n' "${*:2}" "$status" "$output" "$stderr"
+}
+
+job_has_ended() {
+    [ -z "$(squeue -h -j "$1")" ]
+}
+
+watchers() {
+    pgrep -u labuser -f '/hpccheck-inspector$' || true
+}
+
+a_watcher_runs() {
+    [ -n "$(watchers)" ]
+}
+
+no_watcher_runs() {
+    [ -z "$(watchers)" ]
+}
+
+# outcome_is JQ-CONDITION: the one outcome record meets it.
+outcome_is() {
+    eventually 5 has_outcome && log_records | tee /dev/stderr |
+        jq -es "map(select(.scope == \"outcome\")) | length == 1 and (.[0] | $1)"
+}
+
+has_outcome() {
+    log_records | grep -q '"scope":"outcome"'
+}

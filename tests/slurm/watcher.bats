@@ -1,0 +1,216 @@
+#!/usr/bin/env bats
+# Programs that are hidden at launch, or that may never start MPI: the watcher speaks on evidence.
+# shellcheck disable=SC2154,SC2016  # bats sets them; the scripts expand their own variables
+
+load helpers
+load pmi
+load watcher
+
+setup_file() {
+    cluster_start
+}
+
+@test "a script that sources a file, sleeps and runs the program: one warning, whose cure works" {
+    script run 'sleep 0.5' 'app-mpich'
+    launch_without_plugin srun -N2 -n2 ./run
+    is_singletons 2
+    launch srun -N2 -n2 ./run
+    is_singletons 2
+    was_warned pmi-mismatch
+    says 'app-mpich needs --mpi=pmi2' 'each of the 2 tasks ran alone as rank 0 of 1'
+    never_says would
+    outcome_is '.outcome == "singletons" and .seen == "while_running" and
+        (.program | endswith("/app-mpich")) and (.runtime | startswith("MPICH")) and
+        .findings == [{id: "pmi-mismatch", action: "warn", withheld: null}]'
+    paste_cure
+    is_one_world_of 2
+    is_silent
+}
+
+@test "it is silent where MPI is mapped but never started, even if the program fails" {
+    script run 'app-mpich "$@"'
+    launch srun -N2 -n2 ./run sleep 300
+    succeeded
+    is_silent
+    launch srun -N2 -n2 ./run sleep 300 exit 3
+    [ "$status" = 3 ]
+    is_silent
+    [ -z "$(log_records)" ]
+}
+
+@test "a program that locks its memory has touched every page, and has not started MPI" {
+    script run 'app-mpich "$@"'
+    launch srun -N2 -n2 ./run lock sleep 300
+    succeeded
+    is_silent
+}
+
+@test "it is silent for one task, for your own --mpi=none, and for a healthy job's own failure" {
+    script run 'app-mpich init sleep 200 "$@"'
+    launch srun -n1 ./run
+    is_singletons 1
+    is_silent
+    launch srun -n2 --mpi=none ./run
+    is_singletons 2
+    is_silent
+    launch srun -n2 --mpi=pmi2 ./run exit 3
+    [ "$status" = 3 ]
+    is_silent
+}
+
+@test "a run that never starts MPI does not hide a later one that does" {
+    script run 'app-mpich sleep 200' 'exec app-mpich'
+    launch srun -n2 ./run
+    was_warned pmi-mismatch
+}
+
+@test "the warning comes while the program runs, and the watcher then ends" {
+    script run 'app-mpich init sleep 30000'
+    as_user srun -n2 ./run >out 2>err &
+    eventually 20 grep -q 'needs --mpi=pmi2' err
+    eventually 2 no_watcher_runs
+    scancel --user labuser
+    wait $! || true
+    [ "$(grep -c hpccheck: err)" = 1 ]
+    outcome_is '.ended == "cancelled" and .outcome == "unknown" and .findings[0].id == "pmi-mismatch"'
+    cluster_is_clean
+}
+
+@test "a program whose library would call MPI_Init: silent if it does not, a warning if it does" {
+    launch srun -N2 -n2 "$WATCH/library-mpich" sleep 300
+    succeeded
+    is_silent
+    log_records | jq -es '.[0].findings == [{id: "pmi-mismatch", action: "none", withheld: "warn"}]'
+    outcome_is '.outcome == "unknown" and .findings == []'
+    launch srun -N2 -n2 "$WATCH/library-mpich"
+    is_singletons 2
+    was_warned pmi-mismatch
+    says 'ran alone'
+    never_says 'only its library'
+}
+
+@test "such a program is explained if it fails; the report and check show the doubt at once" {
+    launch srun -N2 -n2 "$WATCH/library-mpich" exit 3
+    [ "$status" = 3 ]
+    was_warned pmi-mismatch
+    says 'only its library'
+    launch srun -N2 -n2 --hpccheck=report "$WATCH/library-mpich" exit 0
+    was_warned pmi-mismatch
+    says 'only its library'
+    launch hpccheck check -n2 "$WATCH/library-mpich"
+    [[ $output == *'only its library'* ]]
+}
+
+@test "an abort behind a shell is explained after the runtime's own text" {
+    need_openmpi_4
+    need_pmix
+    launch srun -n2 bash -c "cd /; $WATCH/app-openmpi; exit \$?"
+    failed
+    was_warned pmi-mismatch
+    says 'needs --mpi=pmix' 'the program failed'
+    [[ ${stderr%%hpccheck:*} == *MPI_Init* ]]
+    outcome_is '.outcome == "failed" and .findings[0].id == "pmi-mismatch"'
+    paste_cure
+    is_one_world_of 2
+    is_silent
+}
+
+@test "a program that would abort, but ends before MPI_Init, gets no message" {
+    need_openmpi_4
+    script run 'app-openmpi sleep 200'
+    launch srun -n2 ./run
+    succeeded
+    is_silent
+}
+
+@test "Python that imports mpi4py inside a function of another module" {
+    printf 'def solve():\n    from mpi4py import MPI\n    print(MPI.COMM_WORLD.size)\n' >solver.py
+    printf 'import sys, solver\nif len(sys.argv) == 1:\n    solver.solve()\n' >main.py
+    launch srun -n2 python3 main.py
+    was_warned pmi-mismatch
+    says 'python3 needs --mpi=pmix'
+    launch srun -n2 python3 main.py --help
+    succeeded
+    is_silent
+    need_pmix
+    launch srun -n2 --mpi=pmix python3 main.py
+    [ "$output" = $'2\n2' ]
+    is_silent
+}
+
+@test "an interpreter or starter that no list names" {
+    launch srun -n2 perl -e "system('$APP')"
+    was_warned pmi-mismatch
+    launch srun -n2 "$WATCH/unruly" exec "$APP"
+    was_warned pmi-mismatch
+}
+
+@test "programs that injection would break run as ever, and are seen" {
+    local name
+    for name in asan jemalloc static; do
+        script run "$name init sleep 500"
+        launch ASAN_OPTIONS=detect_leaks=0 srun -n2 ./run
+        is_singletons 2
+        was_warned pmi-mismatch
+        runs_quietly 2 ASAN_OPTIONS=detect_leaks=0 srun -n2 --mpi=pmi2 ./run
+    done
+}
+
+@test "a script that shows a sign of a farm is offered --mpi=none first" {
+    script run 'export CASE=$SLURM_PROCID' 'app-mpich'
+    launch srun -n2 ./run
+    was_warned pmi-mismatch
+    [[ $(cure) == *--mpi=none* && $(other_cure) == *--mpi=pmi2* ]]
+}
+
+@test "a script that takes charge of PMI itself is left alone" {
+    script run 'unset SLURM_STEP_ID' 'app-openmpi init sleep 200 exit 3'
+    launch srun -n2 ./run
+    [ "$status" = 3 ]
+    is_silent
+}
+
+@test "Intel MPI behind a script is judged by the variables that the script has set" {
+    use_build 'impi_rt-2021.17'
+    script run "conda-${root##*/}"
+    launch "${build_env[@]}" srun -n2 ./run
+    is_singletons 2
+    was_warned pmi-library
+    script run "$(cure)" "conda-${root##*/}"
+    runs_quietly 2 "${build_env[@]}" srun -n2 ./run
+}
+
+@test "the site's mode, exemptions and skips apply, and watch=no starts no watcher" {
+    local settings
+    script run 'app-mpich init sleep 300'
+    for settings in mode=audit skip=pmi-mismatch 'exempt_programs=app-mpich' watch=no; do
+        : >"$LAB/syslog"
+        plugin_on "$settings"
+        launch srun -n2 ./run
+        is_singletons 2
+        is_silent
+        if [ "$settings" = mode=audit ]; then
+            outcome_is '.outcome == "singletons" and .findings[0].action == "none"'
+        else
+            [ -z "$(log_records)" ]
+        fi
+    done
+    launch srun -n2 "$WATCH/library-mpich" exit 0
+    was_warned pmi-mismatch
+    plugin_on
+    launch srun -n2 --hpccheck=skip=pmi-mismatch ./run
+    is_silent
+}
+
+@test "the warning reaches a labelled output and a file, but never a file of the script's own" {
+    script run 'app-mpich init sleep 300'
+    launch srun -l -n2 ./run
+    says '0: hpccheck: warning [pmi-mismatch]'
+    launch srun -n2 -o 'both.%t' ./run
+    grep -q 'needs --mpi=pmi2' both.0
+    grep -qx 'rank 0 of 1' both.0
+    script run 'exec 2>own.$$' 'app-mpich init sleep 300'
+    launch srun -n2 ./run
+    was_warned pmi-mismatch
+    [ -z "$(cat own.*)" ]
+}
