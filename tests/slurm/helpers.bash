@@ -116,6 +116,11 @@ log_records() {
     sed -n 's/^[^{]*hpccheck[^{]*{/{/p' "$LAB/syslog"
 }
 
+# Those that are written at launch, without the outcomes.
+launch_records() {
+    log_records | sed '/"scope":"outcome"/d'
+}
+
 nothing_is_left() {
     cluster_is_idle && [ -z "$(squeue -h -s)" ] && ! pgrep -x slurmstepd >/dev/null &&
         ! pgrep -u labuser >/dev/null

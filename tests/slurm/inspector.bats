@@ -36,12 +36,12 @@ teardown() {
 }
 
 has_record() {
-    log_records | jq -es "any($1)" >/dev/null
+    launch_records | jq -es "any($1)" >/dev/null
 }
 
 # logged JQ-FILTER: it is true of some record.
 logged() {
-    eventually 5 has_record "$1" || { log_records && fail "a record with $1"; }
+    eventually 5 has_record "$1" || { launch_records && fail "a record with $1"; }
 }
 
 # runs_unchecked_because TEXT: in silence, but the log, a dry run and hpccheck config say why.
@@ -176,7 +176,7 @@ runs_unchecked_because() {
     cover "${INSPECTOR%/*}" "$PWD/empty"
     launch "${step[@]}"
     logged '.error and .program == "./a\"b\\n"'
-    log_records | jq -es 'length == 2 and (map(keys_unsorted) | .[0] == .[1]) and
+    launch_records | jq -es 'length == 2 and (map(keys_unsorted) | .[0] == .[1]) and
         (map(del(.time, .job, .program, .runtime, .findings, .error, .elapsed_us)) | .[0] == .[1])'
     launch hpccheck summary "$LAB/syslog"
     [[ $output == *'2 records, 1 with an error'* ]]
@@ -249,7 +249,7 @@ make_image() {
     plugin_on mode=audit
     on_node fallocate -l 40M /dev/shm/full
     launch srun sh -c 'kill -BUS $$'
-    [ -z "$(log_records)" ]
+    [ -z "$(launch_records)" ]
     on_node fallocate -l 60M /dev/shm/full
     launch srun sh -c 'kill -BUS $$'
     is_silent

@@ -89,5 +89,5 @@ nodes_are_as_before() {
     echo "# $(cat outcomes.* | wc -l) steps" >&3
     cluster_is_clean
     eventually 5 nodes_are_as_before
-    [ "$(log_records | grep -c pmi-mismatch)" = "$(cat outcomes.* | grep -c pmi-mismatch)" ]
+    [ "$(launch_records | grep -c pmi-mismatch)" = "$(cat outcomes.* | grep -c pmi-mismatch)" ]
 }
