@@ -92,7 +92,10 @@ HPCCHECK_TRY_FLAGS([WARNING_CFLAGS], [-Wall -Wextra -Wpedantic -Wconversion -Wsh
     -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-format-nonliteral dnl
     -Wno-missing-field-initializers])
 HPCCHECK_TRY_FLAGS([HARDENING_CFLAGS], [-fstack-protector-strong -fstack-clash-protection dnl
-    -fcf-protection -D_FORTIFY_SOURCE=2 -ffunction-sections])
+    -fcf-protection -D_FORTIFY_SOURCE=2])
+dnl These keep the plugin small, which every srun and slurmstepd loads.
+HPCCHECK_TRY_FLAGS([HARDENING_CFLAGS], [-ffunction-sections -fdata-sections -fno-plt dnl
+    -fno-align-functions -fno-align-jumps])
 HPCCHECK_TRY_FLAGS([HARDENING_LDFLAGS], [[-Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack] dnl
     [-Wl,--as-needed -Wl,--gc-sections]])
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])

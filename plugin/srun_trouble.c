@@ -40,7 +40,7 @@ static void run_inspector(const struct child *child)
     char *const no_variables[] = {NULL};
 
     /* Only standard input is kept, so srun's standard error travels there. */
-    child_settle(child, STDERR_FILENO, EXPLANATION_MS);
+    child_settle(child, STDERR_FILENO, -1, EXPLANATION_MS);
     dup2(STDIN_FILENO, STDERR_FILENO);
     if (poll(&srun_has_left, 1, srun.patience_ms) == 0)
         execve(INSPECTOR_PATH, (char *const *)srun.argv.items, no_variables);

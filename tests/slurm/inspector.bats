@@ -177,7 +177,8 @@ runs_unchecked_because() {
     launch "${step[@]}"
     logged '.error and .program == "./a\"b\\n"'
     launch_records | jq -es 'length == 2 and (map(keys_unsorted) | .[0] == .[1]) and
-        (map(del(.time, .job, .program, .runtime, .findings, .error, .elapsed_us)) | .[0] == .[1])'
+        (map(del(.time, .job, .program, .runtime, .seen, .unseen, .findings, .error,
+            .elapsed_us)) | .[0] == .[1])'
     launch hpccheck summary "$LAB/syslog"
     [[ $output == *'2 records, 1 with an error'* ]]
 }
