@@ -34,10 +34,14 @@ class Case:
 
 
 TRUE = Path("/bin/true")
+HIDDEN_TRUE = LAB / "home" / "hidden-true"
+HIDDEN_MPICH = LAB / "home" / "hidden-mpich"
 CASES = [
     Case("`true`, 1 task", "-n1", TRUE),
     Case("The same, with no file to read", "-n1 --hpccheck=program=/none", TRUE),
     Case("`true`, 32 tasks", "-N1 -n32", TRUE),
+    Case("Watched: a script, 1 task", "-n1", HIDDEN_TRUE),
+    Case("Watched: MPICH behind a script, 2 tasks", "-N1 -n2 --mpi=pmi2", HIDDEN_MPICH),
     Case("Open MPI, 2 tasks", "-N1 -n2 --mpi=pmix", PROGRAMS / "hello-openmpi"),
     Case("MPICH, 2 tasks", "-N1 -n2 --mpi=pmi2", PROGRAMS / "hello-mpich"),
     Case("MPICH with a 51 MB libmpi, 2 tasks", "-N1 -n2 --mpi=pmi2", PROGRAMS / "bench-large-mpi"),
@@ -198,6 +202,12 @@ def measure_beside(case: Case, seconds: int, prefix: str) -> tuple[list[str], li
     ]
 
 
+def write_hiding_script(script: Path, program: Path) -> None:
+    """A script that sources a file cannot be seen through before launch."""
+    script.write_text(f"#!/bin/sh\n. /dev/null\n{program}\n")
+    script.chmod(0o755)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seconds", type=int, help="for each case")
@@ -205,6 +215,8 @@ def main() -> None:
     parser.add_argument("--cases", metavar="REGEX", default="", help="only those with such a name")
     arguments = parser.parse_args()
 
+    write_hiding_script(HIDDEN_TRUE, TRUE)
+    write_hiding_script(HIDDEN_MPICH, PROGRAMS / "hello-mpich")
     if arguments.beside:
         columns = ("This / without (95% interval)", "Other / without", "This / other")
     else:

@@ -4,6 +4,8 @@
 
 load ../slurm/helpers
 load ../slurm/dead_fs
+load ../slurm/watcher
+load ../slurm/watcher_soak
 load cluster
 
 KIB=1024
@@ -305,6 +307,12 @@ runs_with_a_warning() {
     [[ ${lines[0]} == 'step '[1-9]* ]]
     [ "${lines[*]:1}" = '0 0' ]
     cluster_is_clean
+    eventually 15 no_job_cgroup_is_left
+}
+
+@test "watched steps that are killed at random moments leave no cgroup, and none ends late" {
+    watching_adds_no_stall 3 timeout=30s
+    watched_soak 2 "${SOAK_STEPS:-4}" 5000
     eventually 15 no_job_cgroup_is_left
 }
 

@@ -13,4 +13,4 @@ guest-threads: threads.c
 
 .PHONY: guest
 guest: guest-register guest-stubborn guest-threads hello-mpich hello-openmpi \
-	fault-dead-fs fault-static
+	fault-dead-fs fault-static watch/app-mpich watch/library-mpich

@@ -180,7 +180,7 @@ runs_unchecked_because() {
         (map(del(.time, .job, .program, .runtime, .seen, .unseen, .findings, .error,
             .elapsed_us)) | .[0] == .[1])'
     launch hpccheck summary "$LAB/syslog"
-    [[ $output == *'2 records, 1 with an error'* ]]
+    [[ $output == *'3 records, 1 with an error'* ]]
 }
 
 @test "an inspector on a file system that never answers holds the step only until the deadline" {

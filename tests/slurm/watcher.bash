@@ -16,11 +16,10 @@ script() {
 # in_batch SBATCH-OPTIONS LINE...: runs the lines as a job. Sets status, output and stderr.
 in_batch() {
     printf '%s\n' '#!/bin/bash' "${@:2}" >job
-    rm -f out err status
-    # sbatch --wait looks only every two seconds.
-    printf '#!/bin/bash\nexec bash ./job\n' >submitted
+    rm -f out err
     # shellcheck disable=SC2086  # several options
-    job=$(as_user sbatch --parsable -t 1 -o out -e err $1 submitted)
+    job=$(as_user sbatch --parsable -t 1 -o out -e err $1 job)
+    # sbatch --wait would look only every two seconds.
     eventually 60 job_has_ended "$job"
     status=$(scontrol show job "$job" | sed -nE 's/.* ExitCode=([0-9]+):.*/\1/p')
     output=$(<out) stderr=$(<err)

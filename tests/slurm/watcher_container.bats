@@ -1,0 +1,59 @@
+#!/usr/bin/env bats
+# A program inside a real Apptainer container, with an MPI that the node does not have.
+# shellcheck disable=SC2154  # bats sets them
+
+load helpers
+load pmi
+load watcher
+
+# copy_with_libraries PROGRAM PLACE: its libraries go to the image's default directory.
+copy_with_libraries() {
+    install -D "$1" "$IMAGE$2"
+    ldd "$1" | grep -o '/[^ ]*' | xargs install -D -t "$IMAGE/usr/lib"
+}
+
+setup_file() {
+    need_conda apptainer
+    use_build mpich-3
+    export IMAGE=$LAB/image
+    umask 022
+    mkdir -p "$IMAGE"/{dev,etc,proc,sys,tmp,var/tmp,opt/mpi}
+    copy_with_libraries /bin/sh /bin/sh
+    copy_with_libraries "$WATCH/conda-${root##*/}" /app/hello
+    ln -s usr/lib "$IMAGE/lib"
+    ln -s usr/lib "$IMAGE/lib64"
+    # An absolute link, which leads nowhere unless it is followed inside the image.
+    mv "$IMAGE/usr/lib/libmpi.so.12" "$IMAGE/opt/mpi/libmpi.so.12.1"
+    ln -s /opt/mpi/libmpi.so.12.1 "$IMAGE/usr/lib/libmpi.so.12"
+    touch "$IMAGE"/etc/{passwd,group,hosts,resolv.conf,localtime}
+    cluster_start
+}
+
+setup() {
+    fresh_start
+    search=PATH=$APPTAINER_ROOT/bin:/usr/bin:/bin
+}
+
+@test "its singletons are explained, and the cure is silent" {
+    launch "$search" srun -N2 -n2 apptainer exec "$IMAGE" /app/hello
+    is_singletons 2
+    was_warned pmi-mismatch
+    says '/app/hello needs --mpi=pmi2' 'MPICH 3.2.1 (/opt/mpi/libmpi.so.12.1)'
+    outcome_is '.program == "/app/hello" and .outcome == "singletons"'
+    paste_cure "$search"
+    is_one_world_of 2
+    is_silent
+}
+
+@test "a container that clears the environment hides a PMI server that would fit" {
+    launch "$search" srun -N2 -n2 --mpi=pmi2 apptainer exec -C "$IMAGE" /app/hello init sleep 2500
+    is_singletons 2
+    was_warned pmi-mismatch
+    says 'a cleared environment hides the PMI server'
+}
+
+@test "a container whose program never starts MPI is silent" {
+    launch "$search" srun -N2 -n2 apptainer exec "$IMAGE" /app/hello sleep 300
+    succeeded
+    is_silent
+}

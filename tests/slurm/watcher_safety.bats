@@ -1,0 +1,133 @@
+#!/usr/bin/env bats
+# The watcher does no harm: it stalls no step, leaves nothing behind, and keeps to its bounds.
+# shellcheck disable=SC2154,SC2016  # bats sets them; the scripts expand their own variables
+
+load helpers
+load pmi
+load watcher
+load watcher_soak
+
+setup_file() {
+    cluster_start
+}
+
+# start_watched COMMAND...: in the background. Sets step and watcher.
+start_watched() {
+    as_user "$@" >out 2>err </dev/null &
+    step=$!
+    eventually 10 a_watcher_runs
+    watcher=$(watchers)
+}
+
+cpu_ms_of() {
+    awk '{ print int($1 / 1e6) }' "/proc/$1/schedstat"
+}
+
+@test "it is no child of the task, is in another process group, and holds none of its descriptors" {
+    launch srun -n1 "$WATCH/unruly" reap
+    [ "$output" = 'done' ]
+    script run 'echo $$ >task; sleep 30'
+    start_watched srun -n1 ./run
+    eventually 5 test -s task
+    sleep 0.3
+    [ "$(ps -o ppid= -p "$watcher")" -ne "$(<task)" ]
+    [ "$(ps -o pgid= -p "$watcher")" -eq "$watcher" ]
+    find "/proc/$watcher/fd" -mindepth 1 -printf '%l\n' >descriptors || true
+    grep -q pidfd descriptors
+    run ! grep -vE '^(/dev/null|/proc/.*|.*pidfd.*)?$' descriptors
+    scancel --user labuser
+    wait "$step" || true
+    cluster_is_clean
+}
+
+@test "a program with no MPI and no way to run another is not watched" {
+    as_user srun -n1 sleep 1 &
+    eventually 5 pgrep -u labuser -x sleep
+    sleep 0.2
+    no_watcher_runs
+    wait $!
+}
+
+@test "it ends with the task, even if a child of the task lives on" {
+    script run 'setsid sleep 30 </dev/null >/dev/null 2>&1 &' 'echo $! >child; sleep 0.2'
+    launch srun -n1 ./run
+    eventually 2 no_watcher_runs
+    kill "$(<child)"
+    cluster_is_clean
+}
+
+@test "a watcher that is stopped or killed does not hold up the step's end" {
+    local signal
+    script run 'until [ -e go ]; do sleep 0.05; done; rm go'
+    for signal in STOP KILL; do
+        start_watched srun -n1 ./run
+        eventually 5 pgrep -u labuser -x sleep
+        kill "-$signal" "$watcher"
+        touch go
+        eventually 3 is_gone "$step"
+        wait "$step"
+        [ "$signal" = KILL ] || kill -CONT "$watcher"
+        cluster_is_clean
+    done
+}
+
+@test "100,000 mappings and thousands of children cost it little time and memory" {
+    local shape
+    for shape in 'mappings 100000' 'children 3000'; do
+        # shellcheck disable=SC2086  # two words
+        start_watched srun -n1 "$WATCH/unruly" $shape 4000
+        sleep 2.5
+        echo "$shape: $(cpu_ms_of "$watcher") ms, $(grep VmHWM "/proc/$watcher/status")"
+        [ "$(cpu_ms_of "$watcher")" -le 150 ]
+        [ "$(awk '$1 == "VmHWM:" { print $2 }' "/proc/$watcher/status")" -le 4096 ]
+        wait "$step"
+        [[ $(<out) = 'done' && ! -s err ]]
+    done
+}
+
+@test "what slurmstepd reads back is checked: a task that rewrites it gets plain, bounded lines" {
+    # It writes where the user's own watcher does, in the layout of lib/inspect/exit_report.h.
+    cat >forge.py <<'PYTHON'
+import os, struct, sys, time
+sys.stdin.readline()
+with open(open("report").read().strip(), "r+b", buffering=0) as report:
+    try:
+        report.truncate(0)
+    except OSError:
+        print("sealed")
+    message = b"plain\nbell\a\nescape\x1b[2J\n" + b"line\n" * 1000
+    report.write(struct.pack("IBxxxI", 1, 1, 2**32 - 1) + struct.pack("IB", 0, 0))
+    report.write(message.ljust(8192, b"x") + b"not a record\n".ljust(8192, b"y"))
+PYTHON
+    mkfifo start
+    as_user srun -n1 python3 forge.py <start >out 2>err &
+    step=$!
+    exec 5>start
+    eventually 10 a_watcher_runs
+    eventually 5 pgrep -u labuser -f '^[^ ]*python3 forge'
+    # The watcher has closed its descriptor, so the test lends the task one.
+    exec 6<>"$(find "/proc/$(pgrep -n -x slurmstepd)/fd" -lname '*hpccheck-exit-report*')"
+    as_user sleep 10 5>&- &
+    eventually 5 pgrep -u labuser -x sleep
+    echo "/proc/$(pgrep -u labuser -x sleep)/fd/6" >report
+    echo >&5
+    exec 5>&- 6>&-
+    wait "$step"
+    kill "$(pgrep -u labuser -x sleep)"
+    [ "$(<out)" = sealed ]
+    [ "$(uniq -c err | xargs)" = '1 plain 29 line' ]
+    [ ! -s "$LAB/syslog" ]
+    cluster_is_clean
+}
+
+@test "steps that are killed at random moments leave nothing, under proctrack/pgid" {
+    watching_adds_no_stall 5
+    watched_soak 4 "${SOAK_STEPS:-12}" 600
+}
+
+@test "nor under proctrack/linuxproc" {
+    restart_with ProctrackType=proctrack/linuxproc
+    [[ $(scontrol show config) == *proctrack/linuxproc* ]]
+    watching_adds_no_stall 5
+    watched_soak 4 "${SOAK_STEPS:-12}" 600
+}

@@ -1,0 +1,94 @@
+#include "unit.h"
+#include "watch/evidence.h"
+#include "watch/pace.h"
+
+#define SECOND INT64_C(1000000)
+#define ALONE {.symptom = SYMPTOM_SINGLETONS, .lacks_pmi = true}
+#define EITHER {.symptom = SYMPTOM_SINGLETONS_OR_FAILURE, .lacks_pmi = true}
+#define FAILS {.symptom = SYMPTOM_FAILURE}
+
+static const struct {
+    struct finding finding;
+    struct observation seen;
+    enum evidence expected;
+} observations[] = {
+    {ALONE, {CALLER_EXECUTABLE, MPI_NOT_STARTED}, EVIDENCE_AWAITED},
+    {ALONE, {CALLER_EXECUTABLE, MPI_ENTERED}, EVIDENCE_AWAITED},
+    {ALONE, {CALLER_EXECUTABLE, MPI_STARTED}, EVIDENCE_RAN_ALONE},
+    {ALONE, {CALLER_EXECUTABLE, MPI_NOT_STARTED, FATE_FAILED}, EVIDENCE_AGAINST},
+    {ALONE, {CALLER_LOADED_CODE, MPI_STARTED, .may_load_pmi = true}, EVIDENCE_AWAITED},
+    {ALONE,
+     {CALLER_LOADED_CODE, MPI_STARTED, .started_ms = 300, .may_load_pmi = true},
+     EVIDENCE_RAN_ALONE},
+    {ALONE,
+     {CALLER_LOADED_CODE, MPI_STARTED, .may_load_pmi = true, .has_loaded_pmi = true},
+     EVIDENCE_AGAINST},
+    {EITHER, {CALLER_EXECUTABLE, MPI_STARTED, .started_ms = 100}, EVIDENCE_AWAITED},
+    {EITHER, {CALLER_EXECUTABLE, MPI_STARTED, .started_ms = 2000}, EVIDENCE_RAN_ALONE},
+    {EITHER, {CALLER_EXECUTABLE, MPI_STARTED, FATE_SUCCEEDED}, EVIDENCE_RAN_ALONE},
+    {EITHER, {CALLER_EXECUTABLE, MPI_STARTED, FATE_FAILED}, EVIDENCE_FAILED},
+    {FAILS, {CALLER_EXECUTABLE, MPI_NOT_STARTED, FATE_FAILED}, EVIDENCE_FAILED},
+    {FAILS, {CALLER_EXECUTABLE, MPI_NOT_STARTED, FATE_SUCCEEDED}, EVIDENCE_AGAINST},
+    {FAILS, {CALLER_EXECUTABLE, MPI_STARTED, FATE_FAILED, .started_ms = 10000}, EVIDENCE_AGAINST},
+    {FAILS, {CALLER_NONE, MPI_NOT_STARTED, FATE_FAILED}, EVIDENCE_AGAINST},
+    {FAILS, {CALLER_LIBRARY, MPI_NOT_STARTED, FATE_FAILED, .watched_ms = 30}, EVIDENCE_FAILED},
+    {FAILS, {CALLER_LIBRARY, MPI_NOT_STARTED, FATE_FAILED, .watched_ms = 900}, EVIDENCE_AGAINST},
+    {FAILS, {CALLER_LIBRARY, MPI_ENTERED, FATE_FAILED, .watched_ms = 900}, EVIDENCE_FAILED},
+    {FAILS, {CALLER_IS_LAUNCHER, .watched_ms = 30000}, EVIDENCE_AGAINST},
+    /* Before Linux 6.15 the status is seldom known, and the task's own failure must decide. */
+    {FAILS, {CALLER_EXECUTABLE, MPI_ENTERED, FATE_UNKNOWN, .ended_ms = 100}, EVIDENCE_AWAITED},
+    {FAILS, {CALLER_EXECUTABLE, MPI_ENTERED, FATE_UNKNOWN, .ended_ms = 5000}, EVIDENCE_AGAINST},
+    {{.symptom = SYMPTOM_FAILURE, .failure_status = 127},
+     {CALLER_EXECUTABLE, MPI_NOT_STARTED, FATE_FAILED, .exit_status = 1},
+     EVIDENCE_AGAINST},
+    {{.proposed = ACTION_WARN}, {CALLER_EXECUTABLE, MPI_STARTED}, EVIDENCE_MPI_STARTED},
+    {{.proposed = ACTION_WARN}, {CALLER_EXECUTABLE, MPI_ENTERED, FATE_FAILED}, EVIDENCE_AGAINST},
+    {{.proposed = ACTION_REFUSE}, {CALLER_EXECUTABLE, MPI_ENTERED, FATE_FAILED}, EVIDENCE_FAILED},
+    /* An interpreter may have changed the variables that the finding rests on. */
+    {{.proposed = ACTION_REFUSE}, {CALLER_LOADED_CODE, MPI_STARTED}, EVIDENCE_AWAITED},
+    {{.about_node = true}, {CALLER_LOADED_CODE, MPI_STARTED}, EVIDENCE_MPI_STARTED},
+};
+
+TEST_ROWS(evidence_follows_what_the_process_has_done, observations)
+{
+    ck_assert_int_eq(evidence_for(&row->finding, &row->seen), row->expected);
+}
+
+TEST(a_result_says_what_did_happen)
+{
+    const struct finding finding = {.result = "it would hang, or it would abort"};
+
+    assert_text(evidence_text(test_arena, &finding, EVIDENCE_MPI_STARTED, 2),
+                "MPI has started, and it may hang, or it may abort");
+    assert_has(evidence_text(test_arena, &finding, EVIDENCE_FAILED, 2), "the program failed");
+}
+
+static const struct {
+    int64_t look_us;
+    bool read_processes;
+} costs[] = {{50, false}, {150, false}, {5000, false}, {300, true}, {80000, true}};
+
+TEST_ROWS(the_pace_keeps_to_its_cpu_rate_and_stops_after_an_hour, costs)
+{
+    struct pace pace = pace_start(0);
+    struct look look = {.cpu_time = row->look_us, .read_processes = row->read_processes};
+    int64_t used = 0;
+
+    for (int64_t wait = 0; wait >= 0; wait = pace_wait(&pace, &look)) {
+        look.ended += wait + look.cpu_time;
+        ck_assert_int_le(used, 50000 + look.ended * 3 / 2000 + 1);
+        used += look.cpu_time;
+    }
+    ck_assert_int_ge(look.ended, 3600 * SECOND);
+    ck_assert_int_le(look.ended, 3700 * SECOND);
+}
+
+TEST(the_pace_slows_with_age_and_quickens_on_news)
+{
+    struct pace pace = pace_start(0);
+
+    ck_assert_int_eq(pace_wait(&pace, &(struct look){0}), 4000);
+    ck_assert_int_eq(pace_wait(&pace, &(struct look){10 * SECOND}), SECOND / 10);
+    ck_assert_int_eq(pace_wait(&pace, &(struct look){600 * SECOND}), 2 * SECOND);
+    ck_assert_int_eq(pace_wait(&pace, &(struct look){602 * SECOND, .found_news = true}), 4000);
+}
