@@ -97,7 +97,8 @@ static void export_submitter(struct arena *arena, void *context)
         if (getenv(names.items[i]))
             text_addf(&settings, "%s=%s ", names.items[i], getenv(names.items[i]));
     /* A variable past the kernel's limit would stop the job's script from starting. */
-    setenv(SUBMITTER_VARIABLE, settings.length < MAX_SUBMITTER_BYTES ? settings.data : "", 1);
+    setenv(SUBMITTER_VARIABLE, settings.length < MAX_SUBMITTER_BYTES ? text_string(&settings) : "",
+           1);
 }
 
 void client_note_submitter(void)

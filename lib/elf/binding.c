@@ -311,5 +311,7 @@ struct load_fault binding_fault(struct arena *arena, struct closure closure,
         fault = check_copies(&binder, closure.objects[0]);
     if (!fault.kind)
         fault = binder.lazy;
-    return fault.kind && has_filter(closure) ? (struct load_fault){FAULT_NONE} : fault;
+    if (fault.kind && has_filter(closure))
+        return (struct load_fault){FAULT_NONE};
+    return fault;
 }

@@ -86,8 +86,10 @@ struct strings step_export_apply(struct arena *arena, struct step_export export,
                                  struct strings srun_env)
 {
     const struct strings items = strings_split(arena, export.value, ",");
-    struct strings env = export.is_limited ? (struct strings){0} : srun_env;
+    struct strings env = {0};
 
+    if (!export.is_limited)
+        env = srun_env;
     for (size_t i = 0; i < items.count && !text_is_folded(items.items[i], "NONE"); i++) {
         const char *name = text_slice(arena, items.items[i], strcspn(items.items[i], "="));
         const char *equals = strchr(items.items[i], '=');
