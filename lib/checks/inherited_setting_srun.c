@@ -165,17 +165,49 @@ static void check_tasks_per_gpu(const struct inheritance *from)
                   rivals.items[0]));
 }
 
-/* From Slurm 23.11 on, -c is exported twice. The second has the form cpu=4 or cpu:4. */
-static void check_cpus_per_task(const struct inheritance *from)
+/* From Slurm 23.11 on, -c is also exported as cpu=4 or cpu:4, and srun reads it. 0 if it is not. */
+static uint32_t exported_cpus_per_task(const struct inheritance *from)
 {
     const struct strings tres =
         strings_split(from->out->arena, value_of(from, "SLURM_TRES_PER_TASK"), ",:=");
-    const char *cpus = value_of(from, "SLURM_CPUS_PER_TASK");
 
-    for (size_t i = 0; i + 1 < tres.count && cpus && !TYPES(from, task_cpus); i++)
-        if (text_is(tres.items[i], "cpu") && !text_is(tres.items[i + 1], cpus))
-            blame(from, names_that(from, "SLURM_TRES_PER_TASK SLURM_CPUS_PER_TASK", inherits),
-                  "SLURM_CPUS_PER_TASK and SLURM_TRES_PER_TASK disagree, and srun reads both");
+    for (size_t i = 0; i + 1 < tres.count && !TYPES(from, task_cpus); i++)
+        if (text_is(tres.items[i], "cpu"))
+            return number32_or(tres.items[i + 1], 0);
+    return 0;
+}
+
+static void blame_cpus_per_task(const struct inheritance *from, const char *result)
+{
+    blame(from, names_that(from, "SLURM_TRES_PER_TASK SLURM_CPUS_PER_TASK", inherits), result);
+}
+
+static void check_cpus_agree(const struct inheritance *from)
+{
+    const uint32_t cpus = exported_cpus_per_task(from);
+
+    if (cpus > 0 && number32_or(value_of(from, "SLURM_CPUS_PER_TASK"), cpus) != cpus)
+        blame_cpus_per_task(
+            from, "SLURM_CPUS_PER_TASK and SLURM_TRES_PER_TASK disagree, and srun reads both");
+}
+
+/* 0 if unknown. */
+static uint32_t job_cpus(const struct inheritance *from)
+{
+    return layout_parse(from->out->arena, value_of(from, "SLURM_JOB_CPUS_PER_NODE")).tasks;
+}
+
+static void check_cpus_fit(const struct inheritance *from)
+{
+    const uint64_t each = exported_cpus_per_task(from);
+    const uint32_t tasks =
+        TYPES(from, task_count) ? 1 : number32_or(value_of(from, "SLURM_NTASKS"), 1);
+
+    if (job_cpus(from) > 0 && each > 1 && each * tasks > job_cpus(from))
+        blame_cpus_per_task(from, say(from->out,
+                                      "srun asked for %" PRIu64
+                                      " CPUs for each task, and this job has %" PRIu32 " in all",
+                                      each, job_cpus(from)));
 }
 
 /* A count that this job had asked for would fit it. */
@@ -183,8 +215,7 @@ static void check_task_count(const struct inheritance *from)
 {
     static const char names[] = "SLURM_NTASKS SLURM_NPROCS SLURM_NTASKS_PER_NODE";
     const uint32_t tasks = number32_or(value_of(from, "SLURM_NTASKS"), 0);
-    const uint32_t cpus =
-        layout_parse(from->out->arena, value_of(from, "SLURM_JOB_CPUS_PER_NODE")).tasks;
+    const uint32_t cpus = job_cpus(from);
 
     if (cpus > 0 && tasks > cpus && names_that(from, names, inherits).count > 0 &&
         !value_of(from, "SLURM_OVERCOMMIT") && !TYPES(from, task_count))
@@ -236,12 +267,14 @@ static void check_other_jobs_request(const struct inheritance *from)
     if (trouble == SRUN_BAD_OPTIONS) {
         check_memory(from);
         check_tasks_per_gpu(from);
-        check_cpus_per_task(from);
+        check_cpus_agree(from);
     }
     if (trouble == SRUN_BAD_GRES)
         check_gpus(from);
-    if (trouble == SRUN_NO_STEP)
+    if (trouble == SRUN_NO_STEP) {
         check_task_count(from);
+        check_cpus_fit(from);
+    }
 }
 
 void check_inherited_setting_of_srun(const struct srun_facts *srun, struct findings *out)

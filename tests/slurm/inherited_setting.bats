@@ -67,6 +67,7 @@ is_explained() {
 }
 
 @test "sbatch --export=NONE loses mpirun's daemon" {
+    command -v orted || skip "Debian's Open MPI 5 cannot start its daemons with Debian's Slurm"
     is_explained '' '-N2 --export=NONE' : \
         "mpirun.openmpi --noprefix --mca btl self,tcp $PROGRAMS/hello-openmpi" 'daemon'
     says "orted is on srun's PATH"
@@ -108,6 +109,17 @@ is_explained() {
     batch 'salloc --mem=500' -N2 'mpirun.openmpi true'
     failed
     was_warned inherited-setting
+}
+
+@test "a job keeps the CPUs for each task of the one that submits it" {
+    [ "$(slurm_release)" -ge 2311 ] || skip 'before Slurm 23.11, srun reads neither variable'
+    local nested=(salloc -Q -n1 -c2 salloc -Q -n1 sh -c)
+    launch "${nested[@]}" 'srun true'
+    says 'More processors requested' 'srun asked for 2 CPUs for each task'
+    was_warned inherited-setting
+    launch "${nested[@]}" "$(cure); srun true"
+    succeeded
+    is_silent
 }
 
 @test "a job keeps the GPUs of the one that submits it" {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Programs that the loader cannot start. tests/unit/load_failure.c has each way to fail.
-# shellcheck disable=SC2154,SC2119  # bats sets stderr; plugin_on needs no setting
+# shellcheck disable=SC2154,SC2119,SC2016  # bats sets stderr; plugin_on needs no setting; scripts have $
 
 load helpers
 
@@ -79,4 +79,28 @@ fails_without_plugin() {
     is_silent
     launch "$path" srun --hpccheck=dry-run "$LOAD/serial"
     was_warned program-load
+}
+
+@test "a task prolog may supply the library, so the message waits for the failure" {
+    printf '#!/bin/sh\necho export LD_LIBRARY_PATH=$GIVEN\n' >prolog
+    chmod 755 prolog
+    launch "GIVEN=$LOAD/new" srun -n2 "--task-prolog=$PWD/prolog" "$LOAD/serial"
+    [ "$output" = $'42\n42' ]
+    is_silent
+    launch "GIVEN=$LOAD/new" srun "--task-prolog=$PWD/prolog" "$LOAD/serial" fail
+    [ "$status" = 1 ]
+    is_silent
+    launch GIVEN=/none sh -c "srun -n2 --task-prolog=$PWD/prolog $LOAD/serial || exit 1"
+    was_warned program-load
+    says 'libsolver.so, which'
+}
+
+@test "behind a script, the message waits for the failure" {
+    printf '#!/bin/sh\nexec "$@"\n' >script
+    chmod 755 script
+    launch sh -c "srun -n2 ./script $LOAD/serial || exit 1"
+    was_warned program-load
+    launch "LD_LIBRARY_PATH=$LOAD/new" srun ./script "$LOAD/serial"
+    [ "$output" = 42 ]
+    is_silent
 }

@@ -35,6 +35,10 @@ static const struct {
     {SRUN_NO_STEP, "srun --jobid=3 app", FOUR, "SLURM_JOB_CPUS_PER_NODE=1", NULL},
     {SRUN_NO_STEP, "srun app", "", FOUR "SLURM_JOB_CPUS_PER_NODE=1", NULL},
     {SRUN_NO_STEP, "srun app", FOUR, "SLURM_JOB_CPUS_PER_NODE=x", NULL},
+    {SRUN_NO_STEP, "srun app", "SLURM_TRES_PER_TASK=cpu=2", FOUR "SLURM_JOB_CPUS_PER_NODE=4",
+     "unset SLURM_TRES_PER_TASK"},
+    {SRUN_NO_STEP, "srun -n9 app", "SLURM_TRES_PER_TASK=cpu=2", FOUR "SLURM_JOB_CPUS_PER_NODE=4",
+     NULL},
 
     {SRUN_BAD_OPTIONS, "srun app", "SLURM_MEM_PER_CPU=1", "SLURM_MEM_PER_GPU=1",
      "unset SLURM_MEM_PER_CPU"},
