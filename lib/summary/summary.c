@@ -114,10 +114,26 @@ static unsigned program_rank(const struct stored_record *record)
     return record->coverage == COVERAGE_WHILE_RUNNING ? KIND_COUNT + 1 : ranks[record->kind];
 }
 
+/* How well a record says what was seen of the step. Each component of a heterogeneous step logs a
+ * launch, and the one with MPI counts. A later node says only that its own inspection failed. */
+static unsigned coverage_rank(const struct stored_record *record)
+{
+    static const unsigned ranks[COVERAGE_COUNT] = {[COVERAGE_NO_MPI] = 2,
+                                                   [COVERAGE_UNKNOWN] = 3,
+                                                   [COVERAGE_WHILE_RUNNING] = 4,
+                                                   [COVERAGE_BEFORE_LAUNCH] = 5};
+
+    if (record->coverage == COVERAGE_NOT_RECORDED)
+        return 0;
+    return record->kind == KIND_LAUNCH || record->kind == KIND_OUTCOME ? ranks[record->coverage]
+                                                                       : 1;
+}
+
 static struct step_story read_story(struct counter *counter, struct step_records step)
 {
     struct step_story story = {.every_node_exited_zero = true, .coverage = COVERAGE_NOT_RECORDED};
-    unsigned best_rank = 0;
+    unsigned best_program = 0;
+    unsigned best_coverage = 0;
 
     counter->finding_count = 0;
     for (const struct stored_record *record = step.items; record < step.items + step.count;
@@ -129,12 +145,12 @@ static struct step_story read_story(struct counter *counter, struct step_records
         story.is_dry_run |= record->is_dry_run;
         if (story.user == NO_NAME)
             story.user = record->user;
-        if (program_rank(record) > best_rank) {
-            best_rank = program_rank(record);
+        if (program_rank(record) > best_program) {
+            best_program = program_rank(record);
             story.program = record->program;
         }
-        if (record->coverage != COVERAGE_NOT_RECORDED &&
-            (record->kind == KIND_OUTCOME || story.coverage == COVERAGE_NOT_RECORDED)) {
+        if (coverage_rank(record) > best_coverage) {
+            best_coverage = coverage_rank(record);
             story.coverage = record->coverage;
             story.unseen = record->unseen;
         }

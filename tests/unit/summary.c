@@ -189,6 +189,17 @@ TEST(what_the_watcher_saw_replaces_what_the_launch_showed)
     assert_text(summary->by[BY_PROGRAM].items[0]->key, "/real");
 }
 
+static const char *const partly_seen[] = {
+    NODE(n2, 1, ",'seen':'unknown','error':'timed out'") LAUNCH(n1, 2, ""),
+    LAUNCH(n1, 1, ",'seen':'no_mpi'") LAUNCH(n2, 2, "") FIRST_END(n1, 3),
+};
+
+TEST_ROWS(a_step_was_seen_if_any_of_its_launch_records_saw_mpi, partly_seen)
+{
+    ck_assert(summary_of(*row)->steps == 1 &&
+              summary_of(*row)->coverage[COVERAGE_BEFORE_LAUNCH] == 1);
+}
+
 TEST(coverage_is_of_all_steps_only_if_every_record_says_so)
 {
     ck_assert(summary_covers_all_steps(summary_of(LAUNCH(n1, 1, ",'log_steps':'all'"))));
