@@ -128,7 +128,7 @@ static int check(const struct invocation *invocation, const struct check_line *l
 static int run(const struct invocation *typed)
 {
     struct invocation invocation = *typed;
-    struct check_line line;
+    struct check_line line = {0};
     const char *error = check_line_parse(typed->arena, typed->operands, &line);
 
     if (error)

@@ -113,8 +113,9 @@ static struct layout layout_of_counts(struct arena *arena, struct counts counts)
     if (tasks == 0) /* A lone task hides most faults, so with no count at all we assume two. */
         tasks = counts.most_nodes > 0 ? nodes : 2;
     nodes = number_max(number_min(nodes, tasks), counts.fewest_nodes);
-    return tasks > LAYOUT_MAX_TASKS ? (struct layout){0}
-                                    : layout_even(arena, (uint32_t)tasks, (uint32_t)nodes);
+    if (tasks > LAYOUT_MAX_TASKS)
+        return (struct layout){0};
+    return layout_even(arena, (uint32_t)tasks, (uint32_t)nodes);
 }
 
 static const char *check_layout(const struct layout *layout, struct counts counts)

@@ -118,10 +118,10 @@ is() {
         grep "\"node\":\"$node\"" log | tac >"$node.records"
     done
     hpccheck summary --json n3.records n1.records n2.records | diff summary.json -
-    hpccheck summary --prometheus log >metrics
-    promtool check metrics <metrics
-    grep -x 'hpccheck_to_review_steps 4' metrics
-    grep -x 'hpccheck_finding_outcome_steps{finding="pmi-mismatch",outcome="singletons"} 3' metrics
+    hpccheck summary --prometheus log >out.prom
+    promtool check metrics <out.prom
+    grep -x 'hpccheck_to_review_steps 4' out.prom
+    grep -x 'hpccheck_finding_outcome_steps{finding="pmi-mismatch",outcome="singletons"} 3' out.prom
 }
 
 @test "with the line that the summary gives, enforce spares the farm and refuses the rest" {

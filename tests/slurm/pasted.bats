@@ -61,9 +61,9 @@ TABLE
 @test "a pasted line's cure keeps its options, and works" {
     launch hpccheck check srun -N2 --ntasks-per-node 2 -t 5 -uK --mpi=pmix -J 'a b' "$PROGRAMS/hello-mpich"
     [[ $status = 78 && $output == *'ignored:  -t -u -K -J'* ]]
-    stderr=$output
-    [ "$(cure)" = "srun --mpi=pmi2 -N2 --ntasks-per-node 2 -t 5 -uK -J 'a b' $PROGRAMS/hello-mpich" ]
-    launch bash -c "$(cure)"
+    cure=$(stderr=$output cure)
+    [ "$cure" = "srun --mpi=pmi2 -N2 --ntasks-per-node 2 -t 5 -uK -J 'a b' $PROGRAMS/hello-mpich" ]
+    launch bash -c "$cure"
     is_one_world_of 4
 }
 

@@ -68,11 +68,11 @@ figures() {
     jq -c '.job += 100 | .seen = "unknown" | .unseen = "a\"b\n" |
         .findings += [{id: ("\"} 1\n", "\\", "pmi_mismatch", "later-id"), action: "warn"}]' \
         "$RELEASED/log-file" >forged
-    hpccheck summary --prometheus "$RELEASED/log-syslog" forged >metrics
-    promtool check metrics <metrics
-    grep -qx 'hpccheck_finding_taken_steps{finding="pmi-mismatch",action="refuse"} 8' metrics
-    [ -z "$(grep -v '^#' metrics | sed 's/ [0-9]*$//' | sort | uniq -d)" ]
-    [ "$(grep -oE '[{,][a-z]+="' metrics | tr -d '{,="' | sort -u | xargs)" = 'action finding outcome reason seen' ]
+    hpccheck summary --prometheus "$RELEASED/log-syslog" forged >out.prom
+    promtool check metrics <out.prom
+    grep -qx 'hpccheck_finding_taken_steps{finding="pmi-mismatch",action="refuse"} 8' out.prom
+    [ -z "$(grep -v '^#' out.prom | sed 's/ [0-9]*$//' | sort | uniq -d)" ]
+    [ "$(grep -oE '[{,][a-z]+="' out.prom | tr -d '{,="' | sort -u | xargs)" = 'action finding outcome reason seen' ]
 }
 
 @test "real journalctl output gives the same figures in every format" {
