@@ -13,12 +13,12 @@ static void add_actions(struct json entry, const char *key, const uint64_t *coun
         json_add_number(object, action_names[action], counts[action]);
 }
 
-static void add_outcomes(struct json entry, const uint64_t counts[OUTCOME_COUNT])
+static void add_outcomes(struct json entry, const uint64_t counts[STEP_OUTCOME_COUNT])
 {
     const struct json object = json_add_object(entry, "outcomes");
 
-    for (enum logged_outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-        json_add_number(object, outcome_names[outcome], counts[outcome]);
+    for (enum step_outcome outcome = 0; outcome < STEP_OUTCOME_COUNT; outcome++)
+        json_add_number(object, step_outcome_names[outcome], counts[outcome]);
 }
 
 static void add_finding(struct json entry, const struct finding_figures *figures)

@@ -99,8 +99,8 @@ static void print_findings(struct series series)
                        tally->finding->withheld[action]);
     print_head("finding_outcome_steps", "Steps that ran with the finding unfixed, by outcome.");
     for (const struct tally *tally = series.findings; tally < end; tally++)
-        for (enum logged_outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-            print_part("finding_outcome_steps", tally, "outcome", outcome_names[outcome],
+        for (enum step_outcome outcome = 0; outcome < STEP_OUTCOME_COUNT; outcome++)
+            print_part("finding_outcome_steps", tally, "outcome", step_outcome_names[outcome],
                        tally->finding->outcomes[outcome]);
     print_head("finding_to_review_steps", "Steps that the finding would refuse, but exited 0.");
     for (const struct tally *tally = series.findings; tally < end; tally++)

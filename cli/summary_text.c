@@ -58,14 +58,14 @@ static void add_totals(struct text *text, const struct summary *summary)
     text_add(text, "\n");
 }
 
-static const char *outcomes_text(struct arena *arena, const uint64_t outcomes[OUTCOME_COUNT])
+static const char *outcomes_text(struct arena *arena, const uint64_t outcomes[STEP_OUTCOME_COUNT])
 {
     struct strings parts = {0};
 
-    add_part(arena, &parts, outcomes[OUTCOME_FAILED], "failed");
-    add_part(arena, &parts, outcomes[OUTCOME_SINGLETONS], "ran as singletons");
-    add_part(arena, &parts, outcomes[OUTCOME_SUCCEEDED], "succeeded");
-    add_part(arena, &parts, outcomes[OUTCOME_UNKNOWN], "unknown");
+    add_part(arena, &parts, outcomes[STEP_FAILED], "failed");
+    add_part(arena, &parts, outcomes[STEP_SINGLETONS], "ran as singletons");
+    add_part(arena, &parts, outcomes[STEP_SUCCEEDED], "succeeded");
+    add_part(arena, &parts, outcomes[STEP_UNKNOWN], "unknown");
     return strings_join(arena, parts, ", ");
 }
 

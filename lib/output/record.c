@@ -15,6 +15,11 @@ enum {
     MAX_FINDINGS = 24,
 };
 
+const char *const step_outcome_names[STEP_OUTCOME_COUNT] = {[STEP_SUCCEEDED] = "succeeded",
+                                                            [STEP_SINGLETONS] = "singletons",
+                                                            [STEP_FAILED] = "failed",
+                                                            [STEP_UNKNOWN] = "unknown"};
+
 static bool belongs(const struct finding *finding, enum record_scope scope)
 {
     return scope == RECORD_STEP || finding->about_node;
@@ -193,10 +198,6 @@ const char *record_of_outcome(struct arena *arena, const struct outcome_record *
     static const char *const endings[] = {[ENDING_SUCCESS] = "success",
                                           [ENDING_FAILURE] = "failure",
                                           [ENDING_CANCELLED] = "cancelled"};
-    static const char *const outcomes[] = {[STEP_SUCCEEDED] = "succeeded",
-                                           [STEP_SINGLETONS] = "singletons",
-                                           [STEP_FAILED] = "failed",
-                                           [STEP_UNKNOWN] = "unknown"};
 
     if (!logs(outcome->policy))
         return NULL;
@@ -208,7 +209,7 @@ const char *record_of_outcome(struct arena *arena, const struct outcome_record *
     if (outcome->step->node_index == 0)
         add_coverage(record, &outcome->program);
     add_string(record, "ended", endings[outcome->ending]);
-    add_string(record, "outcome", outcomes[outcome->outcome]);
+    add_string(record, "outcome", step_outcome_names[outcome->outcome]);
     add_findings(record, &outcome->findings, RECORD_STEP);
     add_string(record, "error", NULL);
     json_add_number(record, "elapsed_us", 0);

@@ -35,12 +35,16 @@ struct logged_program {
     enum unknown_kind unseen;
 };
 
+/* Where a step's nodes disagree, the later one in this list is the step's. */
 enum step_outcome {
     STEP_SUCCEEDED,
+    STEP_UNKNOWN,
     STEP_SINGLETONS,
     STEP_FAILED,
-    STEP_UNKNOWN,
+    STEP_OUTCOME_COUNT,
 };
+
+extern const char *const step_outcome_names[STEP_OUTCOME_COUNT];
 
 struct outcome_record {
     const struct step *step;

@@ -7,7 +7,6 @@
 
 const char *const coverage_names[COVERAGE_COUNT] = {"before_launch", "while_running", "no_mpi",
                                                     "unknown", "not_recorded"};
-const char *const outcome_names[OUTCOME_COUNT] = {"succeeded", "unknown", "singletons", "failed"};
 
 /* Slurm's SLURM_PENDING_STEP, and above it NO_VAL: a step that has no id yet. */
 #define FIRST_MISSING_ID UINT32_C(0xfffffffd)
@@ -151,7 +150,8 @@ void record_fields_store(const struct record_fields *fields, struct store *store
         .kind = kind_of(fields) & 3,
         .coverage =
             word_in(of[FIELD_SEEN], coverage_names, COVERAGE_COUNT, COVERAGE_NOT_RECORDED) & 7,
-        .outcome = word_in(of[FIELD_OUTCOME], outcome_names, OUTCOME_COUNT, OUTCOME_UNKNOWN) & 3,
+        .outcome =
+            word_in(of[FIELD_OUTCOME], step_outcome_names, STEP_OUTCOME_COUNT, STEP_UNKNOWN) & 3,
         .has_error = of[FIELD_ERROR].type == SCANNED_STRING,
         .is_dry_run = of[FIELD_DRY_RUN].type == SCANNED_TRUE,
         .exited_zero = scanned_is(of[FIELD_ENDED], "success"),

@@ -56,7 +56,7 @@ struct stored_record {
     /* Which of the steps with these ids it belongs to. steps_visit() works that out. */
     uint32_t run;
     unsigned finding_count : 16;
-    /* An enum record_kind, an enum coverage and an enum logged_outcome. */
+    /* An enum record_kind, an enum coverage and an enum step_outcome. */
     unsigned kind : 2;
     unsigned coverage : 3;
     unsigned outcome : 2;

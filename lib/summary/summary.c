@@ -43,7 +43,7 @@ struct step_story {
     bool was_refused;
     bool has_outcome;
     bool every_node_exited_zero;
-    enum logged_outcome outcome;
+    enum step_outcome outcome;
     enum coverage coverage;
     name_id unseen;
     name_id user;
@@ -157,11 +157,11 @@ static struct step_story read_story(struct counter *counter, struct step_records
         if (record->kind == KIND_OUTCOME) {
             story.has_outcome = true;
             story.every_node_exited_zero &= record->exited_zero;
-            story.outcome = (enum logged_outcome)number_max(story.outcome, record->outcome);
+            story.outcome = (enum step_outcome)number_max(story.outcome, record->outcome);
         }
     }
     if (!story.has_outcome)
-        story.outcome = OUTCOME_UNKNOWN;
+        story.outcome = STEP_UNKNOWN;
     return story;
 }
 

@@ -22,7 +22,7 @@ struct finding_figures {
     uint64_t taken[ACTION_REFUSE + 1];
     uint64_t withheld[ACTION_REFUSE + 1];
     /* Of the steps that ran, and in which the finding was not fixed. */
-    uint64_t outcomes[OUTCOME_COUNT];
+    uint64_t outcomes[STEP_OUTCOME_COUNT];
     /* The steps that it would have refused, and that exited 0. */
     uint64_t to_review;
 };
@@ -31,7 +31,7 @@ struct finding_figures {
 struct review_figures {
     /* The IDs that would have refused them, sorted. */
     struct strings findings;
-    uint64_t outcomes[OUTCOME_COUNT];
+    uint64_t outcomes[STEP_OUTCOME_COUNT];
     /* The latest of these steps, so that the admin has someone to ask. */
     uint32_t time;
     uint32_t job;

@@ -2,26 +2,19 @@
 #ifndef HPCCHECK_SUMMARY_TERMS_H
 #define HPCCHECK_SUMMARY_TERMS_H
 
+#include "output/record.h"
+
+/* A step's enum seen, or that its records have none. */
 enum coverage {
-    COVERAGE_BEFORE_LAUNCH,
-    COVERAGE_WHILE_RUNNING,
-    COVERAGE_NO_MPI,
-    COVERAGE_UNKNOWN,
+    COVERAGE_BEFORE_LAUNCH = SEEN_BEFORE_LAUNCH,
+    COVERAGE_WHILE_RUNNING = SEEN_WHILE_RUNNING,
+    COVERAGE_NO_MPI = SEEN_NO_MPI,
+    COVERAGE_UNKNOWN = SEEN_UNKNOWN,
     /* No record of the step says, as in a log from before records had the field. */
     COVERAGE_NOT_RECORDED,
     COVERAGE_COUNT,
 };
 
-/* Where a step's nodes disagree, the later one in this list is the step's. */
-enum logged_outcome {
-    OUTCOME_SUCCEEDED,
-    OUTCOME_UNKNOWN,
-    OUTCOME_SINGLETONS,
-    OUTCOME_FAILED,
-    OUTCOME_COUNT,
-};
-
 extern const char *const coverage_names[COVERAGE_COUNT];
-extern const char *const outcome_names[OUTCOME_COUNT];
 
 #endif

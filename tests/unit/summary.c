@@ -97,9 +97,9 @@ static const char *figures_of(const struct summary *summary)
     struct text text = {.arena = test_arena};
 
     text_addf(&text, "%" PRIu64, tally->count);
-    for (enum logged_outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+    for (enum step_outcome outcome = 0; outcome < STEP_OUTCOME_COUNT; outcome++)
         for (uint64_t i = 0; i < tally->finding->outcomes[outcome]; i++)
-            text_addf(&text, " %s", outcome_names[outcome]);
+            text_addf(&text, " %s", step_outcome_names[outcome]);
     for (size_t i = 0; i < summary->review.count; i++)
         text_addf(&text, ", review %s", summary->review.items[i]->key);
     return text_string(&text);
