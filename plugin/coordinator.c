@@ -20,6 +20,7 @@
 #include "base/number.h"
 #include "claim.h"
 #include "election.h"
+#include "relay.h"
 
 /* srun's side of the MPIR interface for debuggers. These are weak, so that the plugin also loads
  * in Slurm's other programs. */
@@ -133,7 +134,7 @@ static void take_claim(int connection)
 {
     struct claim claim;
 
-    if (election_answer(connection, state.token))
+    if (election_answer(connection, state.token) || relay_take(connection, state.token))
         return;
     if (recv(connection, &claim, sizeof claim, 0) != sizeof claim ||
         memcmp(claim.token, state.token, sizeof claim.token) != 0) {
@@ -334,7 +335,8 @@ void coordinator_start(uint32_t nodes, uint32_t tasks)
     /* The MPIR table has a row for each task of every component. */
     const bool has_one_node =
         nodes == 1 && &MPIR_proctable_size && (uint32_t)MPIR_proctable_size == tasks;
+    const bool may_relay = relay_prepare();
 
-    if (state.listener >= 0 && (has_one_node || !wake_on_connection()))
+    if (state.listener >= 0 && ((has_one_node && !may_relay) || !wake_on_connection()))
         coordinator_close();
 }

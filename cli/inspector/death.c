@@ -4,7 +4,7 @@
 #include "base/env.h"
 #include "base/number.h"
 #include "checks/task_signal.h"
-#include "election.h"
+#include "coordinator.h"
 #include "inspector.h"
 #include "node/node.h"
 #include "output/message.h"
@@ -24,7 +24,7 @@ static bool is_elected(const struct inquiry *inquiry, enum election_topic topic,
                        uint32_t nodes_without_srun)
 {
     const struct step *step = inquiry->task.step;
-    const enum tri won = election_ask(inquiry->arena, inquiry->work, topic);
+    const enum tri won = coordinator_ask_election(inquiry->arena, inquiry->work, topic);
 
     return won == TRI_UNKNOWN ? step->node_index < nodes_without_srun : won == TRI_YES;
 }

@@ -4,9 +4,10 @@
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "election.h"
+#include "coordinator.h"
 #include "inspect/probe.h"
 #include "inspector.h"
+#include "output/message.h"
 #include "output/planner.h"
 #include "output/report.h"
 #include "slurm/step.h"
@@ -25,7 +26,7 @@ static void ask_for_second_node(struct arena *arena, const struct work *work,
     if (!is_needed || work->job_options.report)
         return;
 
-    const enum tri won = election_ask(arena, work, TOPIC_SEEN_ON_TWO_NODES);
+    const enum tri won = coordinator_ask_election(arena, work, TOPIC_SEEN_ON_TWO_NODES);
     for (size_t i = 0; i < findings->count; i++) {
         struct finding *finding = findings->items[i];
         if (finding->needs_second_node && won == TRI_YES) {
@@ -36,6 +37,19 @@ static void ask_for_second_node(struct arena *arena, const struct work *work,
             findings->items[kept++] = finding;
     }
     findings->count = kept;
+}
+
+static void relay_to_mpirun(struct arena *arena, const struct work *work,
+                            const struct inspection *inspection)
+{
+    for (size_t i = 0; i < inspection->findings.count; i++) {
+        const struct finding *finding = inspection->findings.items[i];
+        struct text text = {.arena = arena};
+        if (!finding->goes_to_mpirun || finding->action != ACTION_WARN)
+            continue;
+        message_add(&text, &inspection->policy, inspection->step, finding);
+        coordinator_relay(arena, work, text_string(&text));
+    }
 }
 
 struct planning {
@@ -61,6 +75,7 @@ static void inspect_and_plan(struct arena *arena, void *context)
 
     work->inspection = inspect(arena, &request);
     ask_for_second_node(arena, work, &work->inspection->findings);
+    relay_to_mpirun(arena, work, work->inspection);
 
     struct watch *watch = watch_launch(planning->lasting, &request, work->inspection,
                                        watcher_open_task(arena, &work->watcher));

@@ -12,6 +12,8 @@
 #include <unistd.h>
 
 #include "inspector.h"
+#include "relay.h"
+#include "slurm/relay.h"
 #include "slurm/srun_trouble.h"
 #include "srun.h"
 
@@ -103,6 +105,8 @@ int main(int argc, char **argv)
 
     if (argc > 1 && text_is(argv[1], SRUN_TROUBLE_FLAG))
         return srun_explain(argc, argv);
+    if (argc == 3 && text_is(argv[1], RELAY_FLAG))
+        return relay_write(argv[2]);
     if (argc != 1 || isatty(STDIN_FILENO)) {
         (void)fputs("hpccheck-inspector is for the Slurm plugin to run. Try hpccheck check.\n",
                     stderr);

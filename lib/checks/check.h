@@ -28,6 +28,8 @@ struct facts {
      * there is nothing, or until a check has asked for it. */
     const char *farm_sign;
     const char *step_id_user;
+    /* Where a launcher keeps its files. NULL if it has none, or until a check has asked for it. */
+    const struct session_directory *session;
     uint64_t memlock_min;
     /* The site chose that floor. The default is only an estimate. */
     bool memlock_min_is_set;
@@ -43,6 +45,7 @@ enum want {
     WANT_FARM_SIGN = 1 << 5,
     WANT_STEP_ID_USER = 1 << 6,
     WANT_ISOLATED_INTERFACES = 1 << 7,
+    WANT_SESSION = 1 << 8,
 };
 
 /* How a finding shows in a step that runs. The watcher speaks only once it has seen that. */
@@ -74,6 +77,9 @@ struct finding {
      * is elected to print it, and the others drop it. */
     bool needs_second_node;
     bool elected;
+    /* The step is that of mpirun's daemons, whose output is thrown away. So srun is asked to write
+     * the warning to mpirun's standard error. */
+    bool goes_to_mpirun;
     /* Not worth a message, since the program may have no use for the fix. */
     bool quiet;
     /* The fix gives the user just what they asked for, so only its absence is worth a message. */

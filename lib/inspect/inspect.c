@@ -9,6 +9,7 @@
 #include "node/node.h"
 #include "runtime/pmi.h"
 #include "runtime/program.h"
+#include "runtime/session.h"
 #include "runtime/transport.h"
 #include "slurm/cluster.h"
 #include "slurm/step.h"
@@ -21,6 +22,7 @@ struct inspector {
     const char *farm_sign;
     /* For the program that is being checked. */
     const char *step_id_user;
+    const struct session_directory *session;
     /* The WANT_* facts that have been read. */
     unsigned met;
 };
@@ -89,6 +91,8 @@ static void meet_wants(struct inspector *inspector, unsigned wants, struct progr
         inspector->farm_sign = farm_sign_find(arena, step, inspector->inspection->multi_prog);
     if (wants & WANT_STEP_ID_USER)
         inspector->step_id_user = variable_user_find(arena, step, program, "SLURM_STEP_ID");
+    if ((wants & WANT_SESSION) && !node->recorded)
+        inspector->session = session_directory_find(arena, program->command);
     inspector->met |= wants;
 }
 
@@ -117,13 +121,15 @@ static struct findings check_program(struct inspector *inspector, const struct s
         .memlock_min_is_set = inspection->policy.settings->memlock_min_is_set,
     };
 
-    inspector->met &= ~(unsigned)(WANT_PMI_LIBRARIES | WANT_STEP_ID_USER);
+    inspector->met &= ~(unsigned)(WANT_PMI_LIBRARIES | WANT_STEP_ID_USER | WANT_SESSION);
+    inspector->session = NULL;
     inspector->step_id_user = NULL;
     for (;;) {
         struct findings findings = {.arena = inspector->arena};
         facts.cluster = inspector->cluster;
         facts.farm_sign = inspector->farm_sign;
         facts.step_id_user = inspector->step_id_user;
+        facts.session = inspector->session;
         checks_run(&facts, &findings);
         task_prolog_doubt_refusals(&facts, &findings);
         if ((findings.wants & ~inspector->met) == 0)

@@ -9,6 +9,7 @@
 #include "runtime/libfabric.h"
 #include "runtime/mpi.h"
 #include "runtime/mpi_library.h"
+#include "runtime/openmpi_session.h"
 #include "runtime/parameters.h"
 #include "runtime/pmix_store.h"
 #include "runtime/program.h"
@@ -475,6 +476,7 @@ const struct runtime openmpi_runtime = {
     .launch = {"Open MPI's mpirun", PMI_PMIX, "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK",
                "OMPI_COMM_WORLD_LOCAL_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
                .discards_daemon_output = true},
+    .find_session = openmpi_find_session,
     .owns = openmpi_owns,
     .ucx_prefix = "MPI_",
     .find_ucx_caller = find_ucx_caller,

@@ -7,8 +7,10 @@
 #include "runtime/parameters.h"
 #include "runtime/pmi_client.h"
 
+struct command;
 struct object;
 struct program;
+struct session_directory;
 struct transport_choice;
 
 /* Every runtime. X(name) stands for name_runtime in lib/runtime/name.c. Messages name a program's
@@ -93,6 +95,10 @@ struct runtime {
     struct launch_traits launch;
     /* Called for every program, since mpirun's daemons link no MPI library. */
     void (*describe_daemon)(struct program *program);
+    /* If the command is its launcher or daemon: fills in all but the free space, and returns true.
+     */
+    bool (*find_session)(struct arena *arena, const struct command *command,
+                         struct session_directory *session);
     /* Whether the object is one of its own helper libraries. */
     bool (*owns)(const struct object *object);
 

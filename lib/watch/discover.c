@@ -8,11 +8,21 @@ struct search_state {
     struct look *look;
 };
 
-/* mpirun has come as far as starting a rank, so what would have stopped it has not. */
+static bool suspects_node(const struct subject *subject)
+{
+    for (size_t i = 0; i < subject->suspicions.count; i++)
+        if (subject->suspicions.items[i].finding.about_node)
+            return true;
+    return false;
+}
+
+/* mpirun has come as far as starting a rank, so what would have stopped it has not. But the node's
+ * state, such as a full disk, can still stop the ranks. */
 static void clear_launchers(const struct subjects *subjects)
 {
     for (size_t i = 0; i < subjects->count; i++)
-        if (subjects->items[i]->seen.caller == CALLER_IS_LAUNCHER)
+        if (subjects->items[i]->seen.caller == CALLER_IS_LAUNCHER &&
+            !suspects_node(subjects->items[i]))
             subject_clear(subjects->items[i]);
 }
 
