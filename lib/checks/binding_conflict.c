@@ -1,10 +1,13 @@
 #include <stdlib.h>
 
 #include "base/env.h"
+#include "base/file.h"
 #include "base/number.h"
 #include "checks/check.h"
 #include "command/command.h"
 #include "command/wrapper.h"
+#include "node/node.h"
+#include "runtime/launcher.h"
 #include "runtime/libraries.h"
 #include "runtime/mpi.h"
 #include "runtime/program.h"
@@ -100,12 +103,59 @@ static void check_threads(const struct facts *facts, struct findings *out)
             threads, cpus);
 }
 
+/* NULL if the user has chosen to have more ranks than CPUs. */
+static const char *confined_launcher_cure(const struct facts *facts, const struct findings *out)
+{
+    const struct step *step = facts->step;
+    const struct launcher *launcher = facts->launcher;
+    const uint32_t asked = number32_or(env_get(step->env, "SLURM_CPUS_PER_TASK"), 1);
+
+    /* mpirun has run this srun itself, for a daemon that should have all of the node's share. */
+    if (step->argv.count > 0 && launcher_is_daemon(path_base(step->argv.items[0])))
+        return number32_or(env_get(step->env, "SLURM_CPUS_ON_NODE"), 0) >= launcher->local_ranks
+                   ? "export SLURM_CPU_BIND=none"
+                   : NULL;
+    if (step->is_batch || (asked > 1 && launcher->cpus >= asked))
+        return NULL;
+    return say(out, "give srun -c %" PRIu32 "; or give it the program itself, without mpirun",
+               launcher->local_ranks);
+}
+
+static void check_confined_launcher(const struct facts *facts, struct findings *out)
+{
+    const struct launcher *launcher = facts->launcher;
+    const uint32_t cpus = launcher->cpus;
+
+    if (cpus == 0 || cpus >= launcher->local_ranks)
+        return;
+
+    const char *cure = confined_launcher_cure(facts, out);
+    if (!cure)
+        return;
+    /* No option of srun helps ranks that outnumber the whole node's cores. */
+    out->wants |= WANT_TOPOLOGY;
+    if (facts->node->cores < launcher->local_ranks)
+        return;
+
+    struct finding *finding =
+        finding_add(out, ACTION_WARN, "%" PRIu32 " ranks of %s share %" PRIu32 " CPU%s",
+                    launcher->local_ranks, program_name(facts->program), cpus, text_plural(cpus));
+    finding->found =
+        say(out, "%s runs on %s as one task of srun, and its ranks inherit that task's CPUs",
+            path_base(launcher->path), facts_node_name(facts));
+    finding->result = "the ranks would take turns, and the program run many times slower";
+    finding->cure = cure;
+    finding->symptom = SYMPTOM_SHARED_CPUS;
+}
+
 static void check_binding_conflict(const struct facts *facts, struct findings *out)
 {
     if (program_starts_mpi(facts->program) && facts->program->mpi->runtime->affinity_variable)
         check_mpi_affinity(facts, out);
     if (facts->program->libraries->openmp)
         check_threads(facts, out);
+    if (facts->launcher)
+        check_confined_launcher(facts, out);
 }
 
 const struct check binding_conflict_check = {
@@ -114,8 +164,9 @@ const struct check binding_conflict_check = {
     .summary = "Pinning or thread settings work against each other.",
     .when = "MVAPICH2's affinity is on while Slurm binds too, or off while its binding variables "
             "are set; or an OpenMP program has more threads than its task has CPUs, and "
-            "no wrapper binds it anew.",
+            "no wrapper binds it anew. Or mpirun, or its daemon, runs as one task of srun, and the "
+            "ranks that it starts are seen to share fewer CPUs than there are ranks.",
     .action = "Warns.",
     .cure = "Let one of them bind, and give srun --cpus-per-task.",
-    .evidence = "A real OpenMP program. A stand-in for MVAPICH2.",
+    .evidence = "A real OpenMP program, and real MPICH and Open MPI. A stand-in for MVAPICH2.",
 };

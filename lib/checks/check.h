@@ -56,6 +56,8 @@ enum symptom {
     /* The task, or its mpirun, fails. */
     SYMPTOM_FAILURE,
     SYMPTOM_SINGLETONS_OR_FAILURE,
+    /* MPI starts, and the launcher's ranks have fewer CPUs between them than there are ranks. */
+    SYMPTOM_SHARED_CPUS,
 };
 
 struct edit {

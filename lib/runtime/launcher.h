@@ -18,6 +18,9 @@ struct launcher {
     uint32_t ranks;
     uint32_t local_ranks;
     bool node_has_first_rank;
+    /* For a rank: how many CPUs its launcher has inherited from the task. 0 if that is unknown, or
+     * if something such as taskset has bound the launcher anew. */
+    uint32_t cpus;
     /* For a rank: the mpirun that is installed with its MPI library, or NULL. */
     const char *own_mpirun;
 

@@ -15,6 +15,8 @@ enum {
     QUICK_FAILURE_MS = 500,
     /* A script that passes its program's failure on has ended by then. */
     SCRIPT_END_MS = 5000,
+    /* hwloc moves a starting rank from CPU to CPU, so one look at its binding proves nothing. */
+    SHARED_CPUS_MS = 250,
 };
 
 static bool has_started(const struct observation *seen)
@@ -45,7 +47,7 @@ static bool stops_mpi(const struct finding *finding)
 
 static bool can_explain_failure(const struct finding *finding, const struct observation *seen)
 {
-    if (finding->symptom == SYMPTOM_SINGLETONS ||
+    if (finding->symptom == SYMPTOM_SINGLETONS || finding->symptom == SYMPTOM_SHARED_CPUS ||
         (finding->symptom == SYMPTOM_AFTER_START && !has_started(seen) && !stops_mpi(finding)))
         return false;
     return may_have_tried_mpi(seen) && !has_outlived_launch(seen);
@@ -62,6 +64,8 @@ static enum evidence evidence_of_start(const struct finding *finding,
     case SYMPTOM_AFTER_START:
         return seen->caller != CALLER_LOADED_CODE || finding->about_node ? EVIDENCE_MPI_STARTED
                                                                          : EVIDENCE_AWAITED;
+    case SYMPTOM_SHARED_CPUS:
+        return seen->shared_cpus_ms >= SHARED_CPUS_MS ? EVIDENCE_MPI_STARTED : EVIDENCE_AWAITED;
     case SYMPTOM_SINGLETONS:
         return has_ended || !seen->may_load_pmi || seen->started_ms >= PMI_LOAD_MS
                    ? EVIDENCE_RAN_ALONE

@@ -39,6 +39,8 @@ struct observation {
     /* Its MPI loads a PMI library from a variable that was unset at its exec; and one is loaded. */
     bool may_load_pmi;
     bool has_loaded_pmi;
+    /* For how long its launcher's ranks have had fewer CPUs than ranks, if that is suspected. */
+    int64_t shared_cpus_ms;
 };
 
 enum evidence {

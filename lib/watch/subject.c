@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "process/cpus.h"
 #include "runtime/files.h"
 #include "runtime/launcher.h"
 #include "runtime/mpi.h"
@@ -55,6 +56,8 @@ static void keep_findings(const struct examination *examination)
         if (finding->quiet || is_for_another_watcher(examination, finding) ||
             (examination->discovery->is_launcher && finding->symptom != SYMPTOM_FAILURE))
             continue;
+        if (finding->symptom == SYMPTOM_SHARED_CPUS)
+            examination->subject->local_ranks = examination->launcher.local_ranks;
         warnings_add(&examination->subject->suspicions,
                      &(struct warning){*finding,
                                        .is_for_user = policy_prints(policy) &&
@@ -118,6 +121,14 @@ static void identify_launcher(struct examination *examination)
     examination->launcher = launcher_of_self(arena, discovery->executable, argv, env);
 }
 
+static uint32_t cpus_from_task(const struct examination *examination)
+{
+    const struct discovery *discovery = examination->discovery;
+    const uint32_t cpus = process_cpus(examination->plain, discovery->launcher);
+
+    return cpus == discovery->request->step->cpus ? cpus : 0;
+}
+
 /* `launcher` is the executable of the launcher that has started the process, or NULL. */
 static bool identify_program(struct examination *examination, const char *launcher)
 {
@@ -126,8 +137,10 @@ static bool identify_program(struct examination *examination, const char *launch
     if (program->unknown || !program->mpi->runtime)
         return false;
     examination->program = program;
-    if (launcher)
+    if (launcher) {
         examination->launcher = launcher_of_rank(examination->rooted, launcher, program);
+        examination->launcher.cpus = cpus_from_task(examination);
+    }
     return true;
 }
 
@@ -206,6 +219,18 @@ static void read_fate(struct arena *arena, struct subject *subject)
     seen->exit_status = WIFEXITED(status) ? (uint8_t)WEXITSTATUS(status) : 0;
 }
 
+static void observe_cpus(struct arena *arena, struct subject *subject, int64_t now)
+{
+    const uint32_t cpus = process_cpus_of_ranks(arena, subject->launcher, subject->local_ranks);
+
+    if (cpus == 0 || cpus >= subject->local_ranks)
+        subject->shared_cpus_us = 0;
+    else if (subject->shared_cpus_us == 0)
+        subject->shared_cpus_us = now;
+    subject->seen.shared_cpus_ms =
+        subject->shared_cpus_us ? (now - subject->shared_cpus_us) / 1000 : 0;
+}
+
 static void observe(struct arena *arena, struct subject *subject, int64_t now)
 {
     struct observation *seen = &subject->seen;
@@ -216,6 +241,8 @@ static void observe(struct arena *arena, struct subject *subject, int64_t now)
             seen->progress = progress > seen->progress ? progress : seen->progress;
             subject->started_us = now;
         }
+        if (subject->local_ranks > 0)
+            observe_cpus(arena, subject, now);
         seen->watched_ms = (now - subject->found_us) / 1000;
         seen->started_ms = seen->progress == MPI_STARTED ? (now - subject->started_us) / 1000 : 0;
         subject->ended_us = now;

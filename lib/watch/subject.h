@@ -27,6 +27,10 @@ struct subject {
     int64_t found_us;
     int64_t started_us;
     int64_t ended_us;
+    /* If it is suspected of SYMPTOM_SHARED_CPUS: how many ranks its launcher starts on this node,
+     * and since when those have shared CPUs. Else 0. */
+    uint32_t local_ranks;
+    int64_t shared_cpus_us;
 };
 
 /* What is known of a process when it is found. */

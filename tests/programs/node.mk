@@ -1,6 +1,10 @@
-# For task_signal.bats and tcp_interface.bats.
+# For task_signal.bats, tcp_interface.bats and confined_launcher.bats.
 
 PROGRAMS += dying-rank-mpich dying-rank-openmpi dying-rank-quick exchange-openmpi
+PROGRAMS += own-cpus-mpich own-cpus-openmpi
+
+own-cpus-mpich own-cpus-openmpi: own-cpus-%: own_cpus.c
+	mpicc.$* $(CFLAGS) -o $@ $<
 
 exchange-openmpi: exchange.c
 	mpicc.openmpi $(CFLAGS) -o $@ $<

@@ -14,6 +14,19 @@ static const struct verdict binding[] = {
 };
 TEST_VERDICTS(binding_conflict, CHECK_BINDING_CONFLICT, "", binding)
 
+static const struct verdict confined[] = {
+    {"launcher-cpus=1", WARNS, "give srun -c 4;"},
+    {"launcher-cpus=1 SLURM_CPUS_PER_TASK=4", WARNS, "4 ranks of ./app share 1 CPU"},
+    {"launcher-cpus=2 daemon-step SLURM_CPUS_ON_NODE=4", WARNS, "SLURM_CPU_BIND=none"},
+    {"launcher-cpus=2 daemon-step SLURM_CPUS_ON_NODE=2", SILENT},
+    {"launcher-cpus=2 SLURM_CPUS_PER_TASK=2", SILENT},
+    {"launcher-cpus=2 batch", SILENT},
+    {"launcher-cpus=1 cores=2", SILENT},
+    {"launcher-cpus=4", SILENT},
+    {"launcher-cpus=0", SILENT},
+};
+TEST_VERDICTS(confined_launcher, CHECK_BINDING_CONFLICT, "mpich cores=8", confined)
+
 static const struct verdict stale[] = {
     {"intel I_MPI_FABRICS=shm:dapl I_MPI_FALLBACK=0", WARNS, "unset I_MPI_FABRICS I_MPI_FALLBACK,"},
     {"mvapich MV2_CPU_MAPPING=0", WARNS, "ignores MV2_CPU_MAPPING=0"},

@@ -7,6 +7,7 @@
 #include "command/command.h"
 #include "node/isolated.h"
 #include "node/node.h"
+#include "runtime/launcher.h"
 #include "runtime/libraries.h"
 #include "runtime/mpi.h"
 #include "runtime/parameters.h"
@@ -41,6 +42,7 @@ static const struct {
     {"origin-unknown", AT(step.origin), ORIGIN_UNKNOWN},
     {"nested", AT(step.origin), ORIGIN_OUTER_STEP},
     {"interactive", AT(step.origin), ORIGIN_INTERACTIVE_STEP},
+    {"batch", AT(step.is_batch), true},
     {"prolog", AT(step.task_prolog), true},
     {"soft", AT(step.memlock.soft)},
     {"hard", AT(step.memlock.hard)},
@@ -284,6 +286,13 @@ static void apply(struct scenario *scenario, const char *word, const char *value
         scenario->mpi.features = words_of("MVP_ENABLE_AFFINITY");
     } else if (text_is(word, "version")) {
         scenario->mpi.name = text_format(test_arena, "%s %s", scenario->mpi.runtime->name, value);
+    } else if (text_is(word, "launcher-cpus")) {
+        struct launcher *launcher = arena_alloc(test_arena, sizeof *launcher);
+        *launcher = (struct launcher){&mpich_runtime, "/bin/hydra_pmi_proxy", .ranks = 4,
+                                      .local_ranks = 4, .cpus = (uint32_t)size_of(value)};
+        scenario->facts.launcher = launcher;
+    } else if (text_is(word, "daemon-step")) {
+        step->argv = words_of("/bin/hydra_pmi_proxy");
     } else if (text_is(word, "docker0")) {
         static struct isolated_interface bridge = {"docker0", "172.17.0.1", "is a bridge"};
         static const struct isolated_interfaces isolated = {&bridge, 1};
