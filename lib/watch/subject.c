@@ -42,7 +42,8 @@ static enum mpi_caller caller_of(const struct program *program)
 static bool is_for_another_watcher(const struct examination *examination,
                                    const struct finding *finding)
 {
-    return examination->subject->must_carry_message && !finding->about_node &&
+    return examination->subject->must_carry_message &&
+           (!finding->about_node || finding->needs_second_node) &&
            !examination->launcher.node_has_first_rank;
 }
 

@@ -81,3 +81,28 @@ stopped_at() {
     says 'has no carrier'
     runs_quietly 2 bash -c "$(cure)"'; "$@"' bash "${PMIX[@]}" -w n1,n2 "$EXCHANGE"
 }
+
+@test "ranks under mpirun in a batch script are warned of while they hang" {
+    add_docker0 n1 n2
+    as_user sbatch -Q -w n1,n2 -o out -e err --wrap "mpirun.openmpi $EXCHANGE"
+    eventually 30 grep -qs 'do this' err
+    as_user scancel --signal=KILL --full --me
+    cluster_is_clean
+    stderr=$(cat err)
+    was_warned tcp-interface
+    says 'does no harm if no other node'
+
+    as_user sbatch -Q -w n1,n2 -o cured.out -e cured.err \
+        --wrap "$(cure); mpirun.openmpi $EXCHANGE; echo \$? >status"
+    eventually 30 test -s status
+    cluster_is_clean
+    status=$(cat status) output=$(cat cured.out) stderr=$(cat cured.err)
+    is_one_world_of 2
+    is_silent
+}
+
+@test "ranks that mpirun's daemons start on three nodes are warned of once" {
+    add_docker0 n1 n2 n3
+    stopped_at 'do this' salloc -Q -N3 mpirun.openmpi "$EXCHANGE"
+    was_warned tcp-interface
+}
