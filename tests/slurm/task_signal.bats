@@ -120,6 +120,12 @@ ranks_have_started() {
     launch srun -N2 sh -c 'kill -ILL $$'
     failed
     is_silent
+    launch srun -n1 sh -c 'kill -SEGV $$'
+    failed
+    is_silent
+    launch srun -N1 -n2 sh -c '[ "$SLURM_PROCID" = 0 ] || kill -SEGV $$; sleep 3'
+    failed
+    is_silent
     [ -z "$(log_records)" ]
 }
 
