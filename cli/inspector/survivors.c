@@ -171,12 +171,15 @@ static bool load_slurm(struct arena *arena, const struct inspector_request *requ
         LIBRARY_FUNCTION(library, slurm_job_step_get_pids),
         LIBRARY_FUNCTION(library, slurm_list_pop),
     };
-    if (!slurm->init || !slurm->get_pids || !slurm->list_pop)
+    if (!slurm->init || !slurm->get_pids || !slurm->list_pop) {
+        dlclose(library);
         return false;
+    }
     /* Slurm also looks here, if it reads its configuration again. */
     if (request->slurm_conf)
         setenv("SLURM_CONF", request->slurm_conf, 1);
     slurm->init(request->slurm_conf);
+    /* cppcheck-suppress resourceLeak ; the calls point into the library, so it stays loaded */
     return true;
 }
 

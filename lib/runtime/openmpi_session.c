@@ -105,7 +105,10 @@ static void take_temporary_directory(const struct command *command,
 /* With the hash store alone, a job runs on a file system that has no blocks left. */
 static bool stores_data_in_files(struct arena *arena, const struct command *command)
 {
-    return list_allows(arena, env_value(command->env, PMIX_STORE_VARIABLE),
+    /* Version 5 hands its daemons the variable as "--pmixmca gds VALUE". */
+    const char *given = word_after(command->argv, "gds");
+
+    return list_allows(arena, given ? given : env_value(command->env, PMIX_STORE_VARIABLE),
                        "ds12 ds21 shmem shmem2");
 }
 

@@ -46,6 +46,9 @@ ranks_had() {
 }
 
 @test "SLURM_CPU_BIND confines the daemon that mpiexec starts through srun" {
+    launch_without_plugin SLURM_CPU_BIND=cores salloc -Q -n2 mpiexec.mpich -n 2 "$MPICH"
+    ! ranks_had 2 || skip "this Slurm and MPICH leave the daemon all of the job's CPUs"
+
     launch SLURM_CPU_BIND=cores salloc -Q -n2 mpiexec.mpich -n 2 "$MPICH"
     ranks_had 1
     was_warned binding-conflict

@@ -17,7 +17,7 @@ setup_file() {
 }
 
 need_other_processor() {
-    [ "$(uname -m)" = x86_64 ] && ! grep -qw xop /proc/cpuinfo ||
+    [[ $(uname -m) = x86_64 && $(grep -cw xop /proc/cpuinfo) = 0 ]] ||
         skip "the test's instruction is illegal only on x86-64 without XOP"
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Real Open MPI over TCP, between nodes that each have a network stack of their own.
-# shellcheck disable=SC2154  # bats sets status, output and stderr
+# shellcheck disable=SC2154,SC2034  # bats sets status, output and stderr; the helpers read them
 
 load helpers
 load background
@@ -103,6 +103,12 @@ stopped_at() {
 
 @test "ranks that mpirun's daemons start on three nodes are warned of once" {
     add_docker0 n1 n2 n3
-    stopped_at 'do this' salloc -Q -N3 mpirun.openmpi "$EXCHANGE"
+    start salloc -Q -N3 mpirun.openmpi "$EXCHANGE"
+    eventually 30 grep -q 'do this' err
+    # Time for another node to repeat it.
+    sleep 1
+    as_user scancel --signal=KILL --me
+    finish
+    [ -z "$output" ]
     was_warned tcp-interface
 }
