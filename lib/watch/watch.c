@@ -92,9 +92,11 @@ bool watch_has_verdict(const struct watch *watch)
 {
     for (size_t i = 0; i < watch->subjects.count; i++) {
         const struct subject *subject = watch->subjects.items[i];
-        /* Another program that has loaded an MPI may never start it, and is not waited for. */
+        /* Another program that has loaded an MPI may never start it, and is not waited for. A
+         * launcher is, since its ranks may yet fail inside MPI_Init. */
         if (subject_awaits_evidence(subject) &&
-            (subject->seen.progress != MPI_NOT_STARTED || subject->seen.fate != FATE_RUNNING))
+            (subject->seen.caller == CALLER_IS_LAUNCHER ||
+             subject->seen.progress != MPI_NOT_STARTED || subject->seen.fate != FATE_RUNNING))
             return false;
     }
     return watch->saw_mpi || watch->confirmed.count > 0;

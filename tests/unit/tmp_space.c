@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "runtime/session.h"
 #include "scenario.h"
+#include "watch/watch.h"
 
 static const struct {
     const char *command;
@@ -84,4 +85,15 @@ TEST(the_cure_for_a_full_dev_shm_is_another_directory)
     const struct findings findings = scenario_check(scenario);
     ck_assert_uint_eq(findings.count, 1);
     assert_text(findings.items[0]->cure, "free some space there; or export TMPDIR=/tmp");
+}
+
+TEST(a_suspected_launcher_is_watched_on_after_a_rank_has_entered_mpi_init)
+{
+    struct subject mpirun = {.suspicions.arena = test_arena,
+                             .seen = {.caller = CALLER_IS_LAUNCHER, .fate = FATE_RUNNING}};
+    const struct watch watch = {.subjects = {.items = {&mpirun}, .count = 1}, .saw_mpi = true};
+
+    ck_assert(watch_has_verdict(&watch));
+    warnings_add(&mpirun.suspicions, &(struct warning){.evidence = EVIDENCE_AWAITED});
+    ck_assert(!watch_has_verdict(&watch));
 }
