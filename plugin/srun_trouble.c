@@ -5,6 +5,7 @@
 #include <slurm/slurm_errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -21,7 +22,8 @@ enum {
 
 static struct {
     pid_t pid;
-    bool is_in_step;
+    /* A step that runs may be waiting for this srun. */
+    bool may_deadlock;
     bool inherits_export;
     /* What a failure would mean now. */
     enum srun_trouble stage;
@@ -88,6 +90,15 @@ __attribute__((cold)) static void explain_failure(int status, void *unused)
     stop_child();
 }
 
+/* Hydra numbers its groups of processes, and all but group 0 come of MPI_Comm_spawn. In the
+ * encoded command line, each word follows its length. */
+static bool may_serve_spawn(void)
+{
+    const char *line = getenv(SRUN_VARIABLE_COMMAND);
+
+    return line && strstr(line, "6:--pgid") && !strstr(line, "6:--pgid1:0");
+}
+
 /* Slurm frees the plugin's arguments before srun ends. */
 static void prepare(struct arena *arena, void *context)
 {
@@ -99,7 +110,7 @@ static void prepare(struct arena *arena, void *context)
     for (size_t i = 0; i < arguments->count; i++)
         strings_add(arena, &srun.argv, text_copy(arena, arguments->items[i]));
     srun.pid = getpid();
-    srun.is_in_step = step_encloses(env_view(environ));
+    srun.may_deadlock = step_encloses(env_view(environ)) || may_serve_spawn();
     srun.inherits_export = getenv("SLURM_EXPORT_ENV") || getenv("SRUN_EXPORT_ENV");
     srun.stage = SRUN_BAD_OPTIONS;
     on_exit(explain_failure, NULL);
@@ -121,7 +132,7 @@ void srun_trouble_options_read(void)
     if (srun.stage != SRUN_BAD_OPTIONS)
         return;
     srun.stage = SRUN_NO_STEP;
-    if (srun.is_in_step)
+    if (srun.may_deadlock)
         start_child(SRUN_WAITS, 0, PATIENCE_MS);
 }
 

@@ -207,16 +207,31 @@ static bool srun_moves_on_within(unsigned seconds)
     return poll(&closed, 1, (int)seconds * 1000) != 0;
 }
 
+/* The step that cannot end before this srun does: the one around it, or else the one that the same
+ * mpiexec has started. */
+static bool find_dependent_step(const struct srun *srun, const char *list, struct listed_step *step)
+{
+    if (step_encloses(srun->facts.env)) {
+        step->number = number32_or(env_get(srun->facts.env, "SLURM_STEP_ID"), 0);
+        return true;
+    }
+    return step_list_first_running(srun->arena, list, step) &&
+           srun_is_sibling(srun->arena, srun->pid, step->srun_pid);
+}
+
 /* While other steps run, the wait may yet end, so slurmctld is asked again, a few times. */
 static bool waits_for_ever(const struct srun *srun)
 {
     static const unsigned pauses_in_seconds[] = {0, 5, 60, 600};
-    const uint32_t step = number32_or(env_get(srun->facts.env, "SLURM_STEP_ID"), 0);
 
     for (size_t i = 0; i < COUNT_OF(pauses_in_seconds); i++) {
         if (srun_moves_on_within(pauses_in_seconds[i]))
             return false;
-        if (step_list_shows_deadlock(srun->arena, list_steps(srun), step, srun->pid))
+
+        const char *list = list_steps(srun);
+        struct listed_step step = {0};
+        if (find_dependent_step(srun, list, &step) &&
+            step_list_shows_deadlock(srun->arena, list, step.number, srun->pid))
             return true;
     }
     return false;

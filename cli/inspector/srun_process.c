@@ -48,6 +48,13 @@ static uint32_t parent_of(struct arena *arena, uint32_t pid)
     return number_after(arena, pid, "status", "\nPPid:");
 }
 
+bool srun_is_sibling(struct arena *arena, uint32_t srun, uint32_t other)
+{
+    const uint32_t parent = parent_of(arena, srun);
+
+    return parent != 0 && parent == parent_of(arena, other);
+}
+
 uint32_t srun_silencing_launcher(struct arena *arena, uint32_t srun)
 {
     if (!text_is(srun_process_link(arena, srun, "fd/2"), "/dev/null"))

@@ -10,6 +10,9 @@ struct strings srun_process_list(struct arena *arena, uint32_t pid, const char *
 /* Where "exe" or the like points, or NULL. */
 const char *srun_process_link(struct arena *arena, uint32_t pid, const char *name);
 
+/* Whether one process has started both. */
+bool srun_is_sibling(struct arena *arena, uint32_t srun, uint32_t other);
+
 /* Open MPI's mpirun gives its srun /dev/null to print to. Returns such a parent's id, or 0. */
 uint32_t srun_silencing_launcher(struct arena *arena, uint32_t srun);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/env.h"
+#include "base/file.h"
 #include "base/number.h"
 #include "base/quote.h"
 #include "checks/srun.h"
@@ -237,20 +238,55 @@ static void check_gpus(const struct inheritance *from)
               "srun asked for GPUs that this job does not have");
 }
 
+/* Slurm's PMI-2 server answers MPI_Comm_spawn with an srun of its own, which names the caller. */
+static bool serves_pmi2_spawn(const struct inheritance *from)
+{
+    return text_is(value_of(from, "SLURM_PMI2_SPAWNER_JOBID"),
+                   say(from->out, "%s.%s", env_get(from->source, "SLURM_JOB_ID"),
+                       env_get(from->source, "SLURM_STEP_ID")));
+}
+
+/* Up to MPICH 4.1, mpiexec answers it with one more srun, for a group other than 0. */
+static bool serves_hydra_spawn(const struct inheritance *from)
+{
+    const struct strings command = srunline_command(&from->srun->line, 0);
+
+    for (size_t i = 1; i + 1 < command.count; i++)
+        if (text_is(command.items[i], "--pgid"))
+            return text_is(path_base(command.items[0]), "hydra_pmi_proxy") &&
+                   !text_is(command.items[i + 1], "0");
+    return false;
+}
+
+static struct finding *add_deadlock(struct findings *out, const char *title)
+{
+    struct finding *finding = finding_add(out, ACTION_WARN, "%s", title);
+
+    finding->found = "no other step of the job is running";
+    finding->result = "neither step can go on, and the job waits until its time limit";
+    finding->cure = "export SLURM_OVERLAP=1";
+    return finding;
+}
+
 static void check_wait(const struct inheritance *from)
 {
     const struct srunline *line = &from->srun->line;
     struct findings *out = from->out;
 
-    if (!from->is_enclosing_step || TYPES(from, overlap) || value_of(from, "SLURM_OVERLAP"))
+    if (TYPES(from, overlap) || value_of(from, "SLURM_OVERLAP"))
+        return;
+    if (from->is_enclosing_step ? serves_pmi2_spawn(from) : serves_hydra_spawn(from)) {
+        add_deadlock(
+            out,
+            "MPI_Comm_spawn needs a new step, which is waiting for what the caller's step holds");
+        return;
+    }
+    if (!from->is_enclosing_step)
         return;
 
-    struct finding *finding = finding_add(
-        out, ACTION_WARN, "srun is waiting for what %s holds, and runs inside that step",
-        source_name(from));
-    finding->found = "no other step of the job is running";
-    finding->result = "neither step can go on, and the job waits until its time limit";
-    finding->cure = "export SLURM_OVERLAP=1";
+    struct finding *finding =
+        add_deadlock(out, say(out, "srun is waiting for what %s holds, and runs inside that step",
+                              source_name(from)));
     if (line->components != 1 || line->cut)
         return;
     finding->other_purpose = "where another program runs srun";
@@ -286,10 +322,12 @@ void check_inherited_setting_of_srun(const struct srun_facts *srun, struct findi
         check_inherited_export(srun, out);
     if (!from.is_enclosing_step)
         from.source = strings_split(out->arena, env_get(srun->env, SUBMITTER_VARIABLE), " ");
-    if (!env_value(from.source, "SLURM_JOB_ID") || TYPES(&from, other_job))
+    if (!env_value(srun->env, "SLURM_JOB_ID") || TYPES(&from, other_job))
         return;
     if (srun->trouble == SRUN_WAITS)
         check_wait(&from);
+    if (!env_value(from.source, "SLURM_JOB_ID"))
+        return;
     if (srun->trouble == SRUN_BAD_BINDING)
         check_binding(&from);
     if (srun->trouble == SRUN_BAD_OPTIONS)

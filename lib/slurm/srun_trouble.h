@@ -15,7 +15,7 @@ enum {
 
 enum srun_trouble {
     SRUN_NO_TROUBLE,
-    /* It is inside a step, and has had no step of its own for a while. */
+    /* It is inside a step or serves MPI_Comm_spawn, and has had no step of its own for a while. */
     SRUN_WAITS,
     /* The rest are ways to fail. It gave up while it read its options and variables. */
     SRUN_BAD_OPTIONS,

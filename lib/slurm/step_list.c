@@ -36,3 +36,21 @@ bool step_list_shows_deadlock(struct arena *arena, const char *list, uint32_t en
     }
     return is_pending && is_enclosed && !others_run;
 }
+
+bool step_list_first_running(struct arena *arena, const char *list, struct listed_step *step)
+{
+    const struct strings lines = strings_split(arena, list, "\n");
+
+    for (size_t i = 0; i < lines.count; i++) {
+        const struct strings fields = strings_split(arena, lines.items[i], " ");
+        const char *srun = env_get(fields, "SrunHost:Pid");
+        const char *colon = srun ? strrchr(srun, ':') : NULL;
+        uint64_t number = 0;
+        if (colon && text_is(env_get(fields, "State"), "RUNNING") &&
+            step_number(env_get(fields, "StepId"), &number)) {
+            *step = (struct listed_step){(uint32_t)number, number32_or(colon + 1, 0)};
+            return true;
+        }
+    }
+    return false;
+}

@@ -60,6 +60,13 @@ static const struct {
     {SRUN_WAITS, "srun --overlap app", NULL, "SLURM_STEP_ID=0", NULL},
     {SRUN_WAITS, "srun app", NULL, "SLURM_STEP_ID=4294967290", NULL},
     {SRUN_WAITS, "srun app", "SLURM_STEP_ID=0", "", NULL},
+    {SRUN_WAITS, "srun app", NULL, "SLURM_STEP_ID=0 SLURM_PMI2_SPAWNER_JOBID=8.0",
+     "export SLURM_OVERLAP=1"},
+    {SRUN_WAITS, "srun app", NULL, "SLURM_STEP_ID=1 SLURM_PMI2_SPAWNER_JOBID=8.0",
+     "srun --overlap app"},
+    {SRUN_WAITS, "srun -n 1 /bin/hydra_pmi_proxy --pgid 1", NULL, "", "export SLURM_OVERLAP=1"},
+    {SRUN_WAITS, "srun -n 1 /bin/hydra_pmi_proxy --pgid 0", NULL, "", NULL},
+    {SRUN_WAITS, "srun app --pgid 1", NULL, "", NULL},
 };
 
 TEST_ROWS(blames_only_what_srun_has_inherited_and_used, sruns)
@@ -99,6 +106,16 @@ static const struct {
 TEST_ROWS(srun_is_stuck_only_if_nothing_else_could_end, lists)
 {
     ck_assert_int_eq(step_list_shows_deadlock(test_arena, row->list, 2, 44), row->is_stuck);
+}
+
+TEST(the_first_running_step_is_one_that_holds_cpus)
+{
+    struct listed_step step = {0};
+
+    ck_assert(!step_list_first_running(test_arena, NULL, &step));
+    ck_assert(!step_list_first_running(test_arena, RUNS("8.batch") PENDS("44"), &step));
+    ck_assert(step_list_first_running(test_arena, RUNS("8.batch") PENDS("44") RUNS("8.2"), &step));
+    ck_assert(step.number == 2 && step.srun_pid == 5);
 }
 
 static const struct {
