@@ -32,3 +32,4 @@ include build-lists/scripts.am
 include build-lists/summary.am
 include build-lists/load.am
 include build-lists/node.am
+include build-lists/reports.am

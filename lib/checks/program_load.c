@@ -5,6 +5,7 @@
 #include "base/quote.h"
 #include "checks/load.h"
 #include "checks/srun.h"
+#include "checks/unstartable_script.h"
 #include "runtime/files.h"
 #include "runtime/load_failure.h"
 #include "runtime/program.h"
@@ -109,6 +110,7 @@ static void add_cause_and_cure(const struct facts *facts, struct findings *out,
 
 static void check_program_load(const struct facts *facts, struct findings *out)
 {
+    check_unstartable_script(facts, out);
     if (facts->program->files->failure && !load_fails_by_inherited_export(facts))
         add_cause_and_cure(facts, out, load_finding_add(facts, out));
 }
@@ -138,13 +140,14 @@ const struct check program_load_check = {
     .summary = "The loader cannot start the program on this node.",
     .when = "A library is missing, unreadable, for another architecture or no library at all; a "
             "symbol version such as GLIBC_2.38, or a symbol, is missing; the program's loader does "
-            "not exist; or a file is marked as needing a newer processor.",
+            "not exist; or a file is marked as needing a newer processor. Or the command is a "
+            "script that is not executable, does not start with #!, or has Windows line ends.",
     .action = "Refuses if no task could work. Warns if other tasks of the step may. If a task "
               "prolog, a later plugin or a wrapper may still supply the library, warns only once "
               "the task has failed. Symbols are looked up only for a report, or by srun once the "
-              "step has ended with status 127.",
+              "step has ended with status 127. A script is explained once its task has failed.",
     .cure = "The message gives a library path with which the program loads, if the environment or "
             "the program's own directories show one. Otherwise load the modules that it was built "
-            "with, or build it for these nodes.",
+            "with, or build it for these nodes. For a script, it gives the commands that mend it.",
     .evidence = "glibc's loader, on generated programs for each way to fail.",
 };

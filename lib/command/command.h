@@ -67,6 +67,10 @@ struct command {
     const char *path;
     /* Where its relative paths start; NULL for the working directory. */
     const char *directory;
+    /* The file that Slurm itself tries to run, before any wrapper or interpreter. */
+    const char *first_file;
+    /* Why that file, a script, will not start; else NULL. */
+    const struct script_flaws *script_flaws;
 
     /* The environment as the program gets it. */
     struct strings env;

@@ -235,6 +235,8 @@ struct unknown command_resolve(struct arena *arena, struct command *command,
         const char *path = depth == 0 ? search_as_slurm(arena, command->env, name)
                                       : search_as_execvp(&resolver, name);
         again = false;
+        if (depth == 0)
+            command->first_file = path;
         command->name = name;
         command->path = path && file_is_executable(path) ? path : NULL;
         if (!command->path)

@@ -8,6 +8,7 @@
 #include "command/command.h"
 #include "command/python.h"
 #include "command/resolve.h"
+#include "command/script_flaws.h"
 #include "runtime/files.h"
 #include "runtime/gasnet.h"
 #include "runtime/initialiser.h"
@@ -186,6 +187,9 @@ struct program *program_identify(struct arena *arena, const struct command_line 
         set_unknown(program, unknown_if(UNKNOWN_RUNTIME, program_describe(arena, program)));
     if (command->python_extension && program->mpi->initialised)
         program->mpi->doubt = "Python code that imports mpi4py need not start MPI";
+    /* A command that loads as it stands is no script. */
+    if (!line->real_program && (program->unknown || command->path != command->first_file))
+        command->script_flaws = script_flaws_find(arena, command->first_file);
     return program;
 }
 
