@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "checks/absent_component.h"
 #include "checks/fabric.h"
 #include "command/command.h"
 #include "node/node.h"
@@ -320,6 +321,7 @@ static void check_fabric_absent(const struct facts *facts, struct findings *out)
         check_gpu_transport(facts, out);
     if (program->libraries->nccl)
         check_nccl_interfaces(facts, out);
+    check_absent_component(facts, out);
     /* The rest rests on knowing what the node lacks. */
     if (!facts->node->adapters_complete)
         return;
@@ -337,10 +339,14 @@ const struct check fabric_absent_check = {
     .when =
         "Nothing that I_MPI_FABRICS, I_MPI_OFI_PROVIDER, FI_PROVIDER, UCX_TLS, UCX_NET_DEVICES, "
         "NCCL_SOCKET_IFNAME or NCCL_IB_HCA names is present and up, by that library's own matching "
-        "rules. Also: Cray MPICH has GPU support on without its transport library.",
+        "rules. Also: Cray MPICH has GPU support on without its transport library; or Open "
+        "MPI's pml, btl or osc setting lists a component that the build lacks, or allows only "
+        "the ucx PML on a node with no active port or GPU.",
     .action =
         "Refuses, naming the node, if there is provably no fallback. Otherwise warns, as it "
-        "always does for NCCL, Cray, and Open MPI over UCX, which connects only when it must.",
+        "always does for NCCL, Cray, and Open MPI over UCX, which connects only when it must. "
+        "For a component it only warns, and in doubt only after MPI_Init has failed.",
     .cure = "Change the variable, or keep the step off that node.",
-    .evidence = "Real UCX and libfabric. Stand-ins for Intel MPI before 2019, NCCL and Cray.",
+    .evidence =
+        "Real UCX, libfabric and Open MPI. Stand-ins for Intel MPI before 2019, NCCL and Cray.",
 };

@@ -80,6 +80,8 @@ void node_read_network(struct arena *arena, struct node *node)
     node->dapl_configured =
         tri_from(file_exists(path_from(arena, node->root, "etc/dat.conf")) ||
                  file_exists(path_from(arena, node->root, "etc/rdma/dat.conf")));
+    node->has_gpu = tri_from(file_exists(path_from(arena, node->root, "dev/nvidiactl")) ||
+                             file_exists(path_from(arena, node->root, "dev/kfd")));
 }
 
 const struct adapter *node_active(const struct node *node)

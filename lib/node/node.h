@@ -87,6 +87,8 @@ struct node {
     /* Those that are not down. */
     struct strings interfaces;
     enum tri dapl_configured;
+    /* UCX counts a GPU as a transport. */
+    enum tri has_gpu;
     /* NULL if unknown. */
     const struct isolated_interfaces *isolated;
 };

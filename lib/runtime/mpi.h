@@ -44,6 +44,8 @@ struct mpi {
     /* It has libfabric in place of the older DAPL, OFA and TMI fabrics. */
     enum tri dropped_legacy_fabrics;
     bool links_gpu_transport;
+    /* The first component that a setting demands and that this build lacks, or NULL. */
+    const struct component_demand *unbuilt_component;
     /* The variable in which its launcher must give it a job key for PSM2, or NULL. */
     const char *psm2_key_variable;
 

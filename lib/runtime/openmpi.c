@@ -1,10 +1,13 @@
 /* Open MPI: its MCA parameters, its components, and the PMI and transports that they give it. */
+#include "runtime/openmpi.h"
+
 #include <string.h>
 
 #include "base/assignments.h"
 #include "base/env.h"
 #include "base/file.h"
 #include "node/node.h"
+#include "runtime/components.h"
 #include "runtime/files.h"
 #include "runtime/libfabric.h"
 #include "runtime/mpi.h"
@@ -102,9 +105,15 @@ static void add_openmpi_variables(struct arena *arena, struct program *program)
     parameters_add_variables(arena, program->parameters, program_env(program), MCA_PREFIX);
 }
 
-/* An MCA parameter such as "pml". */
-static struct parameter openmpi_parameter(struct arena *arena, const struct program *program,
-                                          const char *name)
+bool openmpi_is_at_least(struct arena *arena, const struct program *program, const char *release)
+{
+    const char *name = text_format(arena, "%s %s", openmpi_runtime.name, release);
+
+    return strverscmp(program->mpi->name, name) >= 0;
+}
+
+struct parameter openmpi_parameter(struct arena *arena, const struct program *program,
+                                   const char *name)
 {
     const char *project = text_starts(name, "btl") ? "opal" : "ompi";
     const char *usual = text_format(arena, MCA_PREFIX "%s", name);
@@ -278,6 +287,7 @@ static void describe(struct arena *arena, struct program *program)
     mpi->features = find_components(arena, closure, program, portability_layer, beside);
     mpi->may_load_ucx = strings_has(mpi->features, "pml_ucx");
     mpi->may_load_ofi = strings_has(mpi->features, "mtl_ofi");
+    component_find_unbuilt(arena, program);
     describe_client(program, program->files->mpi == files_executable(program->files));
     if (mpi->initialised && collects_data(program))
         mpi->faulty_pmix_client = pmix_store_faulty_client(arena, program);

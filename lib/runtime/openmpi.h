@@ -1,0 +1,16 @@
+/* What Open MPI's files share. */
+#ifndef HPCCHECK_OPENMPI_H
+#define HPCCHECK_OPENMPI_H
+
+#include "runtime/parameters.h"
+
+struct program;
+
+/* An MCA parameter such as "pml". */
+struct parameter openmpi_parameter(struct arena *arena, const struct program *program,
+                                   const char *name);
+
+/* Whether the program has that release, such as "4.1.1", or a later one. False if unknown. */
+bool openmpi_is_at_least(struct arena *arena, const struct program *program, const char *release);
+
+#endif
