@@ -111,3 +111,13 @@ struct inspector_request launch_request(struct arena *arena, const struct launch
         .hard_limit_lifted = launch->hard_limit_lifted,
     };
 }
+
+int launch_kept_fd(int fd, const struct stat *file)
+{
+    struct stat now;
+
+    return fd >= 0 && fstat(fd, &now) == 0 && now.st_dev == file->st_dev &&
+                   now.st_ino == file->st_ino
+               ? fd
+               : -1;
+}

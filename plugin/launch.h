@@ -60,4 +60,8 @@ bool launch_is_parallel(const struct launch *launch);
 /* In slurmstepd, after each task has ended: explains a death by a signal, if we can. */
 void death_explain(const struct launch *launch, spank_t spank);
 
+/* `fd` if it is still that file, or else -1. Another plugin may have closed one of the launch's
+ * descriptors, and its number may be in use again. */
+int launch_kept_fd(int fd, const struct stat *file);
+
 #endif

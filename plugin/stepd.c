@@ -137,18 +137,6 @@ void stepd_task_privileged(void)
                                setrlimit(RLIMIT_MEMLOCK, &lifted) == 0;
 }
 
-/* Another plugin may have closed the descriptor, and its number may be in use again. Returns -1
- * then. */
-static int if_still_open(int fd, const struct stat *file)
-{
-    struct stat now;
-
-    return fd >= 0 && fstat(fd, &now) == 0 && now.st_dev == file->st_dev &&
-                   now.st_ino == file->st_ino
-               ? fd
-               : -1;
-}
-
 void stepd_task(spank_t spank)
 {
     if (!launch.page)
@@ -156,8 +144,7 @@ void stepd_task(spank_t spank)
     /* A later plugin's privileged hook may have changed it. */
     if (!launch.hard_limit_lifted)
         getrlimit(RLIMIT_MEMLOCK, &launch.inherited);
-    launch.root_fd = if_still_open(launch.root_fd, &launch.root_directory);
-    launch.exit_report_fd = if_still_open(launch.exit_report_fd, &launch.exit_report_file);
+    launch.root_fd = launch_kept_fd(launch.root_fd, &launch.root_directory);
     if (launch.is_batch)
         task_watch_batch(&launch, spank);
     else

@@ -50,16 +50,17 @@ static void print_plan(struct arena *arena, struct task *task)
 static enum inspector_result ask_inspector(struct arena *arena, struct task *task)
 {
     const struct launch *launch = task->launch;
+    const int exit_report_fd = launch_kept_fd(launch->exit_report_fd, &launch->exit_report_file);
     struct stat output = {0};
 
     task->inspector =
         (struct inspector){&task->request, .in_other_root = launch_root_has_changed(launch),
-                           .node_root = launch->root_fd, .exit_report_fd = launch->exit_report_fd};
+                           .node_root = launch->root_fd, .exit_report_fd = exit_report_fd};
     fstat(STDERR_FILENO, &output);
     task->request.task_pid = (uint32_t)getpid();
     task->request.stderr_device = output.st_dev;
     task->request.stderr_inode = output.st_ino;
-    task->request.has_exit_report = launch->exit_report_fd >= 0;
+    task->request.has_exit_report = exit_report_fd >= 0;
     task->request.container |= task->inspector.in_other_root;
     return inspector_ask(arena, &task->inspector, &launch->page->plan);
 }

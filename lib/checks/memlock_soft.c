@@ -4,6 +4,27 @@
 #include "runtime/program.h"
 #include "slurm/step.h"
 
+static const char *origin_of(const struct memlock *memlock)
+{
+    if (memlock->changed_by_job)
+        return "a ulimit in the job";
+    return memlock->propagated ? "the submit host" : "slurmd";
+}
+
+static const char *cure_for(const struct facts *facts, const struct findings *out)
+{
+    const struct memlock *memlock = &facts->step->memlock;
+
+    if (memlock->changed_by_job)
+        return "run `ulimit -Sl hard` just before the program starts";
+    if (!memlock->propagated)
+        return "ask the admins to set LimitMEMLOCK=infinity for slurmd";
+    return say(out,
+               "run `ulimit -Sl hard` before %s; or ask the admins for "
+               "PropagateResourceLimitsExcept=MEMLOCK in slurm.conf",
+               facts->launcher ? "mpirun" : "srun");
+}
+
 static void check_memlock_soft(const struct facts *facts, struct findings *out)
 {
     const struct memlock *memlock = &facts->step->memlock;
@@ -17,19 +38,15 @@ static void check_memlock_soft(const struct facts *facts, struct findings *out)
     const char *hard = size_text(out->arena, memlock->hard);
     struct finding *finding = finding_add(
         out, ACTION_FIX, "the soft memlock limit is %s, below the hard limit (%s)", soft, hard);
-    finding->found =
-        say(out, "%s has an active port on %s; the limit comes from %s", facts_node_name(facts),
-            adapter->name, memlock->propagated ? "the submit host" : "slurmd");
+    finding->found = say(out, "%s has an active port on %s; the limit comes from %s",
+                         facts_node_name(facts), adapter->name, origin_of(memlock));
     finding->result =
         say(out, "registering more than %s in a task would fail (\"ibv_reg_mr failed\")", soft);
-    finding->cure = memlock->propagated
-                        ? "run `ulimit -Sl hard` before srun; or ask the admins for "
-                          "PropagateResourceLimitsExcept=MEMLOCK in slurm.conf"
-                        : "ask the admins to set LimitMEMLOCK=infinity for slurmd";
-    finding->about_node = !memlock->propagated;
+    finding->cure = cure_for(facts, out);
+    finding->about_node = !memlock->propagated || memlock->changed_by_job;
     finding->quiet = !parallel;
     finding->raises_soft_memlock = true;
-    if (memlock->explicit) {
+    if (memlock->explicit && !memlock->changed_by_job) {
         finding->cure = "drop MEMLOCK from --propagate, or run `ulimit -Sl hard` before srun";
         finding_doubt(finding, "you asked for this limit with --propagate");
     }

@@ -28,6 +28,8 @@ struct memlock {
     /* The soft limit was copied from the submit host; and by an explicit --propagate. */
     bool propagated;
     bool explicit;
+    /* For a running process: its soft limit is not the one that Slurm gave the task. */
+    bool changed_by_job;
     /* The site allows lifting the hard limit, and this node can. */
     bool raisable;
 };

@@ -129,7 +129,7 @@ const char *evidence_text(struct arena *arena, const struct finding *finding,
     if (evidence == EVIDENCE_RAN_ALONE)
         return text_format(arena,
                            "MPI started without a PMI that fits, so the %" PRIu32
-                           " tasks formed no one job",
+                           " tasks did not form one job",
                            tasks);
     if (evidence == EVIDENCE_MPI_STARTED)
         return finding->result ? text_format(arena, "MPI has started, and %s",

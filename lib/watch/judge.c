@@ -61,7 +61,7 @@ struct inspection *judge_process(struct arena *arena, const struct request *step
     *step = *step_request->step;
     /* Whatever a prolog or a script has changed is in the process by now. */
     step->task_prolog = false;
-    step->memlock.propagated &= step->memlock.soft == snapshot->memlock_soft;
+    step->memlock.changed_by_job = step->memlock.soft != snapshot->memlock_soft;
     step->memlock.soft = snapshot->memlock_soft;
     step->memlock.hard = snapshot->memlock_hard;
     step->memlock.raisable = false;

@@ -127,15 +127,16 @@ soft_memlock_is() {
 }
 
 # container_step_is_unknown PLUGSTACK_LINE...: ./app is a mismatch outside the image, and inside
-# it too, so a look at either would refuse it.
+# it too, so a look at either would refuse it. Only the watcher may speak of it.
 container_step_is_unknown() {
     printf '%s\n' "$@" >"$LAB/plugstack.conf"
     mkdir image
     cp "$PROGRAMS/hello-mpich" app
-    cp "$PROGRAMS/hello-mpich" image/app
+    cp "$PROGRAMS/watch/app-mpich" image/app
     launch srun -N1 -n2 "--container-image=$PWD/image" ./app
     is_singletons 2
-    is_silent
+    was_warned pmi-mismatch
+    says "$PWD/image/" 'ran alone'
     launch srun -N1 -n1 --hpccheck=dry-run "--container-image=$PWD/image" ./app
     succeeded
     says container
@@ -143,11 +144,11 @@ container_step_is_unknown() {
     was_refused pmi-mismatch
 }
 
-@test "a step in a stand-in for pyxis is unknown, with pyxis first" {
+@test "a step in a stand-in for pyxis is unknown until it runs, with pyxis first" {
     container_step_is_unknown "required $PROGRAMS/fake-pyxis.so" "optional $PLUGIN"
 }
 
-@test "a step in a stand-in for pyxis is unknown, with pyxis last" {
+@test "a step in a stand-in for pyxis is unknown until it runs, with pyxis last" {
     container_step_is_unknown "optional $PLUGIN" "required $PROGRAMS/fake-pyxis.so"
 }
 

@@ -176,10 +176,14 @@ is_warned_farm() {
     need_openmpi_4
     launch srun -n1 "$PMI/names-step-indirect"
     [ "$output" = 'step 0' ]
+    is_silent
+    launch srun -n1 --hpccheck=dry-run "$PMI/names-step-indirect"
     was_warned pmi-environment
     printf 'import os, mpi4py\nprint("step", os.environ["SLURM_STEP_ID"])\n' >job.py
     launch srun -n1 python3 job.py
     [ "$output" = 'step 0' ]
+    is_silent
+    launch srun -n1 --hpccheck=dry-run python3 job.py
     says 'job.py names SLURM_STEP_ID'
     launch srun --mpi=none -n1 python3 -m job
     [ "$output" = 'step 0' ]

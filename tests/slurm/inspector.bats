@@ -123,7 +123,7 @@ runs_unchecked_because() {
 @test "without json-c the verdict stands, and the plugin logs that the record is missing" {
     [[ $(srun --version) = *' 22.'* ]] || skip 'later releases of Slurm need json-c themselves'
     : >empty
-    cover "$(realpath "$(ldd "$HPCCHECK_PREFIX/bin/hpccheck" | awk '/libjson-c/ { print $3 }')")" "$PWD/empty"
+    cover "$(realpath "$(pkg-config --variable=libdir json-c)/libjson-c.so")" "$PWD/empty"
     launch "${MISMATCH[@]}"
     was_refused pmi-mismatch
     logged '.error | contains("json-c")'

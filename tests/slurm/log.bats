@@ -10,14 +10,14 @@ setup_file() {
 }
 
 has_records() {
-    [ "$(log_records | wc -l)" = "$1" ]
+    [ "$(launch_records | wc -l)" = "$1" ]
 }
 
-# logged COUNT JQ-FILTER: that many records, for which the filter over all of them is true.
+# logged COUNT JQ-FILTER: that many records of launches, for which the filter over all of them is true.
 logged() {
     eventually 5 has_records "$1" || true
-    log_records
-    has_records "$1" && log_records | jq -es "$2"
+    launch_records
+    has_records "$1" && launch_records | jq -es "$2"
 }
 
 @test "a step with a finding has one record, whatever its nodes and tasks; a healthy one none" {
@@ -28,7 +28,7 @@ logged() {
         (.program | endswith("/hello-mpich")) and (.runtime | startswith("MPICH")) and
         .mode == "enforce" and .overrides == null and .elapsed_us > 0 and
         .findings == [{id: "pmi-mismatch", action: "refuse", withheld: null}]'
-    [[ $(log_records) != *hunter2* ]]
+    [[ $(launch_records) != *hunter2* ]]
 }
 
 @test "a later node logs only what it alone found" {
@@ -62,7 +62,7 @@ logged() {
     launch srun -w n1 -n2 "$PROGRAMS/hello-mpich"
     logged 2 '.[0].error | contains("misspelt")'
     launch hpccheck summary "$LAB/syslog"
-    [[ $output == *'2 records, 1 with an error'*'pmi-mismatch (2 would be refused)'*labuser*n1* ]]
+    [[ $output == *'4 records, 1 with an error'*'pmi-mismatch (2 would be refused)'*labuser*n1* ]]
 }
 
 @test "any bytes in a name stay valid JSON, and plain text in the message" {
@@ -72,7 +72,7 @@ logged() {
     was_refused pmi-mismatch
     [[ $stderr != *$'\033'* ]]
     logged 1 '.[0].program | endswith("a\"b\\c\\n\\x1b[31m\\xff\\xfe é %s%n")'
-    log_records | python3 -c 'import json, sys; json.loads(sys.stdin.buffer.read().decode("utf-8"))'
+    launch_records | python3 -c 'import json, sys; json.loads(sys.stdin.buffer.read().decode("utf-8"))'
 }
 
 @test "log=off logs nothing, and log=FILE goes there instead" {

@@ -36,7 +36,7 @@ acts_as_audit() {
     launch prlimit --memlock=65536: srun sh -c 'ulimit -Sl'
     [ "$output" = 64 ] && is_silent && runs_silently || return
     eventually 5 grep -q pmi-mismatch "$LAB/syslog" || return
-    log_records | jq -e --arg cause "$1" 'select(.tasks == 2) | .mode == "audit" and (.error | contains($cause))' ||
+    launch_records | jq -e --arg cause "$1" 'select(.tasks == 2) | .mode == "audit" and (.error | contains($cause))' ||
         return
     launch hpccheck config
     [[ $status == 78 && $output == *"$1"* && $output == *'mode = audit '* ]]

@@ -33,7 +33,7 @@ root_left_user_alone() {
     grep -q '^init root ' "$CALLS" || grep -q '^init_post_opt root ' "$CALLS" ||
         fail "root's calls in the trace" || return
     ! sed -E 's/AT_FDCWD<[^>]*>/AT_FDCWD/' "$CALLS" | grep -E '^[a-z_]+ root ' |
-        grep -vE '^[a-z_]+ root (read|write|writev|sendmsg|sendto)\(' |
+        grep -vE '^[a-z_]+ root (read|write|writev|sendmsg|sendto|memfd_create)\(' |
         grep -E "$LAB/home|\((AT_FDCWD, )?\"[^/]" || fail "none of those calls as root" || return
     ! grep -E ' set(re|res|fs)?uid\(' "$CALLS" || fail "no change of uid"
 }

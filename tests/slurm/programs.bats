@@ -44,6 +44,8 @@ needs() {
 @test "a static program is refused; stripped, it is only warned of" {
     needs "$(type_of mpich)" "$PMI/static"
     launch srun -N1 -n2 "$PMI/static-stripped"
+    succeeded
+    launch srun -N1 -n2 --hpccheck=dry-run "$PMI/static-stripped"
     was_warned pmi-mismatch
     says 'static and stripped'
 }
@@ -59,9 +61,11 @@ needs() {
 }
 
 @test "if only a library calls MPI_Init, it is a warning" {
-    launch srun -N1 -n2 "$PMI/indirect-mpich"
+    launch srun -N1 -n2 --hpccheck=dry-run "$PMI/indirect-mpich"
     was_warned pmi-mismatch
     says 'only its library' libsolver-mpich.so
+    launch srun -N1 -n2 "$PMI/indirect-mpich"
+    was_warned pmi-mismatch
     has_type "$(type_of mpich)" || return 0
     paste_cure
     is_one_world_of 2

@@ -37,12 +37,14 @@ imports_from() {
 @test "a script that imports mpi4py is warned of, and the cure gives one world" {
     launch srun -N1 -n2 python3 hello.py
     was_warned pmi-mismatch
-    says 'Open MPI' 'need not start MPI'
+    says 'Open MPI'
     [[ $output != *'of 2'* ]]
     need_pmix
     paste_cure
     is_one_world_of 2
     is_silent
+    warns_for pmix python3 hello.py
+    says 'need not start MPI'
 }
 
 @test "by #!, through env, with options, and by -m and -c" {

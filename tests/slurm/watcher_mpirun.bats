@@ -115,7 +115,7 @@ named_mpirun() {
     node_machine mlx5 n1 n2
     in_batch '-N1 -n2' 'ulimit -Sl 64' "$OPEN_MPIRUN $WATCH/app-openmpi init sleep 300"
     was_warned memlock-soft
-    says 'MPI has started'
+    says 'MPI has started' 'comes from a ulimit in the job' 'ulimit -Sl hard'
     in_batch '-N1 -n2' 'ulimit -Sl hard' "$OPEN_MPIRUN $WATCH/app-openmpi init sleep 300"
     is_one_world_of 2
     is_silent
