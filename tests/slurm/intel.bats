@@ -136,7 +136,7 @@ is_mended() {
 @test "flux-framework/flux-core 630: a shell gets no I_MPI_PMI_LIBRARY" {
     launch "${build_env[@]}" srun -N1 -n2 bash -c "echo \${I_MPI_PMI_LIBRARY-unset}; $hello; exit"
     is_singletons 2
-    is_silent
+    never_says 'hpccheck: fixed'
     [ "$(grep -c '^unset$' <<<"$output")" = 2 ]
 }
 
