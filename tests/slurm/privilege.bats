@@ -29,13 +29,15 @@ file_system_calls() {
 }
 
 # As root we may name only absolute paths outside the user's home, and never change our uid.
+# The one exception gives root up for good, to have a task's death explained.
 root_left_user_alone() {
     grep -q '^init root ' "$CALLS" || grep -q '^init_post_opt root ' "$CALLS" ||
         fail "root's calls in the trace" || return
     ! sed -E 's/AT_FDCWD<[^>]*>/AT_FDCWD/' "$CALLS" | grep -E '^[a-z_]+ root ' |
         grep -vE '^[a-z_]+ root (read|write|writev|sendmsg|sendto|memfd_create)\(' |
         grep -E "$LAB/home|\((AT_FDCWD, )?\"[^/]" || fail "none of those calls as root" || return
-    ! grep -E ' set(re|res|fs)?uid\(' "$CALLS" || fail "no change of uid"
+    ! grep -E ' set(re|res|fs)?uid\(' "$CALLS" |
+        grep -vE '^task_exit root setresuid\(([1-9][0-9]*), \1, \1\)' || fail "no change of uid"
 }
 
 made_no_lookup() {

@@ -122,8 +122,8 @@ named_mpirun() {
 }
 
 @test "a batch script is never refused, changed or ended, whatever the job's options" {
-    in_batch '-n1 --hpccheck=dry-run' 'ls /proc/$$/fd | xargs' 'exit 5'
-    [[ $status = 5 && $output = '0 1 2 255' ]]
+    in_batch '-n1 --hpccheck=dry-run' 'ls -m /proc/$$/fd' 'exit 5'
+    [[ $status = 5 && $output = '0, 1, 2, 255' ]]
     is_silent
     cluster_is_clean
 }
