@@ -89,15 +89,14 @@ const struct check inherited_setting_check = {
     .run = check_inherited_setting,
     .any_program = true,
     .summary = "What Slurm exported for another job or step breaks this one.",
-    .when =
-        "srun inherits --export=NONE from sbatch, and drops the PATH or LD_LIBRARY_PATH that "
-        "the program needs. Or srun fails on the binding, distribution, task count, memory or "
-        "GPUs of the job or step from which this job was submitted. Or srun runs inside a step, "
-        "and waits for what that step holds; so does the srun that serves MPI_Comm_spawn.",
+    .when = "srun inherits --export=NONE from sbatch, and drops the PATH or LD_LIBRARY_PATH that "
+            "the program needs. Or srun fails on the binding, distribution, task count, memory or "
+            "GPUs of the job or step from which this job was submitted, or on two variables of its "
+            "own job that conflict. Or srun runs inside a step, and waits for what that step "
+            "holds; so does the srun that serves MPI_Comm_spawn.",
     .action = "For a lost library, as program-load does. Otherwise srun warns, once it has failed, "
               "or has waited for a second while no other step runs. Those warnings are not logged.",
     .cure = "export SLURM_EXPORT_ENV=ALL in the batch script; unset the variables that the message "
             "names; or give the inner srun --overlap. For a spawn, export SLURM_OVERLAP=1.",
-    .evidence = "Real Slurm. The conflict of SLURM_CPUS_PER_TASK with SLURM_TRES_PER_TASK is from "
-                "Slurm's source.",
+    .evidence = "Real Slurm.",
 };

@@ -183,13 +183,55 @@ static void blame_cpus_per_task(const struct inheritance *from, const char *resu
     blame(from, names_that(from, "SLURM_TRES_PER_TASK SLURM_CPUS_PER_TASK", inherits), result);
 }
 
-static void check_cpus_agree(const struct inheritance *from)
+static bool cpu_counts_disagree(const struct inheritance *from)
 {
     const uint32_t cpus = exported_cpus_per_task(from);
 
-    if (cpus > 0 && number32_or(value_of(from, "SLURM_CPUS_PER_TASK"), cpus) != cpus)
+    return cpus > 0 && number32_or(value_of(from, "SLURM_CPUS_PER_TASK"), cpus) != cpus;
+}
+
+static void check_cpus_agree(const struct inheritance *from)
+{
+    if (cpu_counts_disagree(from))
         blame_cpus_per_task(
             from, "SLURM_CPUS_PER_TASK and SLURM_TRES_PER_TASK disagree, and srun reads both");
+}
+
+/* With no other job to blame, one of the two has been changed since the job asked for its CPUs. */
+static void check_own_cpus_agree(const struct inheritance *from)
+{
+    struct findings *out = from->out;
+    const char *cpus = value_of(from, "SLURM_CPUS_PER_TASK");
+
+    if (out->count > 0 || !cpu_counts_disagree(from))
+        return;
+
+    const char *line = srunline_with(out->arena, &from->srun->line, &task_cpus[0], cpus);
+    struct finding *finding = finding_add(
+        out, ACTION_WARN, "srun inherited two counts of CPUs for each task from its job");
+    finding->found = say(out, "SLURM_CPUS_PER_TASK=%s SLURM_TRES_PER_TASK=%s", cpus,
+                         value_of(from, "SLURM_TRES_PER_TASK"));
+    finding->result = "srun reads both, and will not choose";
+    finding->cure = line ? line : say(out, "give srun --cpus-per-task=%s", cpus);
+}
+
+/* A job with -c and --ntasks-per-gpu exports what its own srun rejects. If the variable holds only
+ * the CPUs, nothing is lost with it, since SLURM_CPUS_PER_TASK holds them too. */
+static void check_own_tasks_per_gpu(const struct inheritance *from)
+{
+    struct findings *out = from->out;
+    const char *tres = value_of(from, "SLURM_TRES_PER_TASK");
+    const char *tasks = value_of(from, "SLURM_NTASKS_PER_GPU");
+
+    if (out->count > 0 || !tasks || exported_cpus_per_task(from) == 0 || strchr(tres, ',') ||
+        !value_of(from, "SLURM_CPUS_PER_TASK") || TYPES(from, gpus))
+        return;
+
+    struct finding *finding = finding_add(
+        out, ACTION_WARN, "srun inherited both --cpus-per-task and --ntasks-per-gpu from its job");
+    finding->found = say(out, "SLURM_TRES_PER_TASK=%s SLURM_NTASKS_PER_GPU=%s", tres, tasks);
+    finding->result = "srun takes only one of these variables";
+    finding->cure = "unset SLURM_TRES_PER_TASK";
 }
 
 /* 0 if unknown. */
@@ -313,6 +355,18 @@ static void check_other_jobs_request(const struct inheritance *from)
     }
 }
 
+static void check_source(const struct inheritance *from)
+{
+    const enum srun_trouble trouble = from->srun->trouble;
+
+    if (trouble == SRUN_BAD_BINDING)
+        check_binding(from);
+    if (trouble == SRUN_BAD_OPTIONS)
+        check_distribution(from);
+    if (!from->is_enclosing_step)
+        check_other_jobs_request(from);
+}
+
 void check_inherited_setting_of_srun(const struct srun_facts *srun, struct findings *out)
 {
     struct inheritance from = {srun, out, srun->env, step_encloses(srun->env)};
@@ -326,12 +380,10 @@ void check_inherited_setting_of_srun(const struct srun_facts *srun, struct findi
         return;
     if (srun->trouble == SRUN_WAITS)
         check_wait(&from);
-    if (!env_value(from.source, "SLURM_JOB_ID"))
-        return;
-    if (srun->trouble == SRUN_BAD_BINDING)
-        check_binding(&from);
-    if (srun->trouble == SRUN_BAD_OPTIONS)
-        check_distribution(&from);
-    if (!from.is_enclosing_step)
-        check_other_jobs_request(&from);
+    if (env_value(from.source, "SLURM_JOB_ID"))
+        check_source(&from);
+    if (srun->trouble == SRUN_BAD_OPTIONS) {
+        check_own_cpus_agree(&from);
+        check_own_tasks_per_gpu(&from);
+    }
 }

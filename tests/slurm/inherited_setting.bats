@@ -122,6 +122,30 @@ is_explained() {
     is_silent
 }
 
+@test "a job's own two counts of CPUs for each task disagree" {
+    [ "$(slurm_release)" -ge 2311 ] || skip 'before Slurm 23.11, srun reads neither variable'
+    local job=(salloc -Q -n1 -c2 env SLURM_CPUS_PER_TASK=1 sh -c)
+    launch_without_plugin "${job[@]}" 'srun true'
+    failed
+    says 'two different environment variables'
+    launch "${job[@]}" 'srun true'
+    was_warned inherited-setting
+    launch "${job[@]}" "$(cure)"
+    succeeded
+    is_silent
+    launch salloc -Q -n1 -c2 srun --no-such-option true
+    failed
+    is_silent
+}
+
+@test "a job's own CPUs for each task and tasks for each GPU exclude each other" {
+    [ "$(slurm_release)" -ge 2311 ] || skip 'before Slurm 23.11, srun reads neither variable'
+    is_explained '' '-c1 --gpus=1 --ntasks-per-gpu=1' : 'srun true' 'mutually exclusive'
+    batch '' '--gpus=1 --ntasks-per-gpu=1' 'srun true && ! srun --no-such-option true'
+    succeeded
+    is_silent
+}
+
 @test "a job keeps the GPUs of the one that submits it" {
     is_explained 'salloc --gpus-per-node=1' '' : 'srun true' 'Invalid generic resource'
     says SLURM_GPUS_PER_NODE=1

@@ -55,6 +55,17 @@ static const struct {
     {SRUN_BAD_GRES, "srun app", "SLURM_GPUS=1 SLURM_TRES_PER_TASK=cpu=2", "", "unset SLURM_GPUS"},
     {SRUN_BAD_GRES, "srun -G9 app", "SLURM_GPUS=1", "", NULL},
 
+    {SRUN_BAD_OPTIONS, "srun app", NULL, "SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu:1",
+     "srun --cpus-per-task=2 app"},
+    {SRUN_BAD_OPTIONS, "srun -c2 app", NULL, "SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu:1",
+     NULL},
+    {SRUN_BAD_OPTIONS, "srun app", NULL, "SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu=2", NULL},
+    {SRUN_BAD_OPTIONS, "srun app", NULL,
+     "SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu=2 SLURM_NTASKS_PER_GPU=1",
+     "unset SLURM_TRES_PER_TASK"},
+    {SRUN_BAD_OPTIONS, "srun app", NULL,
+     "SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu=2,license/a=1 SLURM_NTASKS_PER_GPU=1", NULL},
+
     {SRUN_WAITS, "srun app a;b", NULL, "SLURM_STEP_ID=0", "srun --overlap app 'a;b'"},
     {SRUN_WAITS, "srun a : b", NULL, "SLURM_STEP_ID=0", "export SLURM_OVERLAP=1"},
     {SRUN_WAITS, "srun --overlap app", NULL, "SLURM_STEP_ID=0", NULL},
