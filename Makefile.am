@@ -17,7 +17,7 @@ EXTRA_DIST = .clang-format .clang-tidy tests/bench scripts tests/fuzz tests/lab 
 dist_doc_DATA = README.md docs/architecture.md docs/formats.md docs/install.md docs/limits.md \
 	docs/performance.md docs/refusal.md docs/testing.md docs/troubleshooting.md docs/users.md
 EXTRA_DIST += conf/debian conf/hpccheck.spec tests/packages tests/releases
-EXTRA_DIST += tests/applications tests/guest
+EXTRA_DIST += tests/applications tests/guest tests/released
 
 include lib/files.am
 include plugin/files.am
@@ -27,9 +27,3 @@ include man/files.am
 include cli/inspector/files.am
 include cli/probe/files.am
 include tests/unit/files.am
-include build-lists/watch.am
-include build-lists/scripts.am
-include build-lists/summary.am
-include build-lists/load.am
-include build-lists/node.am
-include build-lists/reports.am

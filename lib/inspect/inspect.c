@@ -162,14 +162,6 @@ static void keep_findings(struct inspector *inspector, size_t index)
     }
 }
 
-static void take_process(struct arena *arena, struct inspection *inspection,
-                         struct program *process)
-{
-    inspection->programs = arena_alloc(arena, sizeof *inspection->programs);
-    inspection->programs[0] = (struct step_program){process, inspection->step->local_tasks};
-    inspection->program_count = 1;
-}
-
 struct inspection *inspect(struct arena *arena, const struct request *request)
 {
     struct inspection *inspection = arena_alloc(arena, sizeof *inspection);
@@ -182,7 +174,7 @@ struct inspection *inspect(struct arena *arena, const struct request *request)
     inspection->policy =
         policy_for(arena, request->settings, request->job_options, step, (struct strings){0});
     if (request->process)
-        take_process(arena, inspection, request->process);
+        inspect_running_program(arena, inspection, request->process);
     else
         inspect_programs(arena, inspection);
     inspection->policy = policy_for(arena, request->settings, request->job_options, step,

@@ -48,6 +48,10 @@ struct inspection *inspect(struct arena *arena, const struct request *request);
 /* Identifies the step's programs: the first part of inspect(). */
 void inspect_programs(struct arena *arena, struct inspection *inspection);
 
+/* In place of that, for a program that already runs. */
+void inspect_running_program(struct arena *arena, struct inspection *inspection,
+                             struct program *program);
+
 /* The strongest action taken; ACTION_OFF if none was. */
 enum action inspection_verdict(const struct inspection *inspection);
 

@@ -99,6 +99,19 @@ static bool read_multi_prog(struct arena *arena, const struct step *step, struct
              !file_is_executable(step->argv.items[0])));
 }
 
+void inspect_running_program(struct arena *arena, struct inspection *inspection,
+                             struct program *program)
+{
+    struct multiprog *file = arena_alloc(arena, sizeof *file);
+
+    /* The file may show that the step is a farm. */
+    if (read_multi_prog(arena, inspection->step, file))
+        inspection->multi_prog = file;
+    inspection->programs = arena_alloc(arena, sizeof *inspection->programs);
+    inspection->programs[0] = (struct step_program){program, inspection->step->local_tasks};
+    inspection->program_count = 1;
+}
+
 void inspect_programs(struct arena *arena, struct inspection *inspection)
 {
     const struct step *step = inspection->step;

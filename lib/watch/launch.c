@@ -29,16 +29,6 @@ static bool may_hide_mpi(const struct program *program)
     return program->unknown || (program_is_serial(program) && may_run_other_code(program));
 }
 
-static bool is_watched_somewhere(const struct inspection *inspection, pid_t task)
-{
-    const struct step *step = inspection->step;
-
-    /* Only the step's first task is followed, and these may run another program. */
-    if (inspection->multi_prog || step->line.component > 0)
-        return false;
-    return inspection->policy.settings->watches && task != 0;
-}
-
 static bool waits(const struct inspection *inspection, const struct finding *finding, pid_t task)
 {
     const struct program *program = inspection->programs[finding->program].program;
@@ -48,7 +38,7 @@ static bool waits(const struct inspection *inspection, const struct finding *fin
     if (finding->waits_for_evidence && finding->symptom == SYMPTOM_FAILURE)
         return true;
     return (finding->waits_for_evidence || (finding->doubt && program->mpi->doubt)) &&
-           is_watched_somewhere(inspection, task);
+           inspection->policy.settings->watches && task != 0;
 }
 
 /* Returns whether the watcher could learn more about the finding. */

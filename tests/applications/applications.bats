@@ -112,7 +112,7 @@ LAMMPS=(lmp -screen none -log none)
     outcomes 'right right right' --mpi=none -N2 -n2 --multi-prog ranks
 }
 
-@test "netCDF's ncdump, whose library calls MPI_Init, as one task, one job and a farm" {
+@test "netCDF's ncdump, whose library can call MPI_Init, as one task, one job and a farm" {
     as_user "$CONDA/ncgen" -k nc4 -o 0.nc grid.cdl
     cp 0.nc 1.nc
     expect "$CONDA/ncdump 0.nc"
@@ -120,10 +120,10 @@ LAMMPS=(lmp -screen none -log none)
     outcomes 'right right right' --mpi=pmix -n1 "$CONDA/ncdump" 0.nc
     expect "$CONDA/ncdump "{0,0}.nc
     outcomes 'right right right' --mpi=pmi2 -N1 -n2 "$CONDA/ncdump" 0.nc
-    outcomes 'right right+warning right+fixed' -N1 -n2 "$CONDA/ncdump" 0.nc
+    outcomes 'right right right+fixed' -N1 -n2 "$CONDA/ncdump" 0.nc
     expect "$CONDA/ncdump "{0,1}.nc
     echo "0-1 $CONDA/ncdump %t.nc" >ranks
-    outcomes 'right right+warning right+warning' -N1 -n2 --multi-prog ranks
+    outcomes 'right right right' -N1 -n2 --multi-prog ranks
     outcomes 'right right right' --mpi=none -N1 -n2 --multi-prog ranks
 }
 
@@ -133,10 +133,10 @@ LAMMPS=(lmp -screen none -log none)
     expect "$CONDA/h5dump -A 0 -d value 0.h5"
     outcomes 'right right right' --mpi=pmix -n1 "$CONDA/h5dump" -A 0 -d value 0.h5
     expect "$CONDA/h5ls "{0,0}.h5
-    outcomes 'right right+warning right+fixed' -N2 -n2 "$CONDA/h5ls" 0.h5
+    outcomes 'right right right+fixed' -N2 -n2 "$CONDA/h5ls" 0.h5
     expect "$CONDA/h5dump -A 0 -d value -o results/"{0,1}" --ddl=/dev/null 0.h5"
     echo "0-1 $CONDA/h5dump -A 0 -d value -o results/%t --ddl=/dev/null %t.h5" >ranks
-    outcomes 'right right+warning right+warning' -N2 -n2 --multi-prog ranks
+    outcomes 'right right right' -N2 -n2 --multi-prog ranks
     outcomes 'right right right' --mpi=none -N2 -n2 --multi-prog ranks
 }
 

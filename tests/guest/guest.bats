@@ -311,7 +311,8 @@ runs_with_a_warning() {
 }
 
 @test "watched steps that are killed at random moments leave no cgroup, and none ends late" {
-    watching_adds_no_stall 3 timeout=30s
+    # Under emulation, times vary by more than the stall would add, but the fastest do not.
+    watching_adds_no_stall 4 1 timeout=30s
     watched_soak 2 "${SOAK_STEPS:-4}" 5000
     eventually 15 no_job_cgroup_is_left
 }

@@ -121,13 +121,13 @@ PYTHON
 }
 
 @test "steps that are killed at random moments leave nothing, under proctrack/pgid" {
-    watching_adds_no_stall 5
+    watching_adds_no_stall 5 3
     watched_soak 4 "${SOAK_STEPS:-12}" 600
 }
 
 @test "nor under proctrack/linuxproc" {
     restart_with ProctrackType=proctrack/linuxproc
     [[ $(scontrol show config) == *proctrack/linuxproc* ]]
-    watching_adds_no_stall 5
+    watching_adds_no_stall 5 3
     watched_soak 4 "${SOAK_STEPS:-12}" 600
 }

@@ -56,24 +56,26 @@ watched_soak() {
     cluster_is_clean
 }
 
-# median_step_ms COUNT: of short steps that are watched, unless the site says not.
-median_step_ms() {
-    local number start
-    script brief 'sleep 0.05'
-    for ((number = 0; number < $1; number++)); do
-        start=$(date +%s%3N)
-        as_user srun -n1 ./brief
-        echo $(($(date +%s%3N) - start))
-    done | sort -n | sed -n "$((($1 + 1) / 2))p"
+# step_ms SETTING...: how long a short step takes that is watched, unless a setting says not.
+step_ms() {
+    local start
+    plugin_on "$@"
+    start=$(date +%s%3N)
+    as_user srun -n1 ./brief
+    echo $(($(date +%s%3N) - start))
 }
 
-# watching_adds_no_stall COUNT [SETTING...]: Slurm takes a second if it finds a process left over.
+# watching_adds_no_stall ROUNDS PLACE [SETTING...]: Slurm takes a second if it finds a process left
+# over. This compares the times at that place in order, where 1 is the fastest.
 watching_adds_no_stall() {
-    local with without
-    plugin_on watch=no "${@:2}"
-    without=$(median_step_ms "$1")
-    plugin_on "${@:2}"
-    with=$(median_step_ms "$1")
+    local round with without
+    script brief 'sleep 0.05'
+    for ((round = 0; round < $1; round++)); do
+        step_ms watch=no "${@:3}" >>unwatched.ms
+        step_ms "${@:3}" >>watched.ms
+    done
+    without=$(sort -n unwatched.ms | sed -n "$2p")
+    with=$(sort -n watched.ms | sed -n "$2p")
     echo "a short step takes $with ms watched, and $without ms not"
     [ "$with" -lt $((without + 700)) ]
 }

@@ -56,7 +56,8 @@ TEST_ROWS(only_a_finding_or_an_error_is_recorded, records)
     "null,"                                                                                        \
     "\"partition\":null,\"mpi\":\"pmix\",\"tasks\":4,\"nodes\":2,\"program\":\"/app\","            \
     "\"runtime\":\"MPICH\",\"mode\":\"warn\",\"dry_run\":false,\"overrides\":null,"                \
-    "\"overrides_ignored\":false,\"log_steps\":\"findings\",\"seen\":\"before_launch\"," "\"unseen\":null,\"findings\":[{\"id\":\"pmi-mismatch\",\"action\":\"warn\","      \
+    "\"overrides_ignored\":false,\"log_steps\":\"findings\",\"seen\":\"before_launch\","           \
+    "\"unseen\":null,\"findings\":[{\"id\":\"pmi-mismatch\",\"action\":\"warn\","                  \
     "\"withheld\":\"refuse\"}],\"error\":null,\"elapsed_us\":42}"
 
 TEST(a_record_is_written_and_read_in_format_1)

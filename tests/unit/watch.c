@@ -3,9 +3,18 @@
 #include "watch/pace.h"
 
 #define SECOND INT64_C(1000000)
-#define ALONE {.symptom = SYMPTOM_SINGLETONS, .lacks_pmi = true}
-#define EITHER {.symptom = SYMPTOM_SINGLETONS_OR_FAILURE, .lacks_pmi = true}
-#define FAILS {.symptom = SYMPTOM_FAILURE}
+#define ALONE                                                                                      \
+    {                                                                                              \
+        .symptom = SYMPTOM_SINGLETONS, .lacks_pmi = true                                           \
+    }
+#define EITHER                                                                                     \
+    {                                                                                              \
+        .symptom = SYMPTOM_SINGLETONS_OR_FAILURE, .lacks_pmi = true                                \
+    }
+#define FAILS                                                                                      \
+    {                                                                                              \
+        .symptom = SYMPTOM_FAILURE                                                                 \
+    }
 
 static const struct {
     struct finding finding;
