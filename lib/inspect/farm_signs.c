@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/index.h"
 #include "command/command.h"
+#include "command/variables.h"
 #include "runtime/identify.h"
 #include "runtime/program.h"
 #include "slurm/step.h"
@@ -35,24 +36,61 @@ static bool search_bytes(struct name_search *search, const char *bytes, size_t s
     return search->place != NULL;
 }
 
-/* stat() comes first, because even opening a FIFO or a device can disturb its other end. Files in
- * /proc have size 0. */
-static void search_file(struct name_search *search, const char *path)
+/* False unless it is a small text file that is still to be searched. stat() comes first, because
+ * even opening a FIFO or a device can disturb its other end. Files in /proc have size 0. */
+static bool read_text(struct name_search *search, const char *path, struct file *file)
 {
     struct stat status;
-    struct file file;
 
     if (search->place || search->files_read == MAX_NAMED_FILES ||
         search->paths_tried.count == MAX_NAMED_PATHS || strings_has(search->paths_tried, path))
-        return;
+        return false;
     strings_add(search->arena, &search->paths_tried, path);
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
         status.st_size > MAX_SCRIPT_BYTES)
-        return;
+        return false;
     search->files_read++;
-    if (file_read(search->arena, path, MAX_SCRIPT_BYTES, &file) &&
-        !memchr(file.bytes, '\0', file.size))
+    return file_read(search->arena, path, MAX_SCRIPT_BYTES, file) &&
+           !memchr(file->bytes, '\0', file->size);
+}
+
+static void search_file(struct name_search *search, const char *path)
+{
+    struct file file;
+
+    if (read_text(search, path, &file))
         search_bytes(search, file.bytes, file.size, path);
+}
+
+/* The rest of a line after a leading `export CUDA_VISIBLE_DEVICES=VALUE` or the like. */
+static const char *after_placement(struct arena *arena, const char *line)
+{
+    const char *at = line + strspn(line, " \t");
+
+    at += text_starts(at, "export ") ? strlen("export ") : 0;
+
+    const size_t name_length = strcspn(at, "=");
+    if (at[name_length] != '=' || !variable_places_task(text_slice(arena, at, name_length)))
+        return line;
+    /* A blank ends the value, unless it stands in $(( )) or the like. */
+    for (int depth = 0; *at && (depth > 0 || !strchr(" \t;&|", *at)); at++)
+        depth += (strchr("({[", *at) != NULL) - (strchr(")}]", *at) != NULL);
+    return at;
+}
+
+/* For a script that could not be followed. Choosing a task's GPU is still no sign. */
+static void search_script(struct name_search *search, const char *path)
+{
+    struct file file;
+
+    if (!read_text(search, path, &file))
+        return;
+
+    const struct strings lines = strings_split(search->arena, file.bytes, "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *rest = after_placement(search->arena, lines.items[i]);
+        search_bytes(search, rest, strlen(rest), path);
+    }
 }
 
 /* An argument may name a file as FILE, --input=FILE, @FILE or -iFILE. */
@@ -81,7 +119,7 @@ static void search_files_of(struct name_search *search, const struct program *pr
 {
     /* A script is read as the program, and an ELF file is passed over as not being text. */
     if (program->unknown && program->command->path)
-        search_file(search, program->command->path);
+        search_script(search, program->command->path);
     for (size_t i = 0; i < program->command->python_sources.count; i++)
         search_file(search, program->command->python_sources.items[i]);
     for (size_t i = 1; i < program->command->argv.count; i++)

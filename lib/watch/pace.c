@@ -12,6 +12,9 @@ enum {
     /* For the quick looks of the first second, and for reading processes. */
     CREDIT_US = 50000,
     QUICK_LOOKS_US = 1000000,
+    /* Python may take half a second to load an MPI, and then use it for only 40 ms. */
+    SUSPECT_WAIT_US = 15000,
+    SUSPECT_LOOKS_US = 2000000,
 };
 
 static int64_t larger(int64_t a, int64_t b)
@@ -42,7 +45,9 @@ int64_t pace_wait(struct pace *pace, const struct look *look)
 
     const int64_t age = look->ended - pace->last_news;
     int64_t wait = larger(smaller(age / EARLY_DIVISOR, EARLY_WAIT_US), age / LATE_DIVISOR);
-    if (!look->read_processes && age > QUICK_LOOKS_US)
+    if (look->has_suspect && age < SUSPECT_LOOKS_US)
+        wait = smaller(wait, SUSPECT_WAIT_US);
+    else if (!look->read_processes && age > QUICK_LOOKS_US)
         wait = larger(wait, look->cpu_time * CPU_DIVISOR);
     return larger(larger(wait, SHORTEST_WAIT_US), -pace->credit * CPU_DIVISOR);
 }

@@ -25,6 +25,8 @@ struct look {
     /* A process was new, or had changed, and so had to be read. */
     bool read_processes;
     bool found_news;
+    /* A process has a finding that only waits for it to start its MPI. */
+    bool has_suspect;
 };
 
 struct pace pace_start(int64_t now);

@@ -64,6 +64,12 @@ static bool update(struct arena *scratch, struct watch *watch, struct subject *s
            (subject->seen.fate == FATE_RUNNING && subject->seen.caller != CALLER_IS_LAUNCHER);
 }
 
+static bool is_suspect(const struct subject *subject)
+{
+    return subject_awaits_evidence(subject) && subject->seen.caller != CALLER_IS_LAUNCHER &&
+           subject->seen.fate == FATE_RUNNING && subject->seen.progress != MPI_STARTED;
+}
+
 void watch_look(struct arena *scratch, struct watch *watch, bool discovers, struct look *look)
 {
     struct subjects *subjects = &watch->subjects;
@@ -72,8 +78,10 @@ void watch_look(struct arena *scratch, struct watch *watch, bool discovers, stru
         subjects_discover(scratch, subjects, look);
     for (size_t i = subjects->count; i-- > 0;) {
         struct subject *subject = subjects->items[i];
-        if (update(scratch, watch, subject))
+        if (update(scratch, watch, subject)) {
+            look->has_suspect |= is_suspect(subject);
             continue;
+        }
         subjects->items[i] = subjects->items[--subjects->count];
         subject_free(subject);
     }

@@ -16,7 +16,10 @@ static void make_files(void)
         "mkdir sub; echo 'n = $SLURM_PROCID' | tee deck >sub/inner; echo 'n = 1' >plain\n"
         "printf 'SLURM_PROCID\\0' >binary; mkfifo fifo\n"
         "printf '#!/bin/sh\\nCUDA_VISIBLE_DEVICES=$SLURM_LOCALID \"$@\"' >gpu\n"
-        "printf '#!/bin/sh\\nCASE_FROM=SLURM_PROCID \"$@\"' >names; chmod +x gpu names");
+        "printf '#!/bin/sh\\nCASE_FROM=SLURM_PROCID \"$@\"' >names\n"
+        "printf '#!/bin/sh\\n. ./env\\n export HFI_UNIT=$((1 - SLURM_LOCALID))\\n./app' >hidden\n"
+        "printf '#!/bin/sh\\n. ./env\\nHFI_UNIT=0 ./app $SLURM_LOCALID' >hidden-farm\n"
+        "chmod +x gpu names hidden hidden-farm");
 }
 
 /* `line` is srun's command line. The task's own command starts at its first "./" or "/". */
@@ -71,6 +74,8 @@ static const struct {
     {"srun ./serial", NULL, NULL},
     {"srun ./gpu ./app plain", NULL, NULL},
     {"srun ./gpu ./app deck", NULL, "deck names SLURM_PROCID"},
+    {"srun ./hidden", NULL, NULL},
+    {"srun ./hidden-farm", NULL, "./hidden-farm names SLURM_LOCALID"},
     {"srun ./names ./app", NULL, "./names names SLURM_PROCID"},
     {"srun --multi-prog file", "0 ./gpu ./app a\n* ./gpu ./app b", "different arguments"},
     {"srun -n1 ./app a : -n1 ./other b", NULL, NULL},

@@ -101,3 +101,12 @@ TEST(the_pace_slows_with_age_and_quickens_on_news)
     ck_assert_int_eq(pace_wait(&pace, &(struct look){600 * SECOND}), 2 * SECOND);
     ck_assert_int_eq(pace_wait(&pace, &(struct look){602 * SECOND, .found_news = true}), 4000);
 }
+
+TEST(the_pace_stays_quick_for_a_while_if_a_suspect_may_start_mpi)
+{
+    struct pace pace = pace_start(0);
+
+    ck_assert_int_eq(pace_wait(&pace, &(struct look){SECOND, .has_suspect = true}), 15000);
+    ck_assert_int_eq(pace_wait(&pace, &(struct look){3 * SECOND, .has_suspect = true}),
+                     SECOND / 10);
+}
