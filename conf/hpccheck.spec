@@ -3,7 +3,7 @@
 %{!?slurm_release:%global slurm_release %(n=$(echo SLURM_VERSION_NUMBER | cpp -P -imacros slurm/slurm_version.h); printf %%d.%%02d $((n >> 16)) $((n >> 8 & 255)))}
 
 Name:           hpccheck
-Version:        0.1.0
+Version:        0.2.0
 Release:        1.slurm%{slurm_release}%{?dist}
 Summary:        Slurm plugin that checks MPI launches before their tasks start
 License:        Not yet declared
