@@ -70,7 +70,7 @@ mismatch_is_refused_and_cured() {
     sed -i -E 's/(define SLURM_VERSION_NUMBER).*/\1 0x150801/' "$slurm/include/slurm/slurm_version.h"
     ./configure --prefix=/opt/hpccheck "--with-slurm=$slurm" --without-psm2 CFLAGS=-O0
     run -0 make -j"$(nproc)" install "DESTDIR=$stage"
-    [[ $output = *'optional /opt/hpccheck/lib/slurm/spank_hpccheck.so'* ]]
+    [[ $output = *'optional /opt/hpccheck/lib/slurm/spank_hpccheck.so mode=audit log_steps=all'* ]]
     [ -z "$(find "$stage" ! -type d ! -path "$stage/opt/hpccheck/*")" ]
 
     cd "$stage/opt/hpccheck"
@@ -150,9 +150,10 @@ mismatch_is_refused_and_cured() {
     mkdir "$ROOTS/$ROOT/opt/build"
     tar -xf "$OUTPUT"/hpccheck-*.tar.gz --strip-components=1 -C "$ROOTS/$ROOT/opt/build"
     run -0 in_root "$ROOT" sh -c "cd /opt/build && ./configure CFLAGS=-O0 && make -j$(nproc) install"
-    line=$(grep -o 'optional /usr/local/.*\.so' <<<"$output")
+    line=$(grep -o 'optional /usr/local/.*' <<<"$output")
+    echo "$line" >"$ROOTS/$ROOT/etc/slurm/plugstack.conf.d/hpccheck.conf"
     mismatch_goes_unnoticed
 
-    echo "$line" >"$ROOTS/$ROOT/etc/slurm/plugstack.conf.d/hpccheck.conf"
+    sed -i 's/mode=audit/mode=enforce/' "$ROOTS/$ROOT/etc/slurm/plugstack.conf.d/hpccheck.conf"
     mismatch_is_refused_and_cured
 }
