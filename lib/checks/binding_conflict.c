@@ -97,7 +97,7 @@ static void check_threads(const struct facts *facts, struct findings *out)
                          "OMP_NUM_THREADS=%s; some Slurm releases from 22.05 on do not pass "
                          "sbatch's --cpus-per-task to srun",
                          value);
-    finding->result = "the threads would take turns, and the program run many times slower";
+    finding->result = "the program would run many times slower, as its threads take turns";
     finding->cure =
         say(out, "give srun --cpus-per-task=%" PRIu64 "; or export OMP_NUM_THREADS=%" PRIu32,
             threads, cpus);
@@ -143,7 +143,7 @@ static void check_confined_launcher(const struct facts *facts, struct findings *
     finding->found =
         say(out, "%s runs on %s as one task of srun, and its ranks inherit that task's CPUs",
             path_base(launcher->path), facts_node_name(facts));
-    finding->result = "the ranks would take turns, and the program run many times slower";
+    finding->result = "the program would run many times slower, as its ranks take turns";
     finding->cure = cure;
     finding->symptom = SYMPTOM_SHARED_CPUS;
 }

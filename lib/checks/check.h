@@ -96,6 +96,9 @@ struct finding {
 
     const char *title;
     const char *found;
+    /* A clause that also reads well after "otherwise, ", and after "MPI has started, and " with
+     * each "would" turned into "may". After a failure, the watcher replaces one that says "would".
+     */
     const char *result;
     const char *cure;
     /* Where only the user knows whether the tasks are one job or a farm: the cure for the reading

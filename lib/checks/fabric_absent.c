@@ -74,7 +74,7 @@ static struct finding *report(const struct facts *facts, struct findings *out, c
                     facts_node_name(facts));
 
     finding->found = adapters_text(facts, out);
-    finding->result = "MPI_Init would fail on this node, and the other ranks wait for it";
+    finding->result = "the ranks on this node would abort, leaving the others to wait for them";
     if (shared_cure)
         finding->cure = shared_cure;
     else
@@ -116,7 +116,7 @@ static void check_legacy_fabric(const struct facts *facts, struct findings *out)
     if (node_active(facts->node))
         finding->found = "it has no /etc/dat.conf";
     finding->result =
-        say(out, "MPI_Init would fail with \"%s fabric is not available\"", fabric->name);
+        say(out, "the ranks would abort with \"%s fabric is not available\"", fabric->name);
 }
 
 /* Providers that need hardware; psm3 and ucx can run over sockets. */
@@ -307,7 +307,7 @@ static void check_gpu_transport(const struct facts *facts, struct findings *out)
         finding_add(out, ACTION_WARN, "%s=1, but %s links no libmpi_gtl library", enabled.name,
                     program_name(program));
     finding->found = say(out, "%s (%s)", program->mpi->name, program->mpi->path);
-    finding->result = "MPI_Init would abort with \"GTL library is not linked\"";
+    finding->result = "the ranks would abort with \"GTL library is not linked\"";
     finding->cure = say(out, "relink with the craype-accel module loaded; or %s",
                         unset_cure(facts, out, enabled.name));
     finding_doubt(finding, "the program may load the library itself");

@@ -162,7 +162,7 @@ static void check_endpoint_clash(const struct facts *facts, struct findings *out
     struct finding *finding = refuse(facts, out,
                                      say(out, "its MPI spawner gives the only PSM2 endpoint to %s",
                                          facts->program->mpi->runtime->name));
-    finding->result = "GASNet would fail to open its own (\"Exceeded supported amount of "
+    finding->result = "GASNet would fail to open its own endpoint (\"Exceeded supported amount of "
                       "endpoints\", or \"fi_endpoint for rdma failed\"); with PSM2_MULTI_EP=1, "
                       "a job on one node would hang";
     finding_doubt(finding, psm2_doubt(facts));

@@ -71,8 +71,8 @@ static void check_memlock_hard(const struct facts *facts, struct findings *out)
                                         : "");
     finding->result =
         would_fall_back(facts)
-            ? "it would run over TCP, which is far slower; or hang (\"ibv_reg_mr failed\")"
-            : "registration would fail (\"ibv_reg_mr failed\"), and ranks abort or hang";
+            ? "it would run over TCP, which is far slower, or it would hang (\"ibv_reg_mr failed\")"
+            : "registration would fail (\"ibv_reg_mr failed\"), and the ranks would abort or hang";
     finding->cure = MEMLOCK_ADMIN_CURE;
     if (step->node_name)
         finding->cure =

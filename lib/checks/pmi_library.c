@@ -190,7 +190,8 @@ static void warn_of_dapl_cache(const struct facts *facts, struct findings *out)
         facts_node_name(facts),
         facts->step->memlock.known ? size_text(out->arena, facts->step->memlock.hard) : "unknown",
         table ? say(out, ", MTT %s in all", size_text(out->arena, table)) : "");
-    finding->result = "it may die with \"trying to free memory block that is currently involved\"";
+    finding->result =
+        "the ranks may die with \"trying to free memory block that is currently involved\"";
     finding->cure = say(out, "unset %s; %s", library_variable(program),
                         pmi_cure(facts, out, PMI_BIT(PMI_PMI2)));
     finding_doubt(finding, "this is known only from users' reports");

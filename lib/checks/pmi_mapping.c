@@ -39,7 +39,7 @@ static void report_too_long(const struct facts *facts, struct findings *out, siz
             "the program uses %s",
             facts->step->tasks, facts->step->nodes, length, PROCESS_MAP_MAX_BYTES, mpi->name);
     finding->result = dies ? "MPI_Init would crash, leaving only \"Job step aborted\""
-                           : "MPI_Init may fail, or lose shared memory";
+                           : "the ranks may abort, or run without shared memory";
     finding->symptom = dies ? SYMPTOM_FAILURE : SYMPTOM_AFTER_START;
     finding->cure = is_block ? "give every node the same number of tasks, with --ntasks-per-node"
                              : block_cure(facts, out);
@@ -61,7 +61,7 @@ static void report_wrong(const struct facts *facts, struct findings *out)
     finding->result =
         mpi->runtime->trusts_process_map
             ? "ranks on one node may truncate each other's segment, and die of \"Bus error\""
-            : "ranks on one node would not use shared memory";
+            : "ranks on one node would run without shared memory";
     finding->cure =
         "use a block, cyclic or plane distribution; Slurm 24.05 and later map this one rightly";
 }

@@ -63,7 +63,7 @@ static struct finding *report(const struct facts *facts, struct findings *out, e
                     text_plural(budget->tasks));
 
     finding->found = psm2_budget_text(out, budget);
-    finding->result = "some ranks would fail with \"PSM2 can't open hfi unit\", and the job abort";
+    finding->result = "some ranks would fail with \"PSM2 can't open hfi unit\", which ends the job";
     finding->about_node = true;
     return finding;
 }

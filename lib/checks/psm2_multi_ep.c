@@ -94,7 +94,8 @@ static void check_psm2_multi_ep(const struct facts *facts, struct findings *out)
     if (value && !turned_on && !means_no(value))
         finding->found =
             say(out, "%s; libpsm2 reads PSM2_MULTI_EP=%s as no", finding->found, value);
-    finding->result = "the second would fail with \"Exceeded supported amount of endpoints\"";
+    finding->result =
+        "the second endpoint would fail with \"Exceeded supported amount of endpoints\"";
     if (!refuse_for_node(facts, out, finding))
         fix_or_refuse(facts, out, finding);
 }

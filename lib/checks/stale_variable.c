@@ -51,7 +51,7 @@ static void check_stale_variable(const struct facts *facts, struct findings *out
     struct finding *finding = finding_add(out, ACTION_WARN, "%s ignores %s", program_name(program),
                                           strings_join(arena, stale.settings, ", "));
     finding->found = program_runtime(arena, program);
-    finding->result = "it would run with its defaults instead";
+    finding->result = "the program would run with the defaults instead";
     finding->cure = say(out, "unset %s, and %s", strings_join(arena, stale.names, " "),
                         strings_join(arena, stale.advice, ", and "));
 }

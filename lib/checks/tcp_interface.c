@@ -34,7 +34,7 @@ static void check_tcp_interface(const struct facts *facts, struct findings *out)
 
     finding->found = say(out, "it uses TCP on every interface that is up, and %s",
                          strings_join(out->arena, descriptions, "; "));
-    finding->result = "the ranks hang in their first exchanges between nodes";
+    finding->result = "the ranks are likely to hang in their first exchanges between nodes";
     finding->cure = say(out, "export %s=%s", exclusion.name, quote_word(out->arena, list));
     finding->about_node = true;
     /* Each interface is paired with one of the peer's, and one that is left over stays unused. */

@@ -17,7 +17,8 @@ static void check_verbs_on_omnipath(const struct facts *facts, struct findings *
     finding->found =
         say(out, "%s uses verbs, and the only active adapter on %s is %s (hfi1)",
             facts->transport->verbs_user, facts_node_name(facts), node_active(facts->node)->name);
-    finding->result = "three to ten times slower than PSM2, and \"ibv_reg_mr failed\" is common";
+    finding->result =
+        "verbs runs three to ten times slower than PSM2 here, often with \"ibv_reg_mr failed\"";
     finding->cure = fabric_omnipath_cure(facts, out);
     finding_doubt(finding, program->gasnet->conduit ? program->gasnet->doubt : program->mpi->doubt);
 }

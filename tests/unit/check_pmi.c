@@ -131,7 +131,7 @@ static const struct verdict environment[] = {
 TEST_VERDICTS(pmi_environment, CHECK_PMI_ENVIRONMENT, "", environment)
 
 static const struct verdict mapping[] = {
-    {"mpich map=(vector,(0,4,1))", WARNS, "would not use shared memory"},
+    {"mpich map=(vector,(0,4,1))", WARNS, "would run without shared memory"},
     {"mvapich2 map=(vector,(0,4,1))", WARNS, "Bus error"},
     {"mpich map=(vector,(0,2,2))", SILENT},
     {"mpich layout=1(x4) map=(vector,(0,4,1))", SILENT},
