@@ -8,12 +8,11 @@ enum {
     LINE_WIDTH = 79
 };
 
-static void add_paragraph(struct text *text, const char *label, const char *paragraph)
+static void add_paragraph(struct text *text, const char *paragraph)
 {
     const struct strings words = strings_split(text->arena, paragraph, " ");
     size_t column = LINE_WIDTH;
 
-    text_addf(text, "\n%s", label);
     for (size_t i = 0; i < words.count; i++) {
         if (column + 1 + strlen(words.items[i]) > LINE_WIDTH) {
             text_add(text, "\n ");
@@ -25,25 +24,41 @@ static void add_paragraph(struct text *text, const char *label, const char *para
     text_add(text, "\n");
 }
 
+static void add_section(struct text *text, const char *label, const char *prose)
+{
+    const struct strings paragraphs = strings_split(text->arena, prose, "\n");
+
+    text_addf(text, "\n%s", label);
+    for (size_t i = 0; i < paragraphs.count; i++)
+        add_paragraph(text, paragraphs.items[i]);
+}
+
 static void add_text(struct text *text, const struct check *check)
 {
     text_addf(text, "%s: %s\n", check->id, check->summary);
-    add_paragraph(text, "When", check->when);
-    add_paragraph(text, "What hpccheck does", check->action);
-    add_paragraph(text, "Cure", check->cure);
-    add_paragraph(text, "Evidence", check->evidence);
+    add_section(text, "When", check->when);
+    add_section(text, "What hpccheck does", check->action);
+    add_section(text, "Cure", check->cure);
+    add_section(text, "Evidence", check->evidence);
+    text_add(text, "\nThe manual page hpccheck-findings(7) defines the terms.\n");
 }
 
-static void add_json(struct json list, const struct check *check)
+/* Our JSON strings hold no control characters. */
+static const char *as_one_paragraph(struct arena *arena, const char *prose)
+{
+    return strings_join(arena, strings_split(arena, prose, "\n"), " ");
+}
+
+static void add_json(struct arena *arena, struct json list, const struct check *check)
 {
     const struct json entry = json_add_object(list, NULL);
 
     json_add_string(entry, "id", check->id);
     json_add_string(entry, "summary", check->summary);
-    json_add_string(entry, "when", check->when);
-    json_add_string(entry, "action", check->action);
-    json_add_string(entry, "cure", check->cure);
-    json_add_string(entry, "evidence", check->evidence);
+    json_add_string(entry, "when", as_one_paragraph(arena, check->when));
+    json_add_string(entry, "action", as_one_paragraph(arena, check->action));
+    json_add_string(entry, "cure", as_one_paragraph(arena, check->cure));
+    json_add_string(entry, "evidence", as_one_paragraph(arena, check->evidence));
 }
 
 static const struct check *find_entry(struct arena *arena, const char *typed)
@@ -62,7 +77,7 @@ static void add_all(struct text *text, struct json list)
 {
     for (enum check_id id = 0; id < CHECK_COUNT; id++) {
         text_addf(text, "%-22s %s\n", checks[id]->id, checks[id]->summary);
-        add_json(list, checks[id]);
+        add_json(text->arena, list, checks[id]);
     }
 }
 
@@ -81,7 +96,7 @@ static int run(const struct invocation *invocation)
         return command_fail(invocation, EX_USAGE, "there is no finding \"%s\"; the IDs are %s",
                             operands.items[0], check_ids(invocation->arena));
     if (wanted) {
-        add_json(list, wanted);
+        add_json(invocation->arena, list, wanted);
         add_text(&text, wanted);
     } else {
         add_all(&text, list);

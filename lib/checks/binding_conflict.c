@@ -161,12 +161,24 @@ static void check_binding_conflict(const struct facts *facts, struct findings *o
 const struct check binding_conflict_check = {
     .id = "binding-conflict",
     .run = check_binding_conflict,
-    .summary = "Pinning or thread settings work against each other.",
-    .when = "MVAPICH2's affinity is on while Slurm binds too, or off while its binding variables "
-            "are set; or an OpenMP program has more threads than its task has CPUs, and "
-            "no wrapper binds it anew. Or mpirun, or its daemon, runs as one task of srun, and the "
-            "ranks that it starts are seen to share fewer CPUs than there are ranks.",
-    .action = "Warns.",
-    .cure = "Let one of them bind, and give srun --cpus-per-task.",
-    .evidence = "A real OpenMP program, and real MPICH and Open MPI. A stand-in for MVAPICH2.",
+    .summary = "Settings for CPU binding or threads work against each other.",
+    .when = "There are three cases. In the first, MVAPICH2 binds its ranks to CPUs, as it does by "
+            "default, while Slurm binds them too. Or MVAPICH2's binding is turned off, so that the "
+            "binding variables that you set for it do nothing.\n"
+            "In the second, OMP_NUM_THREADS gives an OpenMP program more threads than its task has "
+            "CPUs, and no wrapper such as taskset binds it anew.\n"
+            "In the third, mpirun or its daemon runs as one task of srun, and the ranks that it "
+            "starts inherit that task's CPUs. hpccheck reports this once it has seen the ranks "
+            "share fewer CPUs than there are ranks.",
+    .action = "It warns, and changes nothing.",
+    .cure = "Let either Slurm or MVAPICH2 bind the ranks, but not both. To leave it to Slurm, "
+            "export MV2_ENABLE_AFFINITY=0 and unset MVAPICH2's binding variables. To leave it to "
+            "MVAPICH2, give srun --cpu-bind=none.\n"
+            "For OpenMP, give srun a --cpus-per-task as large as the number of threads, or lower "
+            "OMP_NUM_THREADS.\n"
+            "If srun starts mpirun, give srun a --cpus-per-task as large as the number of ranks, "
+            "or give it the program itself. If mpirun starts its daemon through srun, export "
+            "SLURM_CPU_BIND=none.",
+    .evidence = "This was tested with a real OpenMP program, with real MPICH and Open MPI, and "
+                "with a stand-in for MVAPICH2.",
 };

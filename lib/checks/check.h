@@ -131,7 +131,8 @@ struct check {
     bool any_program;
     /* Its findings may come and go with --mpi, so the cli_filter weighs them to choose a type. */
     bool depends_on_pmi_type;
-    /* For `hpccheck explain` and hpccheck-findings(7). */
+    /* For `hpccheck explain` and hpccheck-findings(7). After the summary, which is one line, a
+     * newline starts another paragraph. */
     const char *summary;
     const char *when;
     const char *action;

@@ -335,18 +335,26 @@ static void check_fabric_absent(const struct facts *facts, struct findings *out)
 const struct check fabric_absent_check = {
     .id = "fabric-absent",
     .run = check_fabric_absent,
-    .summary = "The job demands a fabric or device that this node lacks.",
+    .summary = "The job asks for a network or device that this node lacks.",
     .when =
-        "Nothing that I_MPI_FABRICS, I_MPI_OFI_PROVIDER, FI_PROVIDER, UCX_TLS, UCX_NET_DEVICES, "
-        "NCCL_SOCKET_IFNAME or NCCL_IB_HCA names is present and up, by that library's own matching "
-        "rules. Also: Cray MPICH has GPU support on without its transport library; or Open "
-        "MPI's pml, btl or osc setting lists a component that the build lacks, or allows only "
-        "the ucx PML on a node with no active port or GPU.",
-    .action =
-        "Refuses, naming the node, if there is provably no fallback. Otherwise warns, as it "
-        "always does for NCCL, Cray, and Open MPI over UCX, which connects only when it must. "
-        "For a component it only warns, and in doubt only after MPI_Init has failed.",
-    .cure = "Change the variable, or keep the step off that node.",
-    .evidence =
-        "Real UCX, libfabric and Open MPI. Stand-ins for Intel MPI before 2019, NCCL and Cray.",
+        "One of the job's variables names networks or devices, and none of them is present and up "
+        "on this node. hpccheck reads I_MPI_FABRICS, I_MPI_OFI_PROVIDER, FI_PROVIDER, UCX_TLS, "
+        "UCX_NET_DEVICES, NCCL_SOCKET_IFNAME and NCCL_IB_HCA, and matches the names as the library "
+        "itself would.\n"
+        "Open MPI moves data through components, which its pml, btl and osc settings choose. This "
+        "finding also appears if one of those settings lists a component that this build lacks, or "
+        "if pml allows only ucx on a node with neither an active RDMA port nor a GPU.\n"
+        "Lastly, it appears if Cray MPICH has GPU support turned on, but the program is not linked "
+        "with the GPU transport library (libmpi_gtl).",
+    .action = "It refuses the step, and names the node, if the library certainly has nothing to "
+              "fall back on. Otherwise it warns. It never refuses for NCCL or Cray MPICH. Nor does "
+              "it for Open MPI over UCX, which connects only when it must, so that a program that "
+              "sends nothing between nodes still runs.\n"
+              "A missing component of Open MPI also gets only a warning. That comes at the launch "
+              "if the fault is certain, and otherwise only after MPI_Init has failed.",
+    .cure = "Unset the variable, or make it name something that the node has. Or keep the step off "
+            "that node with --exclude. For Cray MPICH, link the program again with the "
+            "craype-accel module loaded.",
+    .evidence = "This was tested with real UCX, libfabric and Open MPI. Intel MPI before 2019, "
+                "NCCL and Cray MPICH were tested with stand-ins.",
 };

@@ -314,16 +314,27 @@ static void check_gasnet_spawner(const struct facts *facts, struct findings *out
 const struct check gasnet_spawner_check = {
     .id = "gasnet-spawner",
     .run = check_gasnet_spawner,
-    .summary = "GASNet's conduit or spawner cannot start this way.",
-    .when = "The udp conduit is not told how to start its ranks; several tasks would each start "
-            "a udp or smp job of their own; an smp job spans nodes; the chosen spawner is not "
-            "compiled in or is ssh; or the MPI spawner would give Open MPI the PSM2 endpoint that "
-            "the psm or ofi conduit needs.",
-    .action = "Selects a spawner that works in this step, where the one asked for cannot. "
-              "Otherwise refuses. Separate jobs draw only a warning where there is a sign of a "
-              "task farm, and nothing under your own --mpi=none or in a program that uses MPI "
-              "itself.",
-    .cure = "Usually the pmi spawner with --mpi=pmi2; the message gives the rest.",
-    .evidence = "Real GASNet 1.30 and GASNet-EX 2025.8, without an adapter; tested with stand-ins "
-                "that carry their marks and imports.",
+    .summary = "This GASNet program cannot be started in this way.",
+    .when = "GASNet is the communication library under UPC++, Chapel and others. A program is "
+            "built for one conduit, which is GASNet's code for one kind of network, such as udp, "
+            "smp (one node), ibv, psm or ofi. A spawner (ssh, mpi or pmi) is the way in which its "
+            "ranks are started and find each other.\n"
+            "The conduit is at fault if udp has not been told how to start its ranks, if several "
+            "tasks would each start a udp or smp job of their own, or if an smp job spans nodes.\n"
+            "The spawner is at fault if the chosen one is not compiled in, or is ssh, which cannot "
+            "work under srun. It is also at fault if the mpi spawner would give Open MPI the "
+            "process's only PSM2 endpoint (its connection to an Omni-Path network), which the psm "
+            "or ofi conduit needs.",
+    .action = "If a variable chooses a spawner that cannot work, and the program has another that "
+              "works in this step, hpccheck selects that one, unless the tasks may be meant as "
+              "separate runs. In the other cases it refuses the step, or warns if it cannot tell "
+              "whether a spawner would work.\n"
+              "Tasks that would each start a job of their own may be just what you want. They get "
+              "only a warning if the command shows a sign of a task farm. They get no message if "
+              "you chose --mpi=none yourself, or if the program also uses MPI itself.",
+    .cure = "Follow the message, since the cure depends on the conduit. Usually it is to select "
+            "the pmi spawner and give srun --mpi=pmi2.",
+    .evidence = "The faults were seen with real GASNet 1.30 and GASNet-EX 2025.8, without an "
+                "adapter. The rule was tested with stand-ins that have the same identifying "
+                "strings and imported functions.",
 };

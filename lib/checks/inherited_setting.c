@@ -88,15 +88,26 @@ const struct check inherited_setting_check = {
     .id = "inherited-setting",
     .run = check_inherited_setting,
     .any_program = true,
-    .summary = "What Slurm exported for another job or step breaks this one.",
-    .when = "srun inherits --export=NONE from sbatch, and drops the PATH or LD_LIBRARY_PATH that "
-            "the program needs. Or srun fails on the binding, distribution, task count, memory or "
-            "GPUs of the job or step from which this job was submitted, or on two variables of its "
-            "own job that conflict. Or srun runs inside a step, and waits for what that step "
-            "holds; so does the srun that serves MPI_Comm_spawn.",
-    .action = "For a lost library, as program-load does. Otherwise srun warns, once it has failed, "
-              "or has waited for a second while no other step runs. Those warnings are not logged.",
-    .cure = "export SLURM_EXPORT_ENV=ALL in the batch script; unset the variables that the message "
-            "names; or give the inner srun --overlap. For a spawn, export SLURM_OVERLAP=1.",
-    .evidence = "Real Slurm.",
+    .summary = "A setting that srun inherited breaks this step.",
+    .when =
+        "Slurm describes a job or step in SLURM_ variables, and srun reads many of them as "
+        "options. That can go wrong in three ways. In the first, srun inherits --export=NONE from "
+        "sbatch, and so does not pass on the PATH or LD_LIBRARY_PATH that the program needs.\n"
+        "In the second, this job was submitted from another job or step, and srun fails on the CPU "
+        "binding, distribution, task count, memory or GPUs that it inherited from there. Or srun "
+        "fails because two variables of its own job conflict.\n"
+        "In the third, srun runs inside a step, and waits for the resources that this very step "
+        "holds. That also happens to the srun that is run to serve MPI_Comm_spawn.",
+    .action =
+        "If the program cannot load a library without the lost LD_LIBRARY_PATH, hpccheck refuses "
+        "the step. It only warns if the step's other tasks may still work. If a task prolog, a "
+        "later SPANK plugin or a wrapper may still supply the library, it warns only after the "
+        "task has failed.\n"
+        "In all other cases srun itself prints a warning, after it has failed, or after it has "
+        "waited for a second while no other step of the job runs. Those warnings are not logged.",
+    .cure = "For a lost path, export SLURM_EXPORT_ENV=ALL in the batch script. For inherited or "
+            "conflicting variables, unset those that the message names, or give srun the option "
+            "that it shows. Give an srun inside a step --overlap. For MPI_Comm_spawn, export "
+            "SLURM_OVERLAP=1.",
+    .evidence = "This was tested with real Slurm.",
 };

@@ -79,11 +79,18 @@ const struct check launcher_mismatch_check = {
     .run = check_launcher_mismatch,
     .any_program = true,
     .summary = "mpirun, its daemons and the ranks do not belong together.",
-    .when = "One MPI's mpirun has started a program of another MPI that cannot talk to it, and the "
-            "ranks then ran alone or failed. Or mpirun has failed before any rank started, and "
-            "PATH had led it to the daemon of another installation.",
-    .action = "Warns, while the job runs or after the failure. Pairs that work, such as one Hydra "
-              "launcher with another MPICH, get no message.",
-    .cure = "Start the program with the mpirun that the message names.",
-    .evidence = "Real Open MPI, MPICH and Intel MPI, as launchers and as ranks.",
+    .when =
+        "There are two cases. In the first, the mpirun of one MPI has started a program that was "
+        "built with another MPI, which cannot talk to it. The ranks then each ran alone, or "
+        "failed.\n"
+        "The second concerns the daemon that mpirun starts on the job's other nodes. PATH led "
+        "mpirun to the daemon of another installation, and mpirun failed before any rank started.",
+    .action = "It warns while the job runs, or after the failure. A pair that works gets no "
+              "message. For example, the mpirun of MPICH, MVAPICH or Intel MPI (Hydra) can usually "
+              "start a program that was built with another of those.",
+    .cure = "In the first case, start the program with the mpirun of its own MPI, which the "
+            "message names, or with srun. In the second, put mpirun's own directory first in PATH; "
+            "the message gives the command.",
+    .evidence =
+        "This was tested with real Open MPI, MPICH and Intel MPI, both as launchers and as ranks.",
 };

@@ -93,13 +93,26 @@ const struct check memlock_hard_check = {
     .run = check_memlock_hard,
     .any_program = true,
     .summary = "The hard memlock limit is too low to register memory.",
-    .when = "The hard limit is below memlock_min, the step is one job on several nodes, this one "
-            "has an active port, and the runtime will use it. Root is exempt.",
-    .action = "At 64 KiB or less, refuses verbs on InfiniBand or Omni-Path, but only warns of a "
-              "runtime that can fall back to TCP, as Open MPI can. Where the job forces verbs "
-              "without on-demand paging, refuses below the 38 MiB that UCX registers for RC, or "
-              "below a memlock_min that the site has set. Otherwise warns. With "
-              "memlock_raise_hard=yes it lifts the limit instead, for any program.",
-    .cure = "Admins: set LimitMEMLOCK=infinity in slurmd's systemd unit, and restart slurmd.",
-    .evidence = "Real verbs (Soft-RoCE). Constructed sysfs trees for InfiniBand and Omni-Path.",
+    .when =
+        "A program must register memory with an RDMA adapter before the adapter can use it. That "
+        "locks the memory in RAM, and counts against the memlock limit (ulimit -l). Tasks get "
+        "their hard limit from slurmd, and a user cannot raise it.\n"
+        "This finding appears if the hard limit is below the setting memlock_min, which is 64 MiB "
+        "by default. The step must be one parallel job on several nodes, this node must have an "
+        "active RDMA port, and the program must be likely to use it. Root's steps are exempt.",
+    .action = "No library states how much it needs, so hpccheck refuses the step in only two "
+              "cases, and otherwise warns.\n"
+              "The first is a limit of 64 KiB or less for a program that uses verbs on InfiniBand "
+              "or Omni-Path, since verbs cannot even create its queues then. A library that can "
+              "fall back to TCP, as Open MPI can, still gets only a warning.\n"
+              "The second is a job whose settings force verbs, without on-demand paging (which "
+              "locks nothing in advance). It is refused if the limit is below the 38 MiB that UCX "
+              "registers in one piece for its RC transport. If the site has set memlock_min "
+              "itself, that value takes the place of the 38 MiB.\n"
+              "If the site has set memlock_raise_hard=yes, hpccheck lifts the limit instead, and "
+              "does so for any program.",
+    .cure = "Ask the administrators to set LimitMEMLOCK=infinity in slurmd's systemd unit, and to "
+            "restart slurmd. Until then, try keeping the job off that node with --exclude.",
+    .evidence = "This was tested on real verbs in software (Soft-RoCE). InfiniBand and Omni-Path "
+                "were tested only on constructed nodes.",
 };

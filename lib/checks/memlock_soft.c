@@ -57,10 +57,17 @@ const struct check memlock_soft_check = {
     .run = check_memlock_soft,
     .any_program = true,
     .summary = "The soft memlock limit is below the hard one on an RDMA node.",
-    .when = "The node has an active RDMA port, and the task's soft limit, often copied from the "
-            "submit host, is below its hard limit.",
-    .action = "Raises the soft limit for any program, and says so only for a known parallel "
-              "runtime. Under an explicit --propagate it warns instead.",
-    .cure = "Admins: set PropagateResourceLimitsExcept=MEMLOCK in slurm.conf.",
-    .evidence = "Real verbs (Soft-RoCE), with a verbs program and with Open MPI over UCX.",
+    .when =
+        "An RDMA adapter, such as one for InfiniBand, can use only memory that is locked in RAM, "
+        "and the memlock limit (ulimit -l) caps that memory. This finding appears if the node has "
+        "an active RDMA port and the task's soft limit is below its hard limit. The usual cause is "
+        "that Slurm has copied the soft limit from the host where the job was submitted.",
+    .action = "It raises the soft limit to the hard one for any program, but prints a message only "
+              "if the program uses a parallel library that it knows. If you asked for the limit "
+              "with srun's --propagate, it leaves the limit alone and warns. It can also only warn "
+              "if a script in the job lowers the limit later.",
+    .cure = "Run \"ulimit -Sl hard\" before srun or mpirun. Administrators can stop Slurm from "
+            "copying the limit by setting PropagateResourceLimitsExcept=MEMLOCK in slurm.conf.",
+    .evidence = "This was tested on real verbs in software (Soft-RoCE), with a verbs program and "
+                "with Open MPI over UCX.",
 };

@@ -25,8 +25,10 @@ const struct check nested_launcher_check = {
     .run = check_nested_launcher,
     .any_program = true,
     .summary = "srun starts several copies of mpirun.",
-    .when = "The command is mpirun, mpiexec or their like, and the step has several tasks.",
-    .action = "Warns.",
+    .when = "The step has several tasks, and its command is mpirun, mpiexec or a similar launcher. "
+            "Each copy starts ranks of its own, so the whole job would run several times over, or "
+            "hang.",
+    .action = "It warns, and changes nothing.",
     .cure = "Give srun the program itself, or run mpirun from the batch script without srun.",
-    .evidence = "Real Open MPI and MPICH.",
+    .evidence = "This was tested with real Open MPI and MPICH.",
 };

@@ -137,16 +137,24 @@ const struct check pmi_environment_check = {
     .run = check_pmi_environment,
     .depends_on_pmi_type = true,
     .summary = "A variable breaks a launch that would otherwise work.",
-    .when =
-        "MPIR_CVAR_PMI_VERSION, in any of its spellings, selects a protocol that fails under "
-        "Slurm. Or a task that is meant to run alone, as the only one or under your own "
-        "--mpi=none, would abort for want of a PMI server: Open MPI 4 and older do, and a recent "
-        "MPICH under pmix. Or a recent MPICH's mpirun would pass PMIx's variables to its ranks.",
-    .action = "Unsets the variables; for Open MPI that is SLURM_STEP_ID. There is no message under "
-              "your own --mpi=none, or if only a library calls MPI_Init. But if the executable, "
-              "its arguments or its script name SLURM_STEP_ID, it is removed only with a message, "
-              "and only if the executable itself calls MPI_Init. Refuses if the fix would join "
-              "tasks that show a sign of a task farm.",
-    .cure = "Unset the variable, or use the PMI type that the message names.",
-    .evidence = "Real Open MPI, MPICH and MVAPICH.",
+    .when = "There are three cases. In the first, MPIR_CVAR_PMI_VERSION, in any of its spellings, "
+            "makes MPICH or MVAPICH talk to Slurm in a protocol that fails there.\n"
+            "In the second, a task is meant to run alone, because it is the step's only task or "
+            "because you chose --mpi=none yourself. But Slurm's variables make its MPI expect a "
+            "PMI server that it can use, and abort when there is none. Open MPI 4 and older do "
+            "that, and so does a recent MPICH under --mpi=pmix.\n"
+            "In the third, the mpirun of a recent MPICH would pass Slurm's PMIX_ variables on to "
+            "its ranks, which reject them.",
+    .action =
+        "It unsets the variables for the step's tasks. For Open MPI, the variable to unset is "
+        "SLURM_STEP_ID. For tasks that are meant to run alone, it prints no message if you chose "
+        "--mpi=none yourself, or if only a library calls MPI_Init.\n"
+        "A program may need SLURM_STEP_ID, for example to name its output. So if the executable, "
+        "its arguments or its script mention that variable, hpccheck never unsets it in silence. "
+        "It unsets it with a message if the executable itself calls MPI_Init, and otherwise leaves "
+        "it and warns. SLURM_STEPID has the same value, and always stays.\n"
+        "It refuses the step in one case: the fix would join the tasks into one MPI job, but the "
+        "command shows a sign of a task farm, whose tasks are meant as separate runs.",
+    .cure = "Unset the variable that the message names, or give srun the --mpi that it names.",
+    .evidence = "This was tested with real Open MPI, MPICH and MVAPICH.",
 };

@@ -232,14 +232,23 @@ const struct check pmi_library_check = {
     .run = check_pmi_library,
     .depends_on_pmi_type = true,
     .summary = "Intel MPI's PMI library does not fit the step.",
-    .when =
-        "I_MPI_PMI_LIBRARY is unset, missing or of the wrong protocol for the PMI type; I_MPI_PMI "
-        "contradicts it; or a node has one task while another has three or more, which Intel MPI's "
-        "PMI-1 code cannot start. Also: Intel MPI before 2019 would use Slurm's libpmi with DAPL.",
-    .action = "Fixes the variables. Refuses if no library on the node fits. Separate tasks that "
-              "you asked for with --mpi=none stay separate. Tasks that show a sign of a task farm "
-              "are not joined: they get a warning if they would run alone, and are refused if they "
-              "would abort. Warns of the DAPL case.",
-    .cure = "Use --mpi=pmi2, or ask the admins to install Slurm's PMI client libraries.",
-    .evidence = "Real Intel MPI 2021. A stand-in for versions before 2019.",
+    .when = "Intel MPI talks to Slurm through the library that I_MPI_PMI_LIBRARY names, and that "
+            "library must match the step's PMI type (srun's --mpi). This finding appears if the "
+            "variable is unset where a library is needed, names a file that the node lacks, or "
+            "names a library for another type. It also appears if I_MPI_PMI names another protocol "
+            "than the library's.\n"
+            "It covers two more cases. Intel MPI's PMI-1 code cannot start a step in which one "
+            "node has a single task and another has three or more. And Intel MPI before 2019 is "
+            "reported to fail when it uses Slurm's libpmi together with the DAPL fabric.",
+    .action = "It sets or unsets the two variables for the step's tasks. If no library on the node "
+              "fits, it refuses the step. The DAPL case gets only a warning.\n"
+              "It takes care not to join the tasks of a task farm, which are meant as separate "
+              "runs, into one MPI job. If you chose --mpi=none yourself, the tasks stay separate. "
+              "If the command only shows a sign of a farm, tasks that would run alone get a "
+              "warning, and tasks that would abort are refused.",
+    .cure = "Make the change that the message gives. Usually that is to give srun --mpi=pmi2 or to "
+            "set I_MPI_PMI_LIBRARY. If no library fits, ask the administrators to install Slurm's "
+            "PMI client libraries on the nodes.",
+    .evidence = "This was tested with real Intel MPI 2021, and with a stand-in for the versions "
+                "before 2019. The DAPL case is known only from users' reports.",
 };

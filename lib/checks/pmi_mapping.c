@@ -86,9 +86,15 @@ const struct check pmi_mapping_check = {
     .id = "pmi-mapping",
     .run = check_pmi_mapping,
     .summary = "Slurm's PMI-2 process map would be too long or wrong.",
-    .when = "The map passes 1023 bytes, as a cyclic one does from 127 tasks on each of two nodes; "
-            "or Slurm before 24.05 reports each task of an arbitrary layout on a node of its own.",
-    .action = "Refuses a map that is too long for MVAPICH2, which dies of it. Otherwise warns.",
-    .cure = "Use --distribution=block.",
-    .evidence = "Maps from real Slurm and its client library. A stand-in for MVAPICH2.",
+    .when = "Under --mpi=pmi2, Slurm gives MPI a process map, which is a string that says which "
+            "ranks share a node. This finding appears if the map is longer than the 1023 bytes "
+            "that fit. A cyclic distribution reaches that with 127 tasks on each of two nodes.\n"
+            "It also appears for an arbitrary distribution under Slurm before 24.05, whose map "
+            "wrongly puts each task on a node of its own.",
+    .action = "It refuses the step if the map is too long and the MPI is MVAPICH2, which crashes "
+              "on such a map. In all other cases it warns.",
+    .cure = "Give srun --distribution=block. If a block map is too long as well, give every node "
+            "the same number of tasks with --ntasks-per-node.",
+    .evidence = "This was tested with maps from real Slurm and its client library, and with a "
+                "stand-in for MVAPICH2.",
 };

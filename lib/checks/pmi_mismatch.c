@@ -176,19 +176,33 @@ const struct check pmi_mismatch_check = {
     .id = "pmi-mismatch",
     .run = check_pmi_mismatch,
     .depends_on_pmi_type = true,
-    .summary = "The runtime cannot speak the step's PMI type.",
+    .summary = "The program cannot use the step's PMI type (--mpi).",
     .when =
-        "The program's MPI, or GASNet's PMI spawner, has no client for the type that --mpi or "
-        "MpiDefault chose. Its tasks would abort, or each run alone as rank 0 of 1 and exit 0. "
-        "Also: MPI and non-MPI ranks are mixed in --multi-prog, or env -i hides the PMI server.",
+        "The PMI type is the value of srun's --mpi, or else of MpiDefault in slurm.conf. It "
+        "decides how the tasks of an MPI program find each other, and each MPI library works with "
+        "only some types. This finding means that the program's MPI, or GASNet's PMI spawner, does "
+        "not work with the step's type. The tasks would abort, or each would run alone as rank 0 "
+        "of 1 and exit 0.\n"
+        "It also appears if a --multi-prog file mixes programs that start MPI with programs that "
+        "never do, or if env -i or a container clears the variables through which MPI finds Slurm.",
     .action =
-        "Refuses if the step has several tasks and the executable itself calls an MPI or OpenSHMEM "
-        "initialiser. GASNet's PMI-2 spawner is refused with one task too. Warns if only a library "
-        "or Python code makes the call, or if a stripped static program hides it. If you chose no "
-        "type and the command shows a sign of a task farm, tasks that would run alone get only a "
-        "warning. Under your own --mpi=none, tasks that run alone get no message.",
-    .cure = "Run the command that the message gives, which names a type that works here. If the "
-            "tasks are meant as separate runs, use --mpi=none.",
-    .evidence = "Real Open MPI, MPICH and MVAPICH. Stand-ins for MVAPICH2, Open MPI 6, Open MPI "
-                "with Slurm's PMI, and GASNet.",
+        "It refuses the step if there are several tasks and the executable itself calls a function "
+        "that starts MPI or OpenSHMEM, such as MPI_Init. It refuses GASNet's PMI-2 spawner even "
+        "with one task. A mixed --multi-prog file or a cleared environment gets only a warning.\n"
+        "If only a library or Python code makes that call, or if the program is static and "
+        "stripped, hpccheck cannot be sure that MPI will start. It then only warns, and waits to "
+        "do so until MPI has started or the task has failed. In a report, or if it cannot watch "
+        "the step, it warns at the launch.\n"
+        "A program that is hidden from hpccheck by a script, an interpreter or a container is "
+        "found only while it runs. It too gets only a warning, so the step can still exit 0 with "
+        "wrong results.\n"
+        "In a task farm, each task is meant to be a separate run. If you chose no type and the "
+        "command shows a sign of a farm, tasks that would run alone get only a warning. If you "
+        "chose --mpi=none yourself, they get no message.",
+    .cure = "Run the command that the message gives, which names a type that works on this "
+            "cluster. If you mean the tasks to be separate runs, give srun --mpi=none. Run a "
+            "program that never starts MPI in a step of its own, and let an MPI program keep the "
+            "variables that Slurm sets.",
+    .evidence = "This was tested with real Open MPI, MPICH and MVAPICH. MVAPICH2, Open MPI 6, Open "
+                "MPI built with Slurm's PMI library, and GASNet were tested with stand-ins.",
 };

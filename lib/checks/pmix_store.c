@@ -28,9 +28,13 @@ const struct check pmix_store_check = {
     .id = "pmix-store",
     .run = check_pmix_store,
     .summary = "Slurm and the MPI both use a PMIx whose shared-memory store is broken.",
-    .when = "Open MPI 5 runs under --mpi=pmix on several nodes, with PMIx 5.0.2 on both sides and "
-            "its shmem2 store allowed. Other differences of version only print noise.",
-    .action = "Sets PMIX_MCA_gds=hash for the tasks.",
-    .cure = "Export PMIX_MCA_gds=hash, or move either side to PMIx 5.0.3 or later.",
-    .evidence = "Real Open MPI 5.0.3 and PMIx 5.0.2 under Slurm 24.11.",
+    .when = "PMIx is the library through which ranks exchange their addresses under --mpi=pmix. In "
+            "PMIx 5.0.2, the shared-memory store (shmem2) garbles what ranks on other nodes "
+            "publish, and MPI_Init fails.\n"
+            "This finding appears if Open MPI 5 runs under --mpi=pmix on several nodes, both Slurm "
+            "and Open MPI use PMIx 5.0.2, and that store is not turned off. Other differences "
+            "between the two PMIx versions only cause harmless messages, and are not reported.",
+    .action = "It sets PMIX_MCA_gds=hash for the step's tasks, which selects another store.",
+    .cure = "Export PMIX_MCA_gds=hash, or move either Slurm or Open MPI to PMIx 5.0.3 or later.",
+    .evidence = "This was tested with real Open MPI 5.0.3 and PMIx 5.0.2 under Slurm 24.11.",
 };

@@ -137,17 +137,24 @@ const struct check program_load_check = {
     .id = "program-load",
     .run = check_program_load,
     .any_program = true,
-    .summary = "The loader cannot start the program on this node.",
-    .when = "A library is missing, unreadable, for another architecture or no library at all; a "
-            "symbol version such as GLIBC_2.38, or a symbol, is missing; the program's loader does "
-            "not exist; or a file is marked as needing a newer processor. Or the command is a "
-            "script that is not executable, does not start with #!, or has Windows line ends.",
-    .action = "Refuses if no task could work. Warns if other tasks of the step may. If a task "
-              "prolog, a later plugin or a wrapper may still supply the library, warns only once "
-              "the task has failed. Symbols are looked up only for a report, or by srun once the "
-              "step has ended with status 127. A script is explained once its task has failed.",
-    .cure = "The message gives a library path with which the program loads, if the environment or "
-            "the program's own directories show one. Otherwise load the modules that it was built "
-            "with, or build it for these nodes. For a script, it gives the commands that mend it.",
-    .evidence = "glibc's loader, on generated programs for each way to fail.",
+    .summary = "The program cannot be loaded on this node.",
+    .when = "A shared library that the program needs is missing, is unreadable, is for another "
+            "architecture, or is not a library at all. Or a library lacks a symbol, or a symbol "
+            "version such as GLIBC_2.38. Or the dynamic loader that the program names does not "
+            "exist, or a file is marked as needing a newer processor.\n"
+            "This finding also appears if the command is a script that is not executable, does not "
+            "start with #!, or has Windows line ends.",
+    .action = "It refuses the step if no task could do its work, as when the tasks form one MPI "
+              "job. It only warns if the step's other tasks may work without those on this node.\n"
+              "A task prolog, a later SPANK plugin or a wrapper in the command may still supply "
+              "the library. If there is one, hpccheck warns only after the task has failed. A "
+              "faulty script is also explained only after its task has failed.\n"
+              "Looking up every symbol would slow each launch. So a missing symbol is found only "
+              "in a report (srun --hpccheck), or by srun after the step has ended with status 127.",
+    .cure = "If the environment or the program's own directories show a library path with which "
+            "the program loads, the message gives it. Otherwise load the modules that the program "
+            "was built with, or build it for these nodes. For a script, the message gives the "
+            "commands that repair it.",
+    .evidence =
+        "This was tested against glibc's loader, with a generated program for each way to fail.",
 };

@@ -134,11 +134,22 @@ const struct check psm2_contexts_check = {
     .id = "psm2-contexts",
     .run = check_psm2_contexts,
     .summary = "The node has too few PSM2 hardware contexts.",
-    .when = "Tasks x endpoints x rails, less what context sharing saves, exceed the contexts of "
-            "the hfi1 units in use.",
-    .action = "Excludes Open MPI's ofi BTL where that frees enough, and otherwise refuses. Warns "
-              "if enough exist but other processes hold them, under your own --mpi=none, or if the "
-              "program may turn sharing on itself.",
-    .cure = "Use the task count that the message gives, or allow context sharing.",
-    .evidence = "The source of libpsm2 and hfi1 alone; tested on constructed sysfs trees.",
+    .when = "An Omni-Path adapter (driver hfi1) has a fixed number of hardware contexts, which "
+            "programs use through the PSM2 library. A task needs one context for each endpoint "
+            "(connection to PSM2) that it opens, on each rail. A rail is an adapter port that the "
+            "task uses, and there is only one unless PSM2_MULTIRAIL is set.\n"
+            "Up to eight tasks can share a context, unless PSM2_MULTI_EP is on or "
+            "PSM2_SHAREDCONTEXTS is off. This finding appears if the step's tasks on a node, after "
+            "any sharing, need more contexts than the adapters in use have.",
+    .action = "Open MPI's ofi BTL, one of its components for moving data, takes an endpoint of its "
+              "own. If the step fits without that component, hpccheck turns it off. Otherwise it "
+              "refuses the step.\n"
+              "It only warns if the node has enough contexts but other processes hold them now, if "
+              "you chose --mpi=none yourself, or if the program may turn sharing on by itself. The "
+              "same goes if it is not sure that the program will use PSM2.",
+    .cure = "Give srun the --ntasks-per-node that the message gives, or unset the variable that it "
+            "names, such as one that turns sharing off. If other processes hold the contexts, use "
+            "--exclusive. Administrators can raise the hfi1 driver's num_user_contexts.",
+    .evidence = "This rule rests on the source of libpsm2 and of the hfi1 driver alone, and was "
+                "tested on constructed nodes.",
 };

@@ -103,13 +103,25 @@ static void check_psm2_multi_ep(const struct facts *facts, struct findings *out)
 const struct check psm2_multi_ep_check = {
     .id = "psm2-multi-ep",
     .run = check_psm2_multi_ep,
-    .summary = "Two users of PSM2 share a process, and multi-endpoint is off.",
-    .when = "The MPI runs on PSM2, the program or its GASNet opens an endpoint too, and "
-            "PSM2_MULTI_EP is unset or has a value, such as true, that libpsm2 reads as no.",
-    .action = "Sets PSM2_MULTI_EP=1, in silence if the launch may not have needed it. Where Open "
-              "MPI keeps PSM2 to shared memory, as on one node, a second endpoint would hang, so "
-              "it also sets OMPI_MCA_pml=ob1. Refuses if it cannot do that, if libpsm2 is too old, "
-              "if contexts would run out, or if you set PSM2_MULTI_EP to 0.",
-    .cure = "Set PSM2_MULTI_EP=1, with no more tasks on a node than half its contexts.",
-    .evidence = "Real libpsm2, Open MPI, Intel MPI and GASNet, without an adapter.",
+    .summary = "One process needs two PSM2 endpoints, and only one is allowed.",
+    .when = "PSM2 is the library through which programs use an Omni-Path network. Each part of a "
+            "program that uses it opens an endpoint, and a process may have only one unless "
+            "PSM2_MULTI_EP is on.\n"
+            "This finding appears if the MPI runs on PSM2, and the program or its GASNet opens an "
+            "endpoint too, while that variable is off. Note that libpsm2 reads some values, such "
+            "as \"true\", as off.",
+    .action = "It sets PSM2_MULTI_EP=1 for the step's tasks. It prints no message if the launch "
+              "might have worked without that.\n"
+              "That is not enough where Open MPI keeps PSM2 to shared memory, as it does on a "
+              "single node, because the second endpoint would hang. There hpccheck also sets "
+              "OMPI_MCA_pml=ob1, which moves Open MPI off PSM2.\n"
+              "It refuses the step if Open MPI must be moved and cannot be, if libpsm2 is too old "
+              "for several endpoints, if the adapter has too few hardware contexts for them (see "
+              "psm2-contexts), or if you set PSM2_MULTI_EP=0 yourself. If it is not sure that both "
+              "endpoints will be opened, it warns instead of refusing.",
+    .cure = "Export PSM2_MULTI_EP=1, and any other variable that the message names. Each task then "
+            "takes two of the adapter's contexts, so put no more tasks on a node than half their "
+            "number.",
+    .evidence = "This was tested with real libpsm2, Open MPI, Intel MPI and GASNet, but without an "
+                "adapter.",
 };

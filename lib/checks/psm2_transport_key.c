@@ -30,9 +30,14 @@ const struct check psm2_transport_key_check = {
     .id = "psm2-transport-key",
     .run = check_psm2_transport_key,
     .summary = "Open MPI 5 on PSM2 has no job key.",
-    .when = "Its psm2 MTL will be used, and neither the job nor Slurm (from 24.11.1) has set "
-            "OMPI_MCA_orte_precondition_transports.",
-    .action = "Sets a key that is the same on all nodes and different for each step.",
-    .cure = "Set the variable, or upgrade Slurm.",
-    .evidence = "The source of Open MPI and Slurm; tested with a stand-in.",
+    .when = "Open MPI uses an Omni-Path network through its component for the PSM2 library, which "
+            "it calls the psm2 MTL. That component needs a key that all ranks of the job share, in "
+            "OMPI_MCA_orte_precondition_transports. Slurm sets the key only from release 24.11.1. "
+            "This finding appears if Open MPI 5 may use that component under --mpi=pmix, and "
+            "neither Slurm nor the job has set the key.",
+    .action = "It sets a key that is the same on all nodes and different for each step.",
+    .cure = "Export that variable with a new value for each step: 16 hexadecimal digits, a dash "
+            "and 16 more. Or ask the administrators to upgrade Slurm.",
+    .evidence =
+        "This rule rests on the source of Open MPI and Slurm, and was tested with a stand-in.",
 };

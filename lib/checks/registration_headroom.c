@@ -190,14 +190,21 @@ static void check_registration_headroom(const struct facts *facts, struct findin
 const struct check registration_headroom_check = {
     .id = "registration-headroom",
     .run = check_registration_headroom,
-    .summary = "Much of the step's memory cannot be registered.",
-    .when = "In a step that uses RDMA between nodes, the memlock limit or the MTT of an mlx4 or "
-            "mthca adapter covers under 75% of the step's memory on this node. Also: "
-            "GASNET_PHYSMEM_MAX promises ibv-conduit more than can be registered.",
-    .action = "Warns. Refuses if the MTT leaves a task less than the 38 MiB that UCX registers "
-              "for RC, or less than a memlock_min that the site has set.",
-    .cure = "Admins: set the module option that the message computes for this node, or lift "
-            "slurmd's LimitMEMLOCK.",
-    .evidence = "MTT exhaustion rests on the drivers' source alone, and is tested on constructed "
-                "sysfs trees. The memlock part was seen on real verbs.",
+    .summary = "Much of the step's memory cannot be registered for RDMA.",
+    .when = "A program must register memory with an RDMA adapter before the adapter can use it. "
+            "The memlock limit (ulimit -l) caps how much each task can register. Older Mellanox "
+            "adapters (mlx4 and mthca) also have a memory translation table, or MTT, whose fixed "
+            "size caps the total for the node.\n"
+            "This finding appears if the step uses RDMA between nodes, and either cap covers less "
+            "than 75% of the step's memory on this node. It also appears if GASNET_PHYSMEM_MAX "
+            "promises GASNet's ibv conduit more memory than can be registered.",
+    .action = "It usually warns. It refuses the step if a task's share of the MTT is less than the "
+              "38 MiB that UCX registers in one piece for its RC transport. If the site has set "
+              "memlock_min itself, that value takes the place of the 38 MiB.",
+    .cure = "For the MTT, ask the administrators to set the driver option that the message "
+            "computes for this node; until then, fewer tasks on each node may help. For the "
+            "memlock limit, ask them to set LimitMEMLOCK=infinity for slurmd. For GASNet, lower "
+            "GASNET_PHYSMEM_MAX to the value that the message gives.",
+    .evidence = "The rule for the MTT rests on the drivers' source alone, and was tested on "
+                "constructed nodes. The effect of the memlock limit was seen on real verbs.",
 };

@@ -60,9 +60,15 @@ const struct check shm_space_check = {
     .id = "shm-space",
     .run = check_shm_space,
     .summary = "/dev/shm is nearly full.",
-    .when = "It is 90% full before a parallel program starts, or 75% full just after a task has "
-            "died of SIGBUS.",
-    .action = "Warns before; explains after. Nothing is ever deleted.",
-    .cure = "Remove leftover files, use smaller shared windows, or have /dev/shm enlarged.",
-    .evidence = "Real MPICH on a 64 MiB /dev/shm.",
+    .when = "The ranks on one node exchange data through files in /dev/shm. If it fills up, a rank "
+            "that touches new shared memory dies of SIGBUS (\"Bus error\"). This finding appears "
+            "if /dev/shm is at least 90% full before a parallel program starts, or at least 75% "
+            "full just after a task has died of SIGBUS. The second figure is lower because the "
+            "dead task has already released its own share.",
+    .action =
+        "It warns before the launch, or explains the failure afterwards. It never deletes a file.",
+    .cure = "Remove your leftover files from /dev/shm on that node. If the program fills it by "
+            "itself, use smaller shared-memory windows or more nodes, or ask the administrators to "
+            "enlarge /dev/shm.",
+    .evidence = "This was tested with real MPICH on a /dev/shm of 64 MiB.",
 };

@@ -59,11 +59,14 @@ static void check_stale_variable(const struct facts *facts, struct findings *out
 const struct check stale_variable_check = {
     .id = "stale-variable",
     .run = check_stale_variable,
-    .summary = "A variable is set that this runtime version ignores.",
-    .when =
-        "DAPL-era settings for Intel MPI 2019 or later, MVAPICH2's binding variables for a "
-        "later MVAPICH, or a GASNET_PSM_SPAWNER that names another spawner than the one in use.",
-    .action = "Warns.",
-    .cure = "Unset it, and use the replacement that the message names.",
-    .evidence = "Real Intel MPI 2021, MVAPICH 4.1 and GASNet 1.30.",
+    .summary = "The job sets a variable that this version of the library ignores.",
+    .when = "The job has a setting that was meant for another version of its MPI or GASNet, so the "
+            "program runs with the defaults instead. Intel MPI 2019 and later ignore the settings "
+            "for DAPL and the other old fabrics, such as I_MPI_DAPL_PROVIDER. Later releases of "
+            "MVAPICH ignore the CPU binding variables of earlier ones, such as MV2_CPU_MAPPING. "
+            "GASNET_PSM_SPAWNER is reported if it names another spawner (way of starting the "
+            "ranks) than the one that GASNet will use.",
+    .action = "It warns, and changes nothing.",
+    .cure = "Unset the variable, and use the replacement that the message names.",
+    .evidence = "This was tested with real Intel MPI 2021, MVAPICH 4.1 and GASNet 1.30.",
 };

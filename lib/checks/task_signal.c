@@ -157,13 +157,18 @@ static void check_task_signal(const struct facts *facts, struct findings *out)
 const struct check task_signal_check = {
     .id = "task-signal",
     .run = check_task_signal,
-    .summary = "A rank died of an illegal instruction, or the others are left waiting for it.",
-    .when = "A task of a parallel program has died of SIGILL. Or it has died of another signal, "
-            "other tasks still run 2 seconds later, and neither --kill-on-bad-exit nor --wait "
-            "is set.",
-    .action = "Explains it, once for the step. It never ends the step.",
-    .cure = "Build the program for the node's processor. Cancel the step, and give srun "
-            "--kill-on-bad-exit.",
-    .evidence = "Real Open MPI with code for another processor. Real Intel MPI with one rank "
-                "killed, and real MPICH with one out of stack.",
+    .summary = "A rank died of an illegal instruction, or left the others waiting.",
+    .when = "There are two cases, and both concern only parallel programs. In the first, a task "
+            "has died of SIGILL (\"Illegal instruction\"), which usually means that the code was "
+            "built for another processor.\n"
+            "In the second, a task has died of another signal, and other tasks are still running 2 "
+            "seconds later. They may wait for it until the time limit. This is not reported if you "
+            "chose --mpi=none yourself, or if --kill-on-bad-exit or --wait is set, whether by you "
+            "or in slurm.conf.",
+    .action = "It explains what happened, once for the step. It never ends the step.",
+    .cure = "After SIGILL, build the program for the node's processor. If ranks are left waiting, "
+            "end the step with scancel, and give srun --kill-on-bad-exit next time.",
+    .evidence =
+        "This was tested with real Open MPI running code for another processor, with real Intel "
+        "MPI after one rank was killed, and with real MPICH after one rank ran out of stack.",
 };

@@ -46,11 +46,17 @@ const struct check tcp_interface_check = {
     .id = "tcp-interface",
     .run = check_tcp_interface,
     .summary = "MPI over TCP would use an interface that reaches no other node.",
-    .when = "Open MPI will use TCP between nodes, with no list of interfaces set. Two nodes each "
-            "have an address on a bridge for their own containers or guests (docker0, virbr0), on "
-            "a link with no carrier, or on a management controller's USB link.",
-    .action = "Warns, once for the step.",
-    .cure = "Add the interface to btl_tcp_if_exclude.",
-    .evidence = "Real Open MPI 3.1, 4.1 and 5.0 between network namespaces. A constructed sysfs "
-                "tree for the USB link.",
+    .when = "Unless it is given a list, Open MPI sends TCP traffic over every network interface "
+            "that is up. The ranks hang if two nodes try to talk through interfaces that reach no "
+            "other node.\n"
+            "This finding appears if Open MPI will use TCP between nodes with no list of "
+            "interfaces set, and a node has an address on such an interface. That is a bridge for "
+            "the node's own containers or virtual machines (docker0, virbr0), a link with no "
+            "carrier, or the USB link to a management controller.",
+    .action = "It warns once for the step. Under srun, it does so only if two nodes have such an "
+              "interface, since one alone does no harm. Under mpirun it cannot compare the nodes, "
+              "so one is enough: it warns if the first node has such an interface.",
+    .cure = "Add the interface to Open MPI's btl_tcp_if_exclude. The message gives the command.",
+    .evidence = "This was tested with real Open MPI 3.1, 4.1 and 5.0 between network namespaces. "
+                "The USB link was tested on a constructed node.",
 };

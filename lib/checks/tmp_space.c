@@ -71,10 +71,14 @@ const struct check tmp_space_check = {
     .run = check_tmp_space,
     .any_program = true,
     .summary = "The directory for mpirun's session files is full.",
-    .when = "Open MPI's mpirun fails, or its daemon starts on a node, where TMPDIR or the "
-            "directory set in its place has no blocks or no inodes left. Ranks that srun starts "
-            "itself work there, and draw nothing.",
-    .action = "Explains it. Nothing is ever deleted.",
-    .cure = "Free some space, or point TMPDIR at another directory.",
-    .evidence = "Real Open MPI 3.1, 4.1 and 5.0 on a small tmpfs.",
+    .when = "Open MPI's mpirun, and the daemon that it starts on each other node, keep working "
+            "files in TMPDIR or in the directory that is set in its place. This finding appears if "
+            "that directory has almost no space or no inodes left. hpccheck does not see quotas. "
+            "Ranks that srun starts itself do not need the directory, and get no message.",
+    .action = "It explains the failure after mpirun has failed. If a daemon starts on a node where "
+              "the directory is full, it warns at once, even though a program that uses no MPI "
+              "might still run. It never deletes a file.",
+    .cure = "Free some space in that directory, or point TMPDIR (or the variable that the message "
+            "names) at another.",
+    .evidence = "This was tested with real Open MPI 3.1, 4.1 and 5.0 on a small tmpfs.",
 };

@@ -26,10 +26,15 @@ static void check_verbs_on_omnipath(const struct facts *facts, struct findings *
 const struct check verbs_on_omnipath_check = {
     .id = "verbs-on-omnipath",
     .run = check_verbs_on_omnipath,
-    .summary = "A verbs transport would run on Omni-Path.",
-    .when = "The only active adapters are hfi1, and the runtime will use UCX, another verbs "
-            "transport or GASNet's ibv conduit.",
-    .action = "Warns.",
-    .cure = "Choose PSM2 or libfabric, as the message shows for this runtime.",
-    .evidence = "Users' reports and GASNet's documentation; tested on constructed sysfs trees.",
+    .summary = "The program would use verbs on an Omni-Path network.",
+    .when = "Verbs is the programming interface of InfiniBand. Omni-Path adapters (driver hfi1) "
+            "offer it too, but it is three to ten times slower there than their own library, PSM2. "
+            "This finding appears if all of the node's active adapters are Omni-Path, and the "
+            "program will use verbs through UCX, through another transport of its MPI, or through "
+            "GASNet's ibv conduit.",
+    .action = "It warns, and changes nothing.",
+    .cure = "Make the MPI use PSM2 or libfabric; the message gives the settings for your MPI. "
+            "Rebuild a GASNet program with the ofi conduit.",
+    .evidence = "This rule rests on users' reports and GASNet's documentation, and was tested on "
+                "constructed nodes.",
 };

@@ -88,8 +88,9 @@ plain_keys() {
     text=$(page hpccheck-findings.7 | tr -s ' ')
     has_each "$text" '^ %s$' "$(findings)"
     has_each "$(completions explain '')" '^%s$' "$(findings)"
+    text=$(tr -s ' \n' ' ' <<<"$text")
     for id in $(findings); do
-        hpccheck explain --json "$id" | jq -er '.. | objects | .summary, .when, .cure | strings' \
+        hpccheck explain --json "$id" | jq -er '.. | objects | .summary, .when, .action, .cure | strings' \
             >"$BATS_TEST_TMPDIR/sentences"
         while read -r sentence; do
             grep -qF -- "$sentence" <<<"$text" || { echo "missing: $sentence" && return 1; }
