@@ -31,6 +31,9 @@ enum {
     MAX_MAPPINGS = 16384,
     /* Of a process's environment, and of its command line. */
     MAX_PROCESS_LIST_BYTES = 1 << 20,
+    /* In the search for a process's connections. Each line of the table has 150 bytes. */
+    MAX_OPEN_FILES = 1024,
+    MAX_TCP_TABLE_BYTES = 512 << 10,
 };
 
 #endif

@@ -58,6 +58,8 @@ enum symptom {
     SYMPTOM_SINGLETONS_OR_FAILURE,
     /* MPI starts, and the launcher's ranks have fewer CPUs between them than there are ranks. */
     SYMPTOM_SHARED_CPUS,
+    /* MPI starts. Then a TCP connection goes astray, or the rank makes none to another node. */
+    SYMPTOM_NO_CONNECTION,
 };
 
 struct edit {

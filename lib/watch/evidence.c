@@ -17,6 +17,8 @@ enum {
     SCRIPT_END_MS = 5000,
     /* hwloc moves a starting rank from CPU to CPU, so one look at its binding proves nothing. */
     SHARED_CPUS_MS = 250,
+    /* Open MPI connects at the first exchange, which most programs have made by then. */
+    FIRST_EXCHANGE_MS = 8000,
 };
 
 static bool has_started(const struct observation *seen)
@@ -39,6 +41,11 @@ static bool may_have_tried_mpi(const struct observation *seen)
     return seen->caller != CALLER_NONE && seen->watched_ms < QUICK_FAILURE_MS;
 }
 
+static bool may_be_cut_off(const struct observation *seen)
+{
+    return has_started(seen) && (seen->connections.went_astray || !seen->connections.leave_node);
+}
+
 /* Before launch, such a finding is refused or fixed. */
 static bool stops_mpi(const struct finding *finding)
 {
@@ -48,6 +55,7 @@ static bool stops_mpi(const struct finding *finding)
 static bool can_explain_failure(const struct finding *finding, const struct observation *seen)
 {
     if (finding->symptom == SYMPTOM_SINGLETONS || finding->symptom == SYMPTOM_SHARED_CPUS ||
+        (finding->symptom == SYMPTOM_NO_CONNECTION && !may_be_cut_off(seen)) ||
         (finding->symptom == SYMPTOM_AFTER_START && !has_started(seen) && !stops_mpi(finding)))
         return false;
     return may_have_tried_mpi(seen) && !has_outlived_launch(seen);
@@ -66,6 +74,11 @@ static enum evidence evidence_of_start(const struct finding *finding,
                                                                          : EVIDENCE_AWAITED;
     case SYMPTOM_SHARED_CPUS:
         return seen->shared_cpus_ms >= SHARED_CPUS_MS ? EVIDENCE_MPI_STARTED : EVIDENCE_AWAITED;
+    case SYMPTOM_NO_CONNECTION:
+        return seen->connections.went_astray ||
+                       (may_be_cut_off(seen) && seen->started_ms >= FIRST_EXCHANGE_MS)
+                   ? EVIDENCE_MPI_STARTED
+                   : EVIDENCE_AWAITED;
     case SYMPTOM_SINGLETONS:
         return has_ended || !seen->may_load_pmi || seen->started_ms >= PMI_LOAD_MS
                    ? EVIDENCE_RAN_ALONE

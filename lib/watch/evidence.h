@@ -3,6 +3,7 @@
 #define HPCCHECK_EVIDENCE_H
 
 #include "checks/check.h"
+#include "process/connections.h"
 #include "process/mpi_start.h"
 
 /* What in a process would call MPI_Init. */
@@ -41,6 +42,8 @@ struct observation {
     bool has_loaded_pmi;
     /* For how long its launcher's ranks have had fewer CPUs than ranks, if that is suspected. */
     int64_t shared_cpus_ms;
+    /* All that its connections have shown so far, if they are suspected. */
+    struct connections connections;
 };
 
 enum evidence {

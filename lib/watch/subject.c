@@ -6,11 +6,18 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "node/isolated.h"
+#include "node/node.h"
 #include "process/cpus.h"
 #include "runtime/files.h"
 #include "runtime/launcher.h"
 #include "runtime/mpi.h"
 #include "watch/judge.h"
+
+/* A process may have run for this long before a look has found it. */
+enum {
+    FOUND_WITHIN_MS = 200
+};
 
 /* Three arenas are at work here. The process's files are read in one that has entered its root, and
  * the node's in a plain one. Both are freed at once, and only the subject's own is kept. */
@@ -47,6 +54,14 @@ static bool is_for_another_watcher(const struct examination *examination,
            !examination->launcher.node_has_first_rank;
 }
 
+static void keep_isolated_addresses(struct subject *subject,
+                                    const struct isolated_interfaces *isolated)
+{
+    for (size_t i = 0; i < isolated->count; i++)
+        strings_add(subject->arena, &subject->isolated_addresses,
+                    text_copy(subject->arena, isolated->items[i].address));
+}
+
 static void keep_findings(const struct examination *examination)
 {
     const struct inspection *inspection = examination->inspection;
@@ -59,6 +74,8 @@ static void keep_findings(const struct examination *examination)
             continue;
         if (finding->symptom == SYMPTOM_SHARED_CPUS)
             examination->subject->local_ranks = examination->launcher.local_ranks;
+        if (finding->symptom == SYMPTOM_NO_CONNECTION)
+            keep_isolated_addresses(examination->subject, inspection->node->isolated);
         warnings_add(&examination->subject->suspicions,
                      &(struct warning){*finding,
                                        .is_for_user = policy_prints(policy) &&
@@ -232,6 +249,20 @@ static void observe_cpus(struct arena *arena, struct subject *subject, int64_t n
         subject->shared_cpus_us ? (now - subject->shared_cpus_us) / 1000 : 0;
 }
 
+static void observe_connections(struct arena *arena, struct subject *subject)
+{
+    struct observation *seen = &subject->seen;
+    const struct connections now = connections_read(
+        arena, subject->process.pid,
+        (struct connection_query){subject->isolated_addresses, seen->watched_ms + FOUND_WITHIN_MS});
+
+    /* A process that has ended can no longer be read, which tells nothing. */
+    if (process_has_ended(subject->pidfd))
+        return;
+    seen->connections.leave_node |= now.leave_node;
+    seen->connections.went_astray |= now.went_astray;
+}
+
 static void observe(struct arena *arena, struct subject *subject, int64_t now)
 {
     struct observation *seen = &subject->seen;
@@ -247,6 +278,8 @@ static void observe(struct arena *arena, struct subject *subject, int64_t now)
         seen->watched_ms = (now - subject->found_us) / 1000;
         seen->started_ms = seen->progress == MPI_STARTED ? (now - subject->started_us) / 1000 : 0;
         subject->ended_us = now;
+        if (seen->progress == MPI_STARTED && subject->isolated_addresses.count > 0)
+            observe_connections(arena, subject);
     }
     /* An unknown status is asked for again, since the kernel tells it only once it is collected. */
     if (seen->fate == FATE_UNKNOWN ||

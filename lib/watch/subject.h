@@ -31,6 +31,8 @@ struct subject {
      * and since when those have shared CPUs. Else 0. */
     uint32_t local_ranks;
     int64_t shared_cpus_us;
+    /* If it is suspected of SYMPTOM_NO_CONNECTION: the node's addresses that reach no other. */
+    struct strings isolated_addresses;
 };
 
 /* What is known of a process when it is found. */

@@ -17,6 +17,8 @@ setup_file() {
 setup() {
     fresh_start
     need_pmix
+    # Ports that no earlier test has left in TIME_WAIT, so that the ranks all listen on the same.
+    FRESH_PORTS=OMPI_MCA_btl_tcp_port_min_v4=$((2000 + 100 * BATS_TEST_NUMBER))
 }
 
 teardown() {
@@ -84,7 +86,7 @@ stopped_at() {
 
 @test "ranks under mpirun in a batch script are warned of while they hang" {
     add_docker0 n1 n2
-    as_user sbatch -Q -w n1,n2 -o out -e err --wrap "mpirun.openmpi $EXCHANGE"
+    as_user "$FRESH_PORTS" sbatch -Q -w n1,n2 -o out -e err --wrap "mpirun.openmpi $EXCHANGE"
     eventually 30 grep -qs 'do this' err
     as_user scancel --signal=KILL --full --me
     cluster_is_clean
@@ -101,9 +103,14 @@ stopped_at() {
     is_silent
 }
 
+@test "docker0 on mpirun's node alone does no harm, and draws nothing" {
+    add_docker0 n1
+    runs_quietly 2 salloc -Q -w n1,n2 mpirun.openmpi "$EXCHANGE"
+}
+
 @test "ranks that mpirun's daemons start on three nodes are warned of once" {
     add_docker0 n1 n2 n3
-    start salloc -Q -N3 mpirun.openmpi "$EXCHANGE"
+    start "$FRESH_PORTS" salloc -Q -N3 mpirun.openmpi "$EXCHANGE"
     eventually 30 grep -q 'do this' err
     # Time for another node to repeat it.
     sleep 1

@@ -4,6 +4,7 @@
 #include <net/if.h>
 
 #include "node/isolated.h"
+#include "process/connections.h"
 #include "scenario.h"
 
 enum {
@@ -97,3 +98,37 @@ static const struct verdict transports[] = {
     {"mpich", SILENT},
 };
 TEST_VERDICTS(tcp_interface, CHECK_TCP_INTERFACE, "ompi4=pml_ob1,btl_tcp docker0", transports)
+
+#define SOCKET(ends, state, ticks, inode)                                                          \
+    "  0: " ends " " state " 0:0 03:" ticks " 0 1000 0 " inode "\n"
+#define OVER_ETH0 "0B0200C0:0400 0C0200C0:9C40"
+#define TO_OTHER_BRIDGE "010011AC:9C40 020011AC:0400"
+#define TO_OWN_BRIDGE "010011AC:0400 010011AC:9C40"
+
+static const struct {
+    const char *table;
+    struct connections expected;
+} tables[] = {
+    {SOCKET(OVER_ETH0, "01", "0", "7"), {.leave_node = true}},
+    {SOCKET(OVER_ETH0, "01", "0", "77")},
+    {SOCKET(OVER_ETH0, "02", "0", "7")},
+    {SOCKET(TO_OTHER_BRIDGE, "02", "0", "7"), {.went_astray = true}},
+    {SOCKET(TO_OTHER_BRIDGE, "02", "0", "77")},
+    {SOCKET(TO_OTHER_BRIDGE, "06", "1770", "0")},
+    {SOCKET(TO_OWN_BRIDGE, "01", "0", "7")},
+    /* Closed just now, and 19 s ago. */
+    {SOCKET(TO_OWN_BRIDGE, "06", "1770", "0"), {.went_astray = true}},
+    {SOCKET(TO_OWN_BRIDGE, "06", "1000", "0")},
+    {"  sl  local_address rem_address   st\n  0: " OVER_ETH0 " 01"},
+    {""},
+};
+
+TEST_ROWS(the_table_of_sockets_shows_where_a_ranks_connections_went, tables)
+{
+    const struct connections found =
+        connections_parse(test_arena, row->table, words_of("socket:[7]"),
+                          (struct connection_query){words_of("172.17.0.1"), 1000});
+
+    ck_assert(found.leave_node == row->expected.leave_node);
+    ck_assert(found.went_astray == row->expected.went_astray);
+}

@@ -11,6 +11,10 @@
     {                                                                                              \
         .symptom = SYMPTOM_SINGLETONS_OR_FAILURE, .lacks_pmi = true                                \
     }
+#define CUT_OFF                                                                                    \
+    {                                                                                              \
+        .symptom = SYMPTOM_NO_CONNECTION                                                           \
+    }
 #define FAILS                                                                                      \
     {                                                                                              \
         .symptom = SYMPTOM_FAILURE                                                                 \
@@ -56,6 +60,18 @@ static const struct {
     /* An interpreter may have changed the variables that the finding rests on. */
     {{.proposed = ACTION_REFUSE}, {CALLER_LOADED_CODE, MPI_STARTED}, EVIDENCE_AWAITED},
     {{.about_node = true}, {CALLER_LOADED_CODE, MPI_STARTED}, EVIDENCE_MPI_STARTED},
+    {CUT_OFF, {CALLER_EXECUTABLE, MPI_STARTED, .started_ms = 3000}, EVIDENCE_AWAITED},
+    {CUT_OFF, {CALLER_EXECUTABLE, MPI_STARTED, .started_ms = 8000}, EVIDENCE_MPI_STARTED},
+    {CUT_OFF, {CALLER_EXECUTABLE, MPI_STARTED, FATE_SUCCEEDED}, EVIDENCE_AGAINST},
+    {CUT_OFF, {CALLER_EXECUTABLE, MPI_STARTED, FATE_FAILED}, EVIDENCE_FAILED},
+    {CUT_OFF, {CALLER_EXECUTABLE, MPI_NOT_STARTED, FATE_FAILED}, EVIDENCE_AGAINST},
+    {CUT_OFF,
+     {CALLER_EXECUTABLE, MPI_STARTED, .started_ms = 9000, .connections = {true}},
+     EVIDENCE_AWAITED},
+    {CUT_OFF, {CALLER_EXECUTABLE, MPI_STARTED, .connections = {true, true}}, EVIDENCE_MPI_STARTED},
+    {CUT_OFF,
+     {CALLER_EXECUTABLE, MPI_STARTED, FATE_FAILED, .connections = {true}},
+     EVIDENCE_AGAINST},
 };
 
 TEST_ROWS(evidence_follows_what_the_process_has_done, observations)
