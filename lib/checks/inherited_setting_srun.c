@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/quote.h"
 #include "checks/srun.h"
+#include "runtime/launcher.h"
 #include "slurm/layout.h"
 #include "slurm/variables.h"
 
@@ -300,6 +301,14 @@ static bool serves_hydra_spawn(const struct inheritance *from)
     return false;
 }
 
+/* Then mpirun has written the command line, and the user cannot change it. */
+static bool starts_daemon(const struct srunline *line)
+{
+    const struct strings command = srunline_command(line, 0);
+
+    return command.count > 0 && launcher_is_daemon(path_base(command.items[0]));
+}
+
 static struct finding *add_deadlock(struct findings *out, const char *title)
 {
     struct finding *finding = finding_add(out, ACTION_WARN, "%s", title);
@@ -329,7 +338,7 @@ static void check_wait(const struct inheritance *from)
     struct finding *finding =
         add_deadlock(out, say(out, "srun is waiting for what %s holds, and runs inside that step",
                               source_name(from)));
-    if (line->components != 1 || line->cut)
+    if (line->components != 1 || line->cut || starts_daemon(line))
         return;
     finding->other_purpose = "where another program runs srun";
     finding->other_cure = finding->cure;

@@ -67,6 +67,8 @@ static const struct {
      "SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu=2,license/a=1 SLURM_NTASKS_PER_GPU=1", NULL},
 
     {SRUN_WAITS, "srun app a;b", NULL, "SLURM_STEP_ID=0", "srun --overlap app 'a;b'"},
+    {SRUN_WAITS, "srun -n 1 /bin/hydra_pmi_proxy --pgid 0", NULL, "SLURM_STEP_ID=0",
+     "export SLURM_OVERLAP=1"},
     {SRUN_WAITS, "srun a : b", NULL, "SLURM_STEP_ID=0", "export SLURM_OVERLAP=1"},
     {SRUN_WAITS, "srun --overlap app", NULL, "SLURM_STEP_ID=0", NULL},
     {SRUN_WAITS, "srun app", NULL, "SLURM_STEP_ID=4294967290", NULL},
