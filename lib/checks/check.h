@@ -95,6 +95,8 @@ struct finding {
     uint8_t failure_status;
     /* The program has no PMI that fits, so if it starts MPI and exits 0, its tasks ran alone. */
     bool lacks_pmi;
+    /* The command shows a sign of a farm, so the tasks need not all run this program. */
+    bool may_be_farm;
 
     const char *title;
     const char *found;

@@ -45,6 +45,7 @@ void farm_put_first(const struct facts *facts, struct findings *out, struct find
                     bool would_abort)
 {
     const char *note = say(out, "%s, so the tasks may be meant as separate runs", facts->farm_sign);
+    finding->may_be_farm = true;
     finding->other_purpose = "to run the tasks as one job";
     finding->other_cure = finding->cure;
     finding->cure = farm_command(facts, out);

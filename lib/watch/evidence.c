@@ -134,6 +134,9 @@ const char *evidence_text(struct arena *arena, const struct finding *finding,
 {
     const bool is_prediction = !finding->result || strstr(finding->result, " would ");
 
+    if (evidence == EVIDENCE_RAN_ALONE && finding->may_be_farm)
+        return "MPI started without a PMI that fits, so the first task ran alone, as will any "
+               "other that starts it";
     if (evidence == EVIDENCE_RAN_ALONE && finding->symptom == SYMPTOM_SINGLETONS)
         return text_format(arena,
                            "MPI started without a PMI that fits, so each of the %" PRIu32

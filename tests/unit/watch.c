@@ -79,6 +79,15 @@ TEST_ROWS(evidence_follows_what_the_process_has_done, observations)
     ck_assert_int_eq(evidence_for(&row->finding, &row->seen), row->expected);
 }
 
+TEST(a_result_speaks_only_for_the_watched_task_where_tasks_may_differ)
+{
+    struct finding finding = ALONE;
+
+    assert_has(evidence_text(test_arena, &finding, EVIDENCE_RAN_ALONE, 2), "each of the 2 tasks");
+    finding.may_be_farm = true;
+    assert_has(evidence_text(test_arena, &finding, EVIDENCE_RAN_ALONE, 2), "the first task ran");
+}
+
 TEST(a_result_says_what_did_happen)
 {
     const struct finding finding = {.result = "it would hang, or it would abort"};
