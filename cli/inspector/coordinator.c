@@ -77,9 +77,10 @@ enum tri coordinator_ask_election(struct arena *arena, const struct work *work,
     return answer ? tri_from(answer == ELECTION_WON) : TRI_UNKNOWN;
 }
 
-void coordinator_relay(struct arena *arena, const struct work *work, const char *lines)
+void coordinator_relay(struct arena *arena, const struct work *work, const char *lines,
+                       bool harms_only_mpi)
 {
-    struct relay_request request = {0};
+    struct relay_request request = {.harms_only_mpi = harms_only_mpi ? 1 : 0};
 
     if (snprintf(request.text, sizeof request.text, "%s", lines) >= (int)sizeof request.text)
         memcpy(request.text + sizeof request.text - sizeof "...\n", "...\n", sizeof "...\n");

@@ -11,6 +11,7 @@ enum tri coordinator_ask_election(struct arena *arena, const struct work *work,
                                   enum election_topic topic);
 
 /* Has srun write the lines to the standard error of the mpirun that has started it. */
-void coordinator_relay(struct arena *arena, const struct work *work, const char *lines);
+void coordinator_relay(struct arena *arena, const struct work *work, const char *lines,
+                       bool harms_only_mpi);
 
 #endif

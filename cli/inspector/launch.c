@@ -48,7 +48,7 @@ static void relay_to_mpirun(struct arena *arena, const struct work *work,
         if (!finding->goes_to_mpirun || finding->action != ACTION_WARN)
             continue;
         message_add(&text, &inspection->policy, inspection->step, finding);
-        coordinator_relay(arena, work, text_string(&text));
+        coordinator_relay(arena, work, text_string(&text), finding->harms_only_mpi);
     }
 }
 

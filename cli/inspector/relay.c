@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "runtime/hidden_mpi.h"
 #include "slurm/relay.h"
 #include "srun_process.h"
 
@@ -13,6 +14,15 @@ struct relay {
     bool is_written;
 };
 
+static bool may_start_mpi(struct arena *arena, uint32_t launcher)
+{
+    const char *directory = srun_process_link(arena, launcher, "cwd");
+
+    return !directory || chdir(directory) != 0 ||
+           mpirun_may_start_mpi(arena, srun_process_list(arena, launcher, "cmdline"),
+                                srun_process_list(arena, launcher, "environ"));
+}
+
 static void copy_text(struct arena *arena, void *context)
 {
     struct relay *relay = context;
@@ -20,6 +30,8 @@ static void copy_text(struct arena *arena, void *context)
     struct relay_request request;
 
     if (!launcher || read(STDIN_FILENO, &request, sizeof request) != sizeof request)
+        return;
+    if (request.harms_only_mpi && !may_start_mpi(arena, launcher))
         return;
 
     const int fd = srun_open_standard_error(arena, launcher);

@@ -84,6 +84,8 @@ struct finding {
     /* The step is that of mpirun's daemons, whose output is thrown away. So srun is asked to write
      * the warning to mpirun's standard error. */
     bool goes_to_mpirun;
+    /* srun is to drop it if mpirun runs a program that can start no MPI. */
+    bool harms_only_mpi;
     /* Not worth a message, since the program may have no use for the fix. */
     bool quiet;
     /* The fix gives the user just what they asked for, so only its absence is worth a message. */

@@ -62,6 +62,7 @@ static void check_tmp_space(const struct facts *facts, struct findings *out)
     finding->symptom = SYMPTOM_FAILURE;
     /* Once a daemon has died, mpirun ends its srun, which is our only way to the user. */
     finding->goes_to_mpirun = is_daemon && is_full;
+    finding->harms_only_mpi = session->free.inodes >= bare_minimum(session).inodes;
     finding->waits_for_evidence = !finding->goes_to_mpirun;
     finding_doubt(finding, doubt_of(session, is_daemon));
 }

@@ -16,7 +16,9 @@ enum {
 
 /* The token is last, so that an srun that knows only refusals cannot take this for one. */
 struct relay_request {
-    char text[RELAY_TEXT_BYTES];
+    char text[RELAY_TEXT_BYTES - 1];
+    /* 1 if the text is of no use where mpirun starts no MPI; else 0. */
+    char harms_only_mpi;
     char token[ELECTION_TOKEN_BYTES];
 };
 

@@ -1,33 +1,9 @@
 /* What is held back at launch, and whether the step is watched. */
 #include "command/command.h"
 #include "output/message.h"
-#include "runtime/files.h"
+#include "runtime/hidden_mpi.h"
 #include "runtime/mpi.h"
 #include "watch/watch.h"
-
-/* A program that has none of these, in any of its files, can become nothing else. */
-static const char *const other_code_calls[] = {
-    "dlopen", "dlmopen", "execve",  "execv",       "execvp",       "execvpe", "execl",
-    "execlp", "execle",  "fexecve", "posix_spawn", "posix_spawnp", "system",  "popen",
-};
-
-static bool may_run_other_code(const struct program *program)
-{
-    const struct closure closure = program->files->closure;
-
-    if (!files_executable(program->files)->interpreter)
-        return true;
-    for (size_t i = 0; i < closure.count; i++)
-        for (size_t j = 0; j < COUNT_OF(other_code_calls); j++)
-            if (object_import(closure.objects[i], other_code_calls[j]))
-                return true;
-    return false;
-}
-
-static bool may_hide_mpi(const struct program *program)
-{
-    return program->unknown || (program_is_serial(program) && may_run_other_code(program));
-}
 
 static bool waits(const struct inspection *inspection, const struct finding *finding, pid_t task)
 {
@@ -89,7 +65,8 @@ struct watch *watch_launch(struct arena *arena, const struct request *request,
         can_learn_more |= take_finding(watch, inspection, inspection->findings.items[i], task);
     watch->follows_task =
         policy->settings->watches && task != 0 && request->step->node_index == 0 &&
-        (can_learn_more || may_hide_mpi(inspection->programs[inspection->program_of[0]].program));
+        (can_learn_more ||
+         program_may_hide_mpi(inspection->programs[inspection->program_of[0]].program));
     if (watch->follows_task || watch->has_open_finding)
         watch->logged = logged_program_of(
             arena, inspection,

@@ -119,6 +119,17 @@ in_batch() {
     is_silent
 }
 
+@test "a program without MPI needs no blocks from its daemon, and draws nothing" {
+    use_up_blocks n2
+    logged "$IN_SCRATCH" salloc -Q -w n2 mpirun.openmpi -n 1 hostname
+    succeeded
+    [ "$output" = n2 ]
+    is_silent
+    logged "$IN_SCRATCH" salloc -Q -w n2 mpirun.openmpi -n 1 "$HELLO"
+    failed
+    was_warned tmp-space
+}
+
 @test "an mpirun that fails with room to spare draws nothing" {
     in_batch 'mpirun.openmpi false'
     failed

@@ -1,5 +1,7 @@
 /* Which directory a launcher would use, and what is said when that is short of space. */
 #include "base/number.h"
+#include "fixtures.h"
+#include "runtime/hidden_mpi.h"
 #include "runtime/session.h"
 #include "scenario.h"
 #include "watch/watch.h"
@@ -72,6 +74,30 @@ TEST_ROWS(only_a_daemon_with_no_space_at_all_is_warned_of_before_it_fails, space
     assert_text(findings.items[0]->title, row->title);
     ck_assert(findings.items[0]->goes_to_mpirun == row->goes_to_mpirun);
     ck_assert(findings.items[0]->waits_for_evidence != row->goes_to_mpirun);
+}
+
+TEST(only_a_known_serial_program_rules_out_that_mpirun_starts_mpi)
+{
+    static const struct {
+        const char *line;
+        bool may_start_mpi;
+    } lines[] = {
+        {"mpirun ./serial", false},
+        {"mpirun -np 2 --map-by node --oversubscribe ./serial -x", false},
+        {"mpirun ./starter", true},
+        {"mpirun ./missing ./serial", true},
+        {"mpirun ./serial : ./starter", true},
+        {"mpirun --wdir elsewhere ./serial", true},
+        {"mpirun -n", true},
+        {"", true},
+    };
+
+    fixtures_make("exe serial\n"
+                  "CODE='int system(const char *); int f(void) { return system(0); }' exe starter");
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        ck_assert_msg(mpirun_may_start_mpi(test_arena, words_of(lines[i].line), words_of("")) ==
+                          lines[i].may_start_mpi,
+                      "%s", lines[i].line);
 }
 
 TEST(the_cure_for_a_full_dev_shm_is_another_directory)
