@@ -95,6 +95,8 @@ struct finding {
     bool waits_for_evidence;
     /* For SYMPTOM_FAILURE: the one exit status that shows it; 0 if any failure does. */
     uint8_t failure_status;
+    /* For SYMPTOM_NO_CONNECTION: the node's ranks connect to each other on purpose. */
+    bool has_local_peers;
     /* The program has no PMI that fits, so if it starts MPI and exits 0, its tasks ran alone. */
     bool lacks_pmi;
     /* The command shows a sign of a farm, so the tasks need not all run this program. */

@@ -38,6 +38,7 @@ static void check_tcp_interface(const struct facts *facts, struct findings *out)
     finding->cure = say(out, "export %s=%s", exclusion.name, quote_word(out->arena, list));
     finding->about_node = true;
     finding->symptom = SYMPTOM_NO_CONNECTION;
+    finding->has_local_peers = facts->transport->tcp_within_node && facts->step->local_tasks > 1;
     /* Each interface is paired with one of the peer's, and one that is left over stays unused. */
     finding->needs_second_node = true;
     finding_doubt(finding, "this does no harm if no other node of the job has such an interface");

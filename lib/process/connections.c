@@ -63,7 +63,7 @@ struct connections connections_parse(struct arena *arena, const char *table,
         const bool is_own =
             strings_has(descriptors, text_format(arena, "socket:[%s]", row.items[COLUMN_INODE]));
         /* A closed connection has no owner. */
-        const bool came_back = state == TCP_TIME_WAIT && stays_on_node &&
+        const bool came_back = state == TCP_TIME_WAIT && stays_on_node && !query.has_local_peers &&
                                closed_for_ms(row.items[COLUMN_TIMER]) <= query.age_ms;
         const bool is_unanswered = is_own && state == TCP_SYN_SENT && !stays_on_node;
 

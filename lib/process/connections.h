@@ -11,6 +11,8 @@ struct connection_query {
     struct strings isolated;
     /* A connection that was closed longer ago than this is another job's. */
     int64_t age_ms;
+    /* The node's ranks connect to each other on purpose. */
+    bool has_local_peers;
 };
 
 struct connections {

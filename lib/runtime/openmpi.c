@@ -390,6 +390,16 @@ static bool is_left_with_tcp(const struct transport_choice *choice)
            !allows_component(arena, program, "btl", "usnic");
 }
 
+/* That BTL is named vader up to version 4, and sm from 5 on. */
+static bool keeps_shared_memory(struct arena *arena, const struct program *program)
+{
+    const char *list = openmpi_parameter(arena, program, "btl").value;
+    const bool vader = list_allows(arena, list, "vader");
+    const bool sm = list_allows(arena, list, "sm");
+
+    return text_starts(list, "^") ? vader && sm : vader || sm;
+}
+
 static void choose_tcp_interfaces(struct transport_choice *choice)
 {
     struct arena *arena = choice->arena;
@@ -397,9 +407,11 @@ static void choose_tcp_interfaces(struct transport_choice *choice)
     const struct parameter exclude = openmpi_parameter(arena, program, "btl_tcp_if_exclude");
 
     /* A list of one's own replaces the default, which keeps it off the loopback interface. */
-    if (!exclude.value && !openmpi_parameter(arena, program, "btl_tcp_if_include").value &&
-        !program->parameters->unsure && is_left_with_tcp(choice))
-        choice->transport.tcp_exclusion = (struct parameter){exclude.name, "127.0.0.1/8"};
+    if (exclude.value || openmpi_parameter(arena, program, "btl_tcp_if_include").value ||
+        program->parameters->unsure || !is_left_with_tcp(choice))
+        return;
+    choice->transport.tcp_exclusion = (struct parameter){exclude.name, "127.0.0.1/8"};
+    choice->transport.tcp_within_node = !keeps_shared_memory(arena, program);
 }
 
 /* The PML with the highest priority wins: ucx on Mellanox, then cm with an MTL, then ob1. */

@@ -49,6 +49,8 @@ struct transport {
     /* If the MPI will send over every TCP interface that is up: the setting that lists those to
      * leave out, and what that list must always hold. Otherwise the name is NULL. */
     struct parameter tcp_exclusion;
+    /* It will then use TCP between the ranks of one node too, in place of shared memory. */
+    bool tcp_within_node;
 
     /* What uses verbs, such as "UCX"; and the setting that forces it. Either may be NULL. */
     const char *verbs_user;

@@ -54,12 +54,15 @@ static bool is_for_another_watcher(const struct examination *examination,
            !examination->launcher.node_has_first_rank;
 }
 
-static void keep_isolated_addresses(struct subject *subject,
-                                    const struct isolated_interfaces *isolated)
+static void keep_connection_query(struct subject *subject, const struct finding *finding,
+                                  const struct isolated_interfaces *isolated)
 {
+    struct connection_query *query = &subject->connection_query;
+
     for (size_t i = 0; i < isolated->count; i++)
-        strings_add(subject->arena, &subject->isolated_addresses,
+        strings_add(subject->arena, &query->isolated,
                     text_copy(subject->arena, isolated->items[i].address));
+    query->has_local_peers = finding->has_local_peers;
 }
 
 static void keep_findings(const struct examination *examination)
@@ -75,7 +78,7 @@ static void keep_findings(const struct examination *examination)
         if (finding->symptom == SYMPTOM_SHARED_CPUS)
             examination->subject->local_ranks = examination->launcher.local_ranks;
         if (finding->symptom == SYMPTOM_NO_CONNECTION)
-            keep_isolated_addresses(examination->subject, inspection->node->isolated);
+            keep_connection_query(examination->subject, finding, inspection->node->isolated);
         warnings_add(&examination->subject->suspicions,
                      &(struct warning){*finding,
                                        .is_for_user = policy_prints(policy) &&
@@ -252,10 +255,11 @@ static void observe_cpus(struct arena *arena, struct subject *subject, int64_t n
 static void observe_connections(struct arena *arena, struct subject *subject)
 {
     struct observation *seen = &subject->seen;
-    const struct connections now = connections_read(
-        arena, subject->process.pid,
-        (struct connection_query){subject->isolated_addresses, seen->watched_ms + FOUND_WITHIN_MS});
 
+    subject->connection_query.age_ms = seen->watched_ms + FOUND_WITHIN_MS;
+
+    const struct connections now =
+        connections_read(arena, subject->process.pid, subject->connection_query);
     /* A process that has ended can no longer be read, which tells nothing. */
     if (process_has_ended(subject->pidfd))
         return;
@@ -278,7 +282,7 @@ static void observe(struct arena *arena, struct subject *subject, int64_t now)
         seen->watched_ms = (now - subject->found_us) / 1000;
         seen->started_ms = seen->progress == MPI_STARTED ? (now - subject->started_us) / 1000 : 0;
         subject->ended_us = now;
-        if (seen->progress == MPI_STARTED && subject->isolated_addresses.count > 0)
+        if (seen->progress == MPI_STARTED && subject->connection_query.isolated.count > 0)
             observe_connections(arena, subject);
     }
     /* An unknown status is asked for again, since the kernel tells it only once it is collected. */

@@ -31,8 +31,8 @@ struct subject {
      * and since when those have shared CPUs. Else 0. */
     uint32_t local_ranks;
     int64_t shared_cpus_us;
-    /* If it is suspected of SYMPTOM_NO_CONNECTION: the node's addresses that reach no other. */
-    struct strings isolated_addresses;
+    /* It names addresses only if the process is suspected of SYMPTOM_NO_CONNECTION. */
+    struct connection_query connection_query;
 };
 
 /* What is known of a process when it is found. */

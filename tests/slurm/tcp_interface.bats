@@ -103,9 +103,11 @@ stopped_at() {
     is_silent
 }
 
-@test "docker0 on mpirun's node alone does no harm, and draws nothing" {
+@test "under mpirun, docker0 on one node alone does no harm, and draws nothing" {
     add_docker0 n1
     runs_quietly 2 salloc -Q -w n1,n2 mpirun.openmpi "$EXCHANGE"
+    # Here the ranks of n1 do reach each other through docker0.
+    runs_quietly 4 salloc -Q -w n1,n2 --ntasks-per-node=2 mpirun.openmpi --mca btl self,tcp "$EXCHANGE"
 }
 
 @test "ranks that mpirun's daemons start on three nodes are warned of once" {

@@ -123,6 +123,15 @@ static const struct {
     {""},
 };
 
+TEST(a_connection_between_ranks_of_one_node_has_not_gone_astray)
+{
+    const struct connection_query query = {words_of("172.17.0.1"), 1000, .has_local_peers = true};
+
+    ck_assert(!connections_parse(test_arena, SOCKET(TO_OWN_BRIDGE, "06", "1770", "0"), words_of(""),
+                                 query)
+                   .went_astray);
+}
+
 TEST_ROWS(the_table_of_sockets_shows_where_a_ranks_connections_went, tables)
 {
     const struct connections found =
