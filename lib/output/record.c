@@ -70,24 +70,30 @@ static void note_coverage(const struct inspection *inspection, struct logged_pro
     }
 }
 
+/* "./a.out" means nothing in a log. */
+static const char *logged_name(struct arena *arena, const struct program *program)
+{
+    const char *path = program->command->path;
+
+    if (!path)
+        return program_name(program);
+    return path[0] == '/' ? path : path_real(arena, path);
+}
+
 struct logged_program logged_program_of(struct arena *arena, const struct inspection *inspection,
                                         const struct finding *finding)
 {
     const struct strings argv = inspection->step->argv;
-    const struct program *program =
-        inspection->program_count > 0 ? inspection->programs[finding ? finding->program : 0].program
-                                      : NULL;
     const char *name = argv.count > 0 ? argv.items[0] : NULL;
+    struct logged_program logged = {0};
 
-    if (program)
-        name = program_name(program);
-    /* "./a.out" means nothing in a log. */
-    if (program && program->command->path)
-        name = program->command->path[0] == '/' ? program->command->path
-                                                : path_real(arena, program->command->path);
-
-    struct logged_program logged = {name ? text_copy(arena, name) : NULL,
-                                    program ? program_runtime(arena, program) : NULL};
+    if (inspection->program_count > 0) {
+        const struct program *program =
+            inspection->programs[finding ? finding->program : 0].program;
+        name = logged_name(arena, program);
+        logged.runtime = program_runtime(arena, program);
+    }
+    logged.path = name ? text_copy(arena, name) : NULL;
     note_coverage(inspection, &logged);
     return logged;
 }

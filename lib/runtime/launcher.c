@@ -101,7 +101,7 @@ struct launcher launcher_of_self(struct arena *arena, const char *path, struct s
 {
     struct launcher launcher = {launcher_runtime(path_base(path)), path, .is_self = true};
 
-    for (size_t i = 1; i < srun_argv.count; i++) {
+    for (size_t i = 1; i < srun_argv.count && launcher.runtime; i++) {
         if (!text_among(path_base(srun_argv.items[i]), launcher.runtime->daemons))
             continue;
         const char *daemon = find_on_path(arena, srun_argv.items[i], srun_env);

@@ -285,7 +285,8 @@ static void apply(struct scenario *scenario, const char *word, const char *value
     } else if (text_is(word, "reads-mvp")) {
         scenario->mpi.features = words_of("MVP_ENABLE_AFFINITY");
     } else if (text_is(word, "version")) {
-        scenario->mpi.name = text_format(test_arena, "%s %s", scenario->mpi.runtime->name, value);
+        const struct runtime *runtime = scenario->mpi.runtime;
+        scenario->mpi.name = text_format(test_arena, "%s %s", runtime ? runtime->name : "", value);
     } else if (text_is(word, "launcher-cpus")) {
         struct launcher *launcher = arena_alloc(test_arena, sizeof *launcher);
         *launcher = (struct launcher){&mpich_runtime, "/bin/hydra_pmi_proxy", .ranks = 4,

@@ -31,7 +31,8 @@ void fuzz(struct arena *arena, const struct input *input)
     const struct strings values = strings_fields(arena, input->text, "|");
     struct program *program = program_new(arena);
 
-    *program->command = (struct command){"app", .env = strings_from(values, COUNT_OF(files))};
+    *program->command =
+        (struct command){.name = "app", .env = strings_from(values, COUNT_OF(files))};
     *program->mpi = (struct mpi){&mpich_runtime, "MPICH", .initialised = true, .links_ofi = true};
     *program->libraries = (struct libraries){.psm2_user = "app", .nccl = true};
     program->gasnet->conduit = "IBV";
