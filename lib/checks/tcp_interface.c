@@ -56,8 +56,9 @@ const struct check tcp_interface_check = {
             "the node's own containers or virtual machines (docker0, virbr0), a link with no "
             "carrier, or the USB link to a management controller.",
     .action = "It warns once for the step. Under srun, it does so only if two nodes have such an "
-              "interface, since one alone does no harm. Under mpirun it cannot compare the nodes, "
-              "so one is enough: it warns if the first node has such an interface.",
+              "interface, since one alone does no harm. Behind mpirun or a script it sees only "
+              "the first node. There it waits until a connection has gone astray, or until a rank "
+              "has failed or has run for 8 seconds with no connection to another node.",
     .cure = "Add the interface to Open MPI's btl_tcp_if_exclude. The message gives the command.",
     .evidence = "This was tested with real Open MPI 3.1, 4.1 and 5.0 between network namespaces. "
                 "The USB link was tested on a constructed node.",

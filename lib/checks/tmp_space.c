@@ -77,8 +77,8 @@ const struct check tmp_space_check = {
             "that directory has almost no space or no inodes left. hpccheck does not see quotas. "
             "Ranks that srun starts itself do not need the directory, and get no message.",
     .action = "It explains the failure after mpirun has failed. If a daemon starts on a node where "
-              "the directory is full, it warns at once, even though a program that uses no MPI "
-              "might still run. It never deletes a file.",
+              "the directory is full, it warns at once, unless mpirun's command line shows a "
+              "program that cannot start MPI. It never deletes a file.",
     .cure = "Free some space in that directory, or point TMPDIR (or the variable that the message "
             "names) at another.",
     .evidence = "This was tested with real Open MPI 3.1, 4.1 and 5.0 on a small tmpfs.",

@@ -4,6 +4,7 @@
 # The MPIs are real, except the one on the constructed adapters.
 
 load helpers
+load pmi
 load watcher
 
 PATH=$HPCCHECK_PREFIX/bin:$PATH
@@ -46,6 +47,8 @@ workload() {
 }
 
 setup_file() {
+    # The workload has the failures of Debian 12's builds.
+    need_openmpi_4
     LAB_NODES=3 LAB_MEMLOCK=65536:65536 cluster_start MpiDefault=none
     install -d -o labuser "$RESULTS"
     cd "$RESULTS" || return
