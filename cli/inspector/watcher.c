@@ -13,17 +13,21 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "watch/current_command.h"
 #include "watch/exit_cases.h"
 
 /* A look that takes this long is stuck on a file system, and SIGALRM ends the watcher. */
 enum {
-    STUCK_SECONDS = 20
+    STUCK_SECONDS = 20,
+    /* With longer waits than this, a program that aborts can fall between two looks. */
+    SLOW_WAIT_US = 15000,
 };
 
 struct round {
     struct watcher *watcher;
     bool task_has_ended;
     struct look look;
+    struct current_command command;
     /* What the exit report was last written from. */
     uint64_t reported_state;
 };
@@ -116,13 +120,16 @@ static void look(struct arena *arena, void *context)
     round->reported_state = exit_cases_state(watch);
 }
 
-/* Returns early when the task or a subject ends, and then whether it was the task. */
-static bool wait_for(const struct watcher *watcher, int64_t deadline)
+/* Returns early when the task, its current command or a subject ends, and then whether it was the
+ * task. */
+static bool wait_for(const struct round *round, int64_t deadline)
 {
+    const struct watcher *watcher = round->watcher;
     const struct subjects *subjects = &watcher->watch->subjects;
     const struct timespec left = clock_left(deadline);
-    struct pollfd ends[1 + MAX_SUBJECTS] = {{watcher->task_pidfd, POLLIN}};
-    nfds_t count = 1;
+    struct pollfd ends[2 + MAX_SUBJECTS] = {{watcher->task_pidfd, POLLIN},
+                                            {round->command.pidfd, POLLIN}};
+    nfds_t count = 2;
 
     for (size_t i = 0; i < subjects->count; i++)
         if (subjects->items[i]->seen.fate == FATE_RUNNING)
@@ -154,18 +161,20 @@ static void follow_task(struct round *round)
 
     while (wait >= 0 && !is_done(watcher->watch)) {
         alarm(0);
-        round->task_has_ended = wait_for(watcher, clock_us() + wait);
+        round->task_has_ended = wait_for(round, clock_us() + wait);
         /* Slurm is about to look for what is left of the step, so a short one ends at once. */
         if (round->task_has_ended && watcher->watch->subjects.count == 0)
             return;
         alarm(STUCK_SECONDS);
-        round->look = (struct look){0};
+        round->look = (struct look){.found_news = current_command_take_end(&round->command)};
         if (!arena_run(look, round) || round->task_has_ended)
             return;
         round->look.ended = clock_us();
         round->look.cpu_time = cpu_time_us() - cpu_before;
         cpu_before += round->look.cpu_time;
         wait = pace_wait(&pace, &round->look);
+        if (wait > SLOW_WAIT_US)
+            current_command_update(&round->command, &watcher->watch->subjects.tree);
     }
 }
 
@@ -179,7 +188,8 @@ static void give_up(struct arena *arena, void *context)
 
 void watcher_run(struct watcher *watcher)
 {
-    struct round round = {watcher, .reported_state = exit_cases_state(watcher->watch)};
+    struct round round = {watcher, .command.pidfd = -1,
+                          .reported_state = exit_cases_state(watcher->watch)};
 
     /* The reply's pipe and the request. Their numbers stay taken, like that of standard error. */
     dup2(STDERR_FILENO, STDIN_FILENO);

@@ -9,7 +9,9 @@ enum {
     LATE_DIVISOR = 300,
     /* The steady rate of CPU use: one part in this many, or 1.5 ms a second. */
     CPU_DIVISOR = 667,
-    /* For the quick looks of the first second, and for reading processes. */
+    /* While processes keep changing, the credit may raise that to 1.9 ms a second. */
+    BUSY_CPU_DIVISOR = 520,
+    /* For the quick looks after each piece of news, and for reading processes. */
     CREDIT_US = 50000,
     QUICK_LOOKS_US = 1000000,
     /* Python may take half a second to load an MPI, and then use it for only 40 ms. */
@@ -47,7 +49,8 @@ int64_t pace_wait(struct pace *pace, const struct look *look)
     int64_t wait = larger(smaller(age / EARLY_DIVISOR, EARLY_WAIT_US), age / LATE_DIVISOR);
     if (look->has_suspect && age < SUSPECT_LOOKS_US)
         wait = smaller(wait, SUSPECT_WAIT_US);
-    else if (!look->read_processes && age > QUICK_LOOKS_US)
-        wait = larger(wait, look->cpu_time * CPU_DIVISOR);
+    else if (age > QUICK_LOOKS_US)
+        wait =
+            larger(wait, look->cpu_time * (look->read_processes ? BUSY_CPU_DIVISOR : CPU_DIVISOR));
     return larger(larger(wait, SHORTEST_WAIT_US), -pace->credit * CPU_DIVISOR);
 }

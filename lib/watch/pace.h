@@ -11,7 +11,7 @@
 /* All times are in microseconds, in clock_us()'s terms. */
 struct pace {
     int64_t started;
-    /* When a launcher or an MPI program was last found, which may soon start or fail. */
+    /* When a launcher or an MPI program was last found, or a script went on to its next command. */
     int64_t last_news;
     int64_t last_look;
     /* The CPU time that may still be spent beyond the steady rate. It can be negative. */

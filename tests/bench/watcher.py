@@ -32,6 +32,8 @@ SIGHTINGS = {
     "MPICH singletons that end at once, after 3 s": f"sleep 3; {APP} init",
     "MPICH singletons that live 300 ms, after 3 s": f"sleep 3; {APP} init sleep 300",
     "Open MPI 4 that aborts, after 3 s": f"sleep 3; {ABORTS} init",
+    "The same, after 3 s of short commands": "for i in {1..150}; do sleep 0.02; done; "
+    f"{ABORTS} init",
 }
 
 

@@ -115,6 +115,14 @@ setup_file() {
     is_silent
 }
 
+@test "so is an abort that comes after the script has waited for something else" {
+    need_openmpi_4
+    script late 'sleep 1.5' app-openmpi
+    launch srun -n2 ./late
+    failed
+    was_warned pmi-mismatch
+}
+
 @test "a program that would abort, but ends before MPI_Init, gets no message" {
     need_openmpi_4
     script run 'app-openmpi sleep 200'
