@@ -104,7 +104,7 @@ setup_file() {
 @test "an abort behind a shell is explained after the runtime's own text" {
     need_openmpi_4
     need_pmix
-    launch srun -n2 bash -c "cd /; $WATCH/app-openmpi; exit \$?"
+    launch_until_seen srun -n2 bash -c "cd /; $WATCH/app-openmpi; exit \$?"
     failed
     was_warned pmi-mismatch
     says 'needs --mpi=pmix' 'the program failed'
@@ -118,7 +118,7 @@ setup_file() {
 @test "so is an abort that comes after the script has waited for something else" {
     need_openmpi_4
     script late 'sleep 1.5' app-openmpi
-    launch srun -n2 ./late
+    launch_until_seen srun -n2 ./late
     failed
     was_warned pmi-mismatch
 }
