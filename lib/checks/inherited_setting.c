@@ -95,7 +95,8 @@ const struct check inherited_setting_check = {
         "sbatch, and so does not pass on the PATH or LD_LIBRARY_PATH that the program needs.\n"
         "In the second, this job was submitted from another job or step, and srun fails on the CPU "
         "binding, distribution, task count, memory or GPUs that it inherited from there. Or srun "
-        "fails because two variables of its own job conflict.\n"
+        "fails because two variables of its own job conflict, or because it asks for more CPUs "
+        "than that job has.\n"
         "In the third, srun runs inside a step, and waits for the resources that this very step "
         "holds. That also happens to the srun that is run to serve MPI_Comm_spawn.",
     .action =
@@ -107,7 +108,8 @@ const struct check inherited_setting_check = {
         "waited for a second while no other step of the job runs. Those warnings are not logged.",
     .cure = "For a lost path, export SLURM_EXPORT_ENV=ALL in the batch script. For inherited or "
             "conflicting variables, unset those that the message names, or give srun the option "
-            "that it shows. Give an srun inside a step --overlap. For MPI_Comm_spawn, export "
+            "that it shows. For a job that is too small, ask sbatch or salloc for more. Give an "
+            "srun inside a step --overlap. For MPI_Comm_spawn, export "
             "SLURM_OVERLAP=1.",
     .evidence = "This was tested with real Slurm.",
 };

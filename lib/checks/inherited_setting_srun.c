@@ -268,6 +268,37 @@ static void check_task_count(const struct inheritance *from)
                   tasks, cpus, text_plural(cpus)));
 }
 
+/* 0 if it is not typed, or is no plain number. */
+static uint32_t typed_number(const struct inheritance *from, const struct srun_option *option)
+{
+    return number32_or(srunline_value(&from->srun->line, option), 0);
+}
+
+/* Outside a job the same command would have got its CPUs, and Slurm's error gives no numbers. */
+static void check_own_size(const struct inheritance *from)
+{
+    struct findings *out = from->out;
+    const uint32_t typed_tasks = typed_number(from, &task_count[0]);
+    const uint32_t each = typed_number(from, &task_cpus[0]);
+    const uint32_t tasks =
+        typed_tasks ? typed_tasks : number32_or(value_of(from, "SLURM_NTASKS"), 1);
+    const uint64_t cpus = tasks * number_max(each, 1);
+
+    if (out->count > 0 || (!typed_tasks && !each) || from->srun->line.components != 1 ||
+        job_cpus(from) == 0 || cpus <= job_cpus(from) || value_of(from, "SLURM_OVERCOMMIT") ||
+        srunline_value(&from->srun->line, &task_count[1]))
+        return;
+
+    struct finding *finding =
+        finding_add(out, ACTION_WARN, "srun inherited job %s, which is too small for this step",
+                    value_of(from, "SLURM_JOB_ID"));
+    finding->found = say(out, "the step asks for %" PRIu64 " CPUs, and the job has %" PRIu32, cpus,
+                         job_cpus(from));
+    finding->result = "inside a job, srun can use only what the job was given";
+    finding->cure = say(out, "give sbatch or salloc --ntasks=%" PRIu32 "%s", tasks,
+                        each > 1 ? say(out, " --cpus-per-task=%" PRIu32, each) : "");
+}
+
 static bool inherits_gpus(const struct inheritance *from, const char *name)
 {
     return inherits(from, name) &&
@@ -395,4 +426,6 @@ void check_inherited_setting_of_srun(const struct srun_facts *srun, struct findi
         check_own_cpus_agree(&from);
         check_own_tasks_per_gpu(&from);
     }
+    if (srun->trouble == SRUN_NO_STEP)
+        check_own_size(&from);
 }

@@ -160,6 +160,9 @@ static size_t match_option(const struct srunline *line, size_t at, const struct 
         attached = word[length] ? word + length + 1 : NULL;
     else if (option->letter && *letter == option->letter)
         attached = letter[1] ? letter + 1 : NULL;
+    else if (option->letter && word[0] == '-' &&
+             memchr(word, option->letter, (size_t)(letter - word)))
+        attached = "";
     else
         return 0;
     if (attached || !option->takes_value || at + 1 == line->words.count) {

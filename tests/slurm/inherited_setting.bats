@@ -103,6 +103,20 @@ is_explained() {
     says 'srun asked for 2 tasks, and this job has 1 CPU' 'inherited from job'
 }
 
+@test "a step asks for more CPUs than its job has (astroautomata/PySR 891)" {
+    launch_without_plugin salloc -Q -n1 srun -n4 true
+    says 'More processors requested than permitted'
+    launch salloc -Q -n1 srun -n4 true
+    was_warned inherited-setting
+    says 'the step asks for 4 CPUs, and the job has 1'
+    launch salloc -Q "$(cure | grep -o -e '--.*')" srun -n4 true
+    succeeded
+    is_silent
+    launch salloc -Q -n1 srun --overcommit -n4 true
+    succeeded
+    is_silent
+}
+
 @test "a job keeps the memory of the one that submits it" {
     is_explained 'salloc --mem=500' '' : 'srun true' 'are mutually exclusive'
     [ "$(cure)" = 'unset SLURM_MEM_PER_NODE' ]
@@ -158,9 +172,9 @@ is_explained() {
 
 @test "a job that inherits and works, or fails for a reason of its own, hears nothing" {
     batch 'srun -n2 -N1 --cpu-bind=cores' '-n2 -N1' 'srun env | grep HPCCHECK; srun false; srun --bogus true
-        srun -n9 true; srun --gpus=1 true; srun --cpu-bind=map_cpu:5 true; srun sh -c "exit 192"; srun true'
+        srun -N2 true; srun --gpus=1 true; srun --cpu-bind=map_cpu:5 true; srun sh -c "exit 192"; srun true'
     succeeded
-    says 'More processors' 'Invalid generic resource' 'CPU binding outside'
+    says 'Only allocated 1 nodes' 'Invalid generic resource' 'CPU binding outside'
     is_silent
     [ -z "$output" ]
 }

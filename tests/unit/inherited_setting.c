@@ -9,6 +9,7 @@
 #define MASK "SLURM_CPU_BIND=quiet,mask_cpu:0x3 "
 #define BOUND MASK "SLURM_CPU_BIND_LIST=0x3 "
 #define FOUR "SLURM_NTASKS=4 "
+#define ASK "give sbatch or salloc --ntasks="
 
 static const struct {
     enum srun_trouble trouble;
@@ -30,15 +31,20 @@ static const struct {
      "unset SLURM_NTASKS SLURM_CPU_BIND"},
     {SRUN_NO_STEP, "srun app", "SLURM_NTASKS_PER_NODE=2", FOUR "SLURM_JOB_CPUS_PER_NODE=1(x2)",
      "unset SLURM_NTASKS SLURM_NTASKS_PER_NODE"},
-    {SRUN_NO_STEP, "srun -c9 app", FOUR, "SLURM_JOB_CPUS_PER_NODE=2(x2)", NULL},
-    {SRUN_NO_STEP, "srun -ln9 app", FOUR, "SLURM_JOB_CPUS_PER_NODE=1", NULL},
+    {SRUN_NO_STEP, "srun -c9 app", FOUR, "SLURM_JOB_CPUS_PER_NODE=2(x2)",
+     ASK "4 --cpus-per-task=9"},
+    {SRUN_NO_STEP, "srun -n4 app", NULL, "SLURM_JOB_CPUS_PER_NODE=2(x2)", NULL},
+    {SRUN_NO_STEP, "srun -O -n9 app", NULL, "SLURM_JOB_CPUS_PER_NODE=2(x2)", NULL},
+    {SRUN_NO_STEP, "srun -n9 app : app", NULL, "SLURM_JOB_CPUS_PER_NODE=2(x2)", NULL},
+    {SRUN_NO_STEP, "srun app -n9", NULL, "SLURM_JOB_CPUS_PER_NODE=2(x2)", NULL},
+    {SRUN_NO_STEP, "srun -ln9 app", FOUR, "SLURM_JOB_CPUS_PER_NODE=1", ASK "9"},
     {SRUN_NO_STEP, "srun --jobid=3 app", FOUR, "SLURM_JOB_CPUS_PER_NODE=1", NULL},
     {SRUN_NO_STEP, "srun app", "", FOUR "SLURM_JOB_CPUS_PER_NODE=1", NULL},
     {SRUN_NO_STEP, "srun app", FOUR, "SLURM_JOB_CPUS_PER_NODE=x", NULL},
     {SRUN_NO_STEP, "srun app", "SLURM_TRES_PER_TASK=cpu=2", FOUR "SLURM_JOB_CPUS_PER_NODE=4",
      "unset SLURM_TRES_PER_TASK"},
     {SRUN_NO_STEP, "srun -n9 app", "SLURM_TRES_PER_TASK=cpu=2", FOUR "SLURM_JOB_CPUS_PER_NODE=4",
-     NULL},
+     ASK "9"},
 
     {SRUN_BAD_OPTIONS, "srun app", "SLURM_MEM_PER_CPU=1", "SLURM_MEM_PER_GPU=1",
      "unset SLURM_MEM_PER_CPU"},
