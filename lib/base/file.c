@@ -128,6 +128,13 @@ bool file_map(struct arena *arena, const char *path, struct file *file)
     return file->size == 0 || handle->mapping;
 }
 
+void file_drop_pages(const char *bytes, size_t size)
+{
+    const size_t into_page = (uintptr_t)bytes % (size_t)sysconf(_SC_PAGESIZE);
+
+    madvise((char *)bytes - into_page, into_page + size, MADV_DONTNEED);
+}
+
 bool file_exists(const char *path)
 {
     return access(path, F_OK) == 0;

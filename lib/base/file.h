@@ -32,6 +32,14 @@ bool file_read_start(struct arena *arena, const char *path, size_t limit, struct
 /* Maps the file until the arena is freed. If it shrinks meanwhile, reading raises SIGBUS. */
 bool file_map(struct arena *arena, const char *path, struct file *file);
 
+/* A long search through such a mapping drops each window of this size once it has read it, so that
+ * the file's size does not become our resident size. */
+enum {
+    FILE_WINDOW_BYTES = 128 * 1024
+};
+/* The bytes must come from file_map(). They stay readable. */
+void file_drop_pages(const char *bytes, size_t size);
+
 /* The text of a file of at most `limit` bytes, or NULL. */
 const char *file_text(struct arena *arena, const char *path, size_t limit);
 

@@ -18,6 +18,7 @@ struct link {
     struct object object;
     struct link *parent;
     unsigned depth;
+    struct span bytes;
     const char *identity;
     bool in_closure;
     bool has_paths;
@@ -225,14 +226,14 @@ static struct link *open_link(struct loader *loader, const char *path, bool sear
 
     link = arena_alloc(arena, sizeof *link);
     link->object.path = path;
+    link->bytes = (struct span){file.bytes, file.size};
     link->identity = identity;
     link->object.from_system =
         strings_has(loader->platform.default_directories, path_directory(arena, path));
 
-    const struct span bytes = {file.bytes, file.size};
-    const enum object_status status = object_parse(arena, bytes, &link->object);
+    const enum object_status status = object_parse(arena, link->bytes, &link->object);
     if (searching)
-        return is_usable_library(loader, &link->object, bytes, status) ? link : NULL;
+        return is_usable_library(loader, &link->object, link->bytes, status) ? link : NULL;
     if (status != OBJECT_OK)
         note_unusable(loader, path, status);
     return status == OBJECT_OK ? link : NULL;
@@ -410,6 +411,8 @@ void loader_assume(struct loader *loader, const char *path)
     loader->problem = NULL;
     if (!link)
         return;
+    /* Little of it is read again, and a process may have hundreds of libraries. */
+    file_drop_pages(link->bytes.bytes, link->bytes.size);
     index_put(loader->files, link->identity, link);
     index_put(loader->names, link->object.soname ? link->object.soname : path_base(path), link);
 }

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/bounds.h"
+#include "base/file.h"
+#include "base/number.h"
 
 /* An MPI library has megabytes of constants, and memmem() would read them once for each of some
  * forty marks. Instead we sample PIECE_BYTES bytes at every STRIDE bytes. Wherever a mark stands,
@@ -85,15 +87,30 @@ static void compare_marks(struct marks *marks, struct span bytes, size_t at)
     }
 }
 
-void marks_scan(struct marks *marks, struct span bytes)
+/* Takes the samples that start from `from` up to `to`. A mark may reach beyond those. */
+static void sample(struct marks *marks, struct span bytes, size_t from, size_t to)
 {
     const uint16_t *first = marks->set->first;
 
-    if (bytes.size > MAX_SECTION_BYTES)
-        return;
-    for (size_t at = 0; at + PIECE_BYTES <= bytes.size; at += STRIDE)
+    for (size_t at = from; at < to && at + PIECE_BYTES <= bytes.size; at += STRIDE)
         if (first[hash_of(piece_at(bytes.bytes + at))] > 0)
             compare_marks(marks, bytes, at);
+}
+
+void marks_scan(struct marks *marks, struct span bytes)
+{
+    if (bytes.size <= MAX_SECTION_BYTES)
+        sample(marks, bytes, 0, bytes.size);
+}
+
+void marks_scan_mapped(struct marks *marks, struct span bytes)
+{
+    if (bytes.size > MAX_SECTION_BYTES)
+        return;
+    for (size_t from = 0; from < bytes.size; from += FILE_WINDOW_BYTES) {
+        sample(marks, bytes, from, from + FILE_WINDOW_BYTES);
+        file_drop_pages(bytes.bytes + from, number_min(bytes.size - from, FILE_WINDOW_BYTES));
+    }
 }
 
 struct span marks_find(const struct marks *marks, const char *mark)

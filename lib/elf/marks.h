@@ -21,6 +21,8 @@ struct marks marks_new(struct arena *arena, const struct mark_set *set);
 
 /* Adds what is in `bytes`. */
 void marks_scan(struct marks *marks, struct span bytes);
+/* The same for bytes from file_map(), of which it keeps few in memory. */
+void marks_scan_mapped(struct marks *marks, struct span bytes);
 
 /* From the mark's first occurrence to the end of its section; empty if there is none. */
 struct span marks_find(const struct marks *marks, const char *mark);

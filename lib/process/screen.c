@@ -1,8 +1,6 @@
 #include "process/screen.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/bounds.h"
 #include "base/file.h"
@@ -13,9 +11,8 @@
 
 /* No MPI has less code. An interpreter may have hundreds of modules that do. */
 #define SMALLEST_MPI_BYTES (256 * KIB)
-/* How much of an executable's constants is searched, and how much is in our memory at a time. */
+/* How much of an executable's constants is searched. */
 #define MAX_SEARCHED_BYTES (16 * MIB)
-#define WINDOW_BYTES (256 * KIB)
 
 enum file_kind {
     FILE_UNREAD,
@@ -39,15 +36,14 @@ struct screen screen_new(struct arena *arena)
 /* `constants` lie in a mapping of a file, so the pages that have been searched can be dropped. */
 static bool holds_text(struct span constants, const char *text)
 {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
     const size_t size = number_min(constants.size, MAX_SEARCHED_BYTES);
 
-    for (size_t at = 0; at < size; at += WINDOW_BYTES) {
+    for (size_t at = 0; at < size; at += FILE_WINDOW_BYTES) {
         const char *window = constants.bytes + at;
-        const size_t length = number_min(size - at, WINDOW_BYTES + strlen(text));
+        const size_t length = number_min(size - at, FILE_WINDOW_BYTES + strlen(text));
         if (memmem(window, length, text, strlen(text)))
             return true;
-        madvise((char *)window - (uintptr_t)window % page, length, MADV_DONTNEED);
+        file_drop_pages(window, length);
     }
     return false;
 }

@@ -157,12 +157,12 @@ static bool describe_holder(struct arena *arena, struct program *program,
     struct gasnet *gasnet = program->gasnet;
 
     if (is_library)
-        marks_scan(&found, object_section(object, ".data"));
+        marks_scan_mapped(&found, object_section(object, ".data"));
     gasnet->conduit =
         mark_word(arena, marks_find(&found, marks[CONDUIT_NAME]), strlen(marks[CONDUIT_NAME]));
     if (gasnet->conduit && is_library) {
         gasnet->doubt = text_format(arena, "only its library %s holds GASNet", object->path);
-        marks_scan(&found, object_section(object, ".rodata"));
+        marks_scan_mapped(&found, object_section(object, ".rodata"));
     }
     if (!gasnet->conduit && object != files->mpi && imports_as_psm_conduit(object)) {
         gasnet->conduit = "PSM";

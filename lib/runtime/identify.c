@@ -54,7 +54,7 @@ static const char *scan_executable(struct arena *arena, struct program_files *fi
         if (sections[i].size > MAX_SECTION_BYTES)
             return text_format(arena, "%s has a section past the limit of %s", executable->path,
                                size_text(arena, MAX_SECTION_BYTES));
-        marks_scan(marks, sections[i]);
+        marks_scan_mapped(marks, sections[i]);
     }
     if (marks_have(marks, own_mark))
         *marks = marks_new(arena, marks->set);

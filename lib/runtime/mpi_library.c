@@ -69,7 +69,7 @@ static bool examine(struct arena *arena, const struct program_files *files,
 {
     *candidate = (struct candidate){library, marks_new(arena, files->executable_marks.set)};
     if (!has_conclusive_symbol(library))
-        marks_scan(&candidate->marks, object_section(library, ".rodata"));
+        marks_scan_mapped(&candidate->marks, object_section(library, ".rodata"));
     candidate->runtime = match(library, &candidate->marks);
     return candidate->runtime != NULL;
 }

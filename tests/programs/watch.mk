@@ -5,7 +5,7 @@ WATCH_SOURCE := $(SOURCE)watch
 $(shell mkdir -p watch)
 
 PROGRAMS += $(foreach kind,app library,watch/$(kind)-mpich watch/$(kind)-openmpi)
-PROGRAMS += watch/asan watch/jemalloc watch/static watch/unruly
+PROGRAMS += watch/asan watch/jemalloc watch/static watch/unruly watch/large
 
 watch/app-%: $(WATCH_SOURCE)/app.c
 	mpicc.$* $(CFLAGS) -o $@ $<
@@ -17,6 +17,8 @@ watch/asan: $(WATCH_SOURCE)/app.c
 	mpicc.mpich $(CFLAGS) -fsanitize=address -o $@ $<
 watch/jemalloc: $(WATCH_SOURCE)/app.c
 	mpicc.mpich $(CFLAGS) -o $@ $< -Wl,--no-as-needed -l:libjemalloc.so.2
+watch/large: $(WATCH_SOURCE)/app.c $(WATCH_SOURCE)/constants.c
+	mpicc.mpich $(CFLAGS) -o $@ $^
 watch/static: $(WATCH_SOURCE)/app.c
 	$(PMI_STATIC)
 watch/unruly: $(WATCH_SOURCE)/unruly.c

@@ -23,6 +23,11 @@ cpu_ms_of() {
     awk '{ print int($1 / 1e6) }' "/proc/$1/schedstat"
 }
 
+# kib_of PID FIELD
+kib_of() {
+    awk -v field="$2:" '$1 == field { print $2 }' "/proc/$1/status"
+}
+
 @test "it is no child of the task, is in another process group, and holds none of its descriptors" {
     launch srun -n1 "$WATCH/unruly" reap
     [ "$output" = 'done' ]
@@ -77,12 +82,22 @@ cpu_ms_of() {
         # shellcheck disable=SC2086  # two words
         start_watched srun -n1 "$WATCH/unruly" $shape 4000
         sleep 2.5
-        echo "$shape: $(cpu_ms_of "$watcher") ms, $(grep VmHWM "/proc/$watcher/status")"
+        echo "$shape: $(cpu_ms_of "$watcher") ms, $(kib_of "$watcher" VmHWM) KiB"
         [ "$(cpu_ms_of "$watcher")" -le 150 ]
-        [ "$(awk '$1 == "VmHWM:" { print $2 }' "/proc/$watcher/status")" -le 4096 ]
+        [ "$(kib_of "$watcher" VmHWM)" -le 4096 ]
         wait "$step"
         [[ $(<out) = 'done' && ! -s err ]]
     done
+}
+
+@test "a program's 32 MiB of constants do not become its resident memory" {
+    start_watched srun -n2 bash -c ". /dev/null; $WATCH/large sleep 3000"
+    sleep 2
+    grep -E 'VmHWM|VmRSS' "/proc/$watcher/status"
+    # A kernel that caches a file in pieces of 2 MiB maps a whole piece at a touch.
+    [ "$(kib_of "$watcher" VmHWM)" -le 16384 ]
+    [ "$(kib_of "$watcher" VmRSS)" -le 4096 ]
+    wait "$step"
 }
 
 @test "what slurmstepd reads back is checked: a task that rewrites it gets plain, bounded lines" {

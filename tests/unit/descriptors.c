@@ -1,4 +1,5 @@
 /* What every check's and every runtime's descriptor must have. */
+#include "base/file.h"
 #include "checks/check.h"
 #include "elf/marks.h"
 #include "runtime/runtime.h"
@@ -33,5 +34,24 @@ TEST_TIMES(every_mark_is_found_wherever_it_stands, 4)
         ck_assert(!marks_have(&marks, mark));
         marks_scan(&marks, (struct span){bytes, strlen(bytes)});
         ck_assert_ptr_eq(marks_find(&marks, mark).bytes, bytes + round);
+    }
+}
+
+TEST(a_mark_is_found_across_the_windows_of_a_mapped_file)
+{
+    const struct strings wanted = runtime_marks(test_arena);
+    const char *mark = wanted.items[0];
+
+    for (size_t before = 0; before <= strlen(mark); before++) {
+        const size_t at = FILE_WINDOW_BYTES - before;
+        const char *path = text_format(test_arena, "constants-%zu", before);
+        struct marks marks = marks_new(test_arena, mark_set_new(test_arena, wanted));
+        struct file file;
+
+        put_file(path, text_format(test_arena, "%s%s", repeated("-", at), mark));
+        ck_assert(file_map(test_arena, path, &file));
+        marks_scan_mapped(&marks, (struct span){file.bytes, file.size});
+        ck_assert_ptr_eq(marks_find(&marks, mark).bytes, file.bytes + at);
+        ck_assert_mem_eq(file.bytes + at, mark, strlen(mark));
     }
 }
