@@ -15,11 +15,11 @@ setup() {
     hello=$PROGRAMS/hello-openmpi
 }
 
-# MPI_Init has Slurm kill the step. Now and then that overtakes the tasks' own exit, and a message
-# that waits for their status is lost.
-fails_by_itself() {
+# MPI_Init has Slurm kill the step. Now and then the first task to end is one that was killed, and a
+# message that waits for the tasks' own status is lost. Only such a launch is tried again.
+message_outlasts_the_kill() {
     launch "$@"
-    says 'Exited with exit code'
+    [[ $stderr == *hpccheck:* || $stderr != *Killed* ]]
 }
 
 # is_explained STATUS [NAME=VALUE...]: and then cured.
@@ -28,7 +28,7 @@ is_explained() {
     shift
     launch_without_plugin "$@" "${task[@]}"
     failed
-    eventually 20 fails_by_itself "$@" "${task[@]}"
+    eventually 30 message_outlasts_the_kill "$@" "${task[@]}"
     says "MPI_Init fails, with status $expected"
     was_warned fabric-absent
     message=$stderr

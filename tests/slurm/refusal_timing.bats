@@ -73,12 +73,19 @@ bare_submit_host() {
 
 # heterogeneous_steps_end TYPE
 heterogeneous_steps_end() {
+    local parts
     new_job jobs deaf@2 deaf "$(misfit "$1")"
-    new_job parts "$(misfit "$1")" deaf deaf@2
     start_job jobs '-w n1,n2 : -w n3' "srun --mpi=$1 --het-group=0,1 ./app"
-    start_job parts '-w n[1-3]' "srun --mpi=$1 -N1 -n1 ./app : -N2 -n2 ./app"
+    # Under pmi2, srun's threads for the components of one job race for a socket. Now and then that
+    # fails the launch, with or without hpccheck.
+    for parts in parts-{1..4}; do
+        new_job "$parts" "$(misfit "$1")" deaf deaf@2
+        start_job "$parts" '-w n[1-3]' "srun --mpi=$1 -N1 -n1 ./app : -N2 -n2 ./app"
+        eventually 70 test -e "$parts/next"
+        grep -q 'Failed to create tree socket' "$parts/output" || break
+    done
     was_ended jobs n3
-    was_ended parts n1
+    was_ended "$parts" n1
 }
 
 @test "a heterogeneous step ends whichever component is late, under pmi2" {

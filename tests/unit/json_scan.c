@@ -106,13 +106,13 @@ struct readings {
     bool are_equal;
 };
 
-/* The text starts with "{". */
-static struct readings read_with_both(const char *text, size_t length)
+/* The text starts with "{". The flags are for json-c. */
+static struct readings read_with_both(const char *text, size_t length, int flags)
 {
     struct json_tokener *tokener = json_tokener_new();
     bool failed = false;
 
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+    json_tokener_set_flags(tokener, flags);
 
     struct json_object *expected = json_tokener_parse_ex(tokener, text, (int)length);
     struct json_object *found = tree_of((struct scanned){SCANNED_OBJECT, text, length}, &failed);
@@ -133,12 +133,13 @@ static struct text random_object(uint64_t *state)
     return text;
 }
 
+/* Not strictly, since json-c 0.18 then rejects every byte above ASCII. */
 static bool whole_and_cut(uint64_t *state)
 {
     const struct text text = random_object(state);
-    const struct readings whole = read_with_both(text.data, text.length);
+    const struct readings whole = read_with_both(text.data, text.length, 0);
     const size_t length = 1 + random_below(state, text.length - 1);
-    const struct readings cut = read_with_both(text.data, length);
+    const struct readings cut = read_with_both(text.data, length, 0);
 
     ck_assert_msg(whole.json_c_accepts && whole.scanner_accepts && whole.are_equal, "%s",
                   text.data);
@@ -159,7 +160,7 @@ static bool damaged(uint64_t *state)
     text.data[1 + random_below(state, text.length - 1)] =
         *random_choice(state, "\"|\\|{|}|[|]|,|:|1| ");
 
-    const struct readings both = read_with_both(text.data, text.length);
+    const struct readings both = read_with_both(text.data, text.length, JSON_TOKENER_STRICT);
     ck_assert_msg(!both.json_c_accepts || (both.scanner_accepts && both.are_equal), "%s",
                   text.data);
     return both.json_c_accepts;
