@@ -106,6 +106,7 @@ hangs_without_plugin() {
 
 # On hardware, 64 KiB keeps UCX from creating its queues. Soft-RoCE's queues are not locked memory,
 # so here an impossible length does.
+# bats test_tags=slow
 @test "at 64 KiB, Open MPI without its queues runs over TCP with a warning, unless that is excluded" {
     local no_queues=("${ON_VERBS[@]}" UCX_IB_RX_QUEUE_LEN=10000000)
     local job=("${TWO_NODES[@]}" "$PROGRAMS/hello-openmpi") how
@@ -125,6 +126,7 @@ hangs_without_plugin() {
     says 'refused [memlock-hard]'
 }
 
+# bats test_tags=slow
 @test "forced RC is refused below its pool of 38 MiB, and above that only by the site's floor" {
     local job=("${ON_VERBS[@]}" "${TWO_NODES[@]}" --hpccheck=dry-run "$PROGRAMS/hello-openmpi")
     node_memlock $((37 * MIB)) n1 n2
@@ -141,6 +143,7 @@ hangs_without_plugin() {
     says 'refused [memlock-hard]'
 }
 
+# bats test_tags=slow
 @test "forced RC runs at the default floor of 64 MiB" {
     node_memlock $((64 * MIB)) n1 n2
     launch "${ON_VERBS[@]}" "${TWO_NODES[@]}" "$PROGRAMS/hello-openmpi"
@@ -158,6 +161,7 @@ runs_with_a_warning() {
     says 'warning [memlock-hard]'
 }
 
+# bats test_tags=slow
 @test "forced verbs runs below that pool with UD alone, or with fewer buffers" {
     node_memlock $((32 * MIB)) n1 n2
     runs_with_a_warning UCX_TLS=ud_verbs,self
@@ -256,6 +260,7 @@ runs_with_a_warning() {
     prints 'rdma.max is used up'
 }
 
+# bats test_tags=slow
 @test "Soft-RoCE renamed mlx4_0 is not taken for mlx4" {
     # The real adapter beside a stand-in for the parameters of an mlx4 driver with a tiny table.
     local root=$LAB/renamed parameters=$LAB/renamed/sys/module/mlx4_core/parameters
@@ -280,6 +285,7 @@ runs_with_a_warning() {
     says '[registration-headroom]' log_num_mtt
 }
 
+# bats test_tags=slow
 @test "one node's low hard limit hangs the whole step without the plugin" {
     node_memlock $((64 * KIB)) n2
     hangs_without_plugin "$PROGRAMS/guest-stubborn"

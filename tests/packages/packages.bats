@@ -55,9 +55,12 @@ mismatch_is_refused_and_cured() {
 @test "make distcheck passes" {
     unpack
     ./configure
+    # One suite shows that the tarball's tests build and run.
+    [ -z "${BRIEF-}" ] || export CK_RUN_SUITE=descriptors
     make -s -j"$(nproc)" distcheck VERBOSE=1 DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
 }
 
+# bats test_tags=slow
 @test "--with-slurm and --without-psm2 take effect, and make install stays below the prefix" {
     local slurm=$BATS_TEST_TMPDIR/other-slurm stage=$BATS_TEST_TMPDIR/stage
     unpack
@@ -96,7 +99,7 @@ mismatch_is_refused_and_cured() {
 
 @test "the deb builds, is tied to this Slurm, and has no lintian error" {
     local deb
-    # distcheck has run the unit tests.
+    # The suite `unit` runs those tests.
     deb=$(DEB_BUILD_OPTIONS=nocheck "$CLONE/scripts/package" deb "$OUTPUT")
     [[ $deb = *"+slurm${SLURM}_"* ]]
     run -0 dpkg-deb -f "$deb" Depends
@@ -142,6 +145,7 @@ mismatch_is_refused_and_cured() {
     [ -z "$(find "$root/usr" -name '*hpccheck*' ! -path "$root$CLONE_IN_ROOT")" ]
 }
 
+# bats test_tags=slow
 @test "an install from the tarball needs no autotools, and refuses a real mismatch" {
     local line
     rm -f "$ROOTS/$ROOT"/etc/slurm/plugstack.conf.d/*

@@ -100,17 +100,23 @@ try_builds() {
 }
 
 @test "conda-forge's Open MPI" {
-    try_builds '^conda openmpi'
+    try_builds '^conda openmpi-[45]'
 }
 
 @test "conda-forge's MPICH and MVAPICH" {
-    try_builds '^conda (mpich|mvapich)'
+    try_builds '^conda (mpich-[35]|mvapich)'
 }
 
 @test "conda-forge's Intel MPI" {
-    try_builds '^conda impi'
+    try_builds '^conda impi_rt-2021.17'
+}
+
+# bats test_tags=slow
+@test "conda-forge's other releases of those" {
+    try_builds '^conda (openmpi-3|mpich-4|impi_rt-2021.13)'
 }
 
 @test "the tests above leave out no build" {
-    [ "$(builds .)" = "$(builds '^(debian|conda) (openmpi|mpich)|^conda (mvapich|impi)')" ]
+    local conda='openmpi-[345]|mpich-[345]|mvapich|impi_rt-2021.1[37]'
+    [ "$(builds .)" = "$(builds "^debian (openmpi|mpich)|^conda ($conda)")" ]
 }

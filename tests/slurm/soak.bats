@@ -1,12 +1,13 @@
 #!/usr/bin/env bats
 # Many steps of every kind, eight at a time: each ends as it should, and nothing is left over.
-# 200 of them, or 2,000 under scripts/test --full.
+# 200 of them, or 2,000 under scripts/test --full without --brief.
 
 load helpers
 
 export LAB_CPUS=32
 WORKERS=8
-STEPS=$((${CONDA_BUILDS:+1800} + 200))
+STEPS=200
+[[ -z ${CONDA_BUILDS-} || -n ${BRIEF-} ]] || STEPS=2000
 # One round. The slow kinds are the rare ones.
 KINDS=(serial healthy fixed refused warned serial healthy fixed refused warned real-mpi
     serial healthy fixed refused warned serial healthy fixed refused warned serial healthy fixed
