@@ -59,8 +59,10 @@ static void explain(struct arena *arena, void *context)
 
     /* Slurm adds the last newline. */
     const char *message = plan_part(plan, PLAN_MESSAGES);
-    if (*message)
-        slurm_spank_log("%.*s", (int)strlen(message) - text_ends(message, "\n"), message);
+    if (!*message)
+        return;
+    slurm_spank_log("%.*s", (int)strlen(message) - text_ends(message, "\n"), message);
+    output_give_head_start();
 }
 
 /* The inspector judges what counts as full. With half of it free, there is no need to ask. */

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "pause.h"
 #include "site_file.h"
 
 enum {
@@ -23,6 +24,7 @@ enum {
     SYSLOG_PATIENCE_US = 50000,
     /* A full pipe or a stopped terminal holds up a write to standard error for this long. */
     PRINT_PATIENCE_MS = 1000,
+    HEAD_START_MS = 200,
     /* A node has at most three records for a step, but a task can forge more. */
     MAX_PENDING_RECORDS = 8,
     /* slurmstepd copies what it prints to slurmd's log. */
@@ -125,6 +127,11 @@ bool output_is_plain_line(const char *line)
     return true;
 }
 
+void output_give_head_start(void)
+{
+    pause_ms(HEAD_START_MS);
+}
+
 /* Slurm waits up to 5 s for each line if the user's standard error is full. */
 void output_print_as_root(struct arena *arena, const char *text)
 {
@@ -134,6 +141,8 @@ void output_print_as_root(struct arena *arena, const char *text)
     for (size_t i = 0; i < lines.count && i < MAX_LINES_AS_ROOT && clock_us() < deadline; i++)
         if (output_is_plain_line(lines.items[i]))
             slurm_spank_log("%s", lines.items[i]);
+    if (*text)
+        output_give_head_start();
 }
 
 static bool looks_like_record(const char *line)
