@@ -24,6 +24,7 @@ enum {
     SYSLOG_PATIENCE_US = 50000,
     /* A full pipe or a stopped terminal holds up a write to standard error for this long. */
     PRINT_PATIENCE_MS = 1000,
+    /* For a message to reach srun on a busy machine. See output_give_head_start(). */
     HEAD_START_MS = 200,
     /* A node has at most three records for a step, but a task can forge more. */
     MAX_PENDING_RECORDS = 8,
