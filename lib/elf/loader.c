@@ -411,10 +411,10 @@ void loader_assume(struct loader *loader, const char *path)
     loader->problem = NULL;
     if (!link)
         return;
-    /* Little of it is read again, and a process may have hundreds of libraries. */
-    file_drop_pages(link->bytes.bytes, link->bytes.size);
     index_put(loader->files, link->identity, link);
     index_put(loader->names, link->object.soname ? link->object.soname : path_base(path), link);
+    /* Little of it is read again, and a process may have hundreds of libraries. */
+    file_drop_pages(link->bytes.bytes, link->bytes.size);
 }
 
 const char *loader_run(struct loader *loader, const char *path)

@@ -9,11 +9,15 @@
 /* An MPI library has megabytes of constants, and memmem() would read them once for each of some
  * forty marks. Instead we sample PIECE_BYTES bytes at every STRIDE bytes. Wherever a mark stands,
  * one sample is among its last STRIDE pieces. The last pieces are used because marks share their
- * beginnings with many other strings. */
+ * beginnings with many other strings.
+ *
+ * Nearly all samples are no piece, so a filter dismisses them a block at a time. */
 enum {
     PIECE_BYTES = 4,
     STRIDE = 3,
-    HASH_BITS = 13,
+    BLOCK_BYTES = 8 * STRIDE,
+    FILTER_BITS = 15,
+    CHAIN_BITS = 8,
     MAX_WORD_BYTES = 64,
 };
 
@@ -21,15 +25,17 @@ struct piece {
     uint32_t value;
     size_t mark;
     size_t offset;
-    /* The next piece with the same hash, counted from one; 0 if there is none. */
+    /* The next piece with the same short hash, counted from one; 0 if there is none. */
     uint16_t next;
 };
 
 struct mark_set {
     struct strings marks;
     struct piece *pieces;
-    /* For each hash, its first piece, counted from one. */
-    uint16_t first[1 << HASH_BITS];
+    /* For each short hash, its first piece, counted from one. */
+    uint16_t first[1 << CHAIN_BITS];
+    /* For each long hash, whether any piece has it. */
+    bool filter[1 << FILTER_BITS];
 };
 
 static uint32_t piece_at(const char *at)
@@ -41,9 +47,9 @@ static uint32_t piece_at(const char *at)
 }
 
 /* Knuth's multiplicative hash. */
-static uint32_t hash_of(uint32_t piece)
+static uint32_t hash_of(uint32_t piece, unsigned bits)
 {
-    return piece * 2654435761U >> (32 - HASH_BITS);
+    return piece * 2654435761U >> (32 - bits);
 }
 
 const struct mark_set *mark_set_new(struct arena *arena, struct strings strings)
@@ -57,8 +63,10 @@ const struct mark_set *mark_set_new(struct arena *arena, struct strings strings)
         for (size_t back = 0; back < STRIDE; back++) {
             const size_t offset = strlen(strings.items[i]) - PIECE_BYTES - back;
             const uint32_t value = piece_at(strings.items[i] + offset);
-            set->pieces[count++] = (struct piece){value, i, offset, set->first[hash_of(value)]};
-            set->first[hash_of(value)] = count;
+            uint16_t *first = &set->first[hash_of(value, CHAIN_BITS)];
+            set->pieces[count++] = (struct piece){value, i, offset, *first};
+            *first = count;
+            set->filter[hash_of(value, FILTER_BITS)] = true;
         }
     }
     return set;
@@ -75,7 +83,7 @@ static void compare_marks(struct marks *marks, struct span bytes, size_t at)
     const struct mark_set *set = marks->set;
     const uint32_t value = piece_at(bytes.bytes + at);
 
-    for (uint16_t i = set->first[hash_of(value)]; i > 0; i = set->pieces[i - 1].next) {
+    for (uint16_t i = set->first[hash_of(value, CHAIN_BITS)]; i > 0; i = set->pieces[i - 1].next) {
         const struct piece *piece = &set->pieces[i - 1];
         const char *mark = set->marks.items[piece->mark];
         if (piece->value != value || at < piece->offset || marks->found[piece->mark].bytes)
@@ -87,14 +95,36 @@ static void compare_marks(struct marks *marks, struct span bytes, size_t at)
     }
 }
 
+static bool may_be_piece(const struct mark_set *set, const char *at)
+{
+    return set->filter[hash_of(piece_at(at), FILTER_BITS)];
+}
+
+/* Unrolled, this has no branch that the processor could mispredict. */
+static bool block_may_hold_piece(const struct mark_set *set, const char *block)
+{
+    bool may = false;
+
+#pragma GCC unroll 8
+    for (size_t at = 0; at < BLOCK_BYTES; at += STRIDE)
+        may |= may_be_piece(set, block + at);
+    return may;
+}
+
 /* Takes the samples that start from `from` up to `to`. A mark may reach beyond those. */
 static void sample(struct marks *marks, struct span bytes, size_t from, size_t to)
 {
-    const uint16_t *first = marks->set->first;
+    const struct mark_set *set = marks->set;
+    const size_t end = bytes.size < PIECE_BYTES ? 0 : number_min(to, bytes.size - PIECE_BYTES + 1);
 
-    for (size_t at = from; at < to && at + PIECE_BYTES <= bytes.size; at += STRIDE)
-        if (first[hash_of(piece_at(bytes.bytes + at))] > 0)
-            compare_marks(marks, bytes, at);
+    for (size_t block = from; block < end; block += BLOCK_BYTES) {
+        const size_t block_end = block + BLOCK_BYTES;
+        if (block_end <= end && !block_may_hold_piece(set, bytes.bytes + block))
+            continue;
+        for (size_t at = block; at < block_end && at < end; at += STRIDE)
+            if (may_be_piece(set, bytes.bytes + at))
+                compare_marks(marks, bytes, at);
+    }
 }
 
 void marks_scan(struct marks *marks, struct span bytes)

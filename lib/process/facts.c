@@ -11,6 +11,7 @@
 #include "runtime/identify.h"
 #include "runtime/mpi.h"
 #include "runtime/mpi_library.h"
+#include "runtime/pmi.h"
 
 static uint64_t limit_bytes(rlim_t limit)
 {
@@ -122,4 +123,18 @@ struct program *snapshot_launcher(struct arena *rooted, const struct snapshot *s
     program->command->unknown_kind = UNKNOWN_LAUNCHER;
     program->unknown = text_format(rooted, "%s is a launcher", program_name(program));
     return program;
+}
+
+bool snapshot_has_pmi_library(struct arena *rooted, const struct snapshot *snapshot,
+                              const struct program *program)
+{
+    const struct program_files *files = program->files;
+
+    for (size_t i = 0; i < snapshot->files.count; i++) {
+        const char *path = root_own_path(rooted, snapshot->files.items[i].path);
+        const struct object *library = loader_peek(files->loader, files_executable(files), path);
+        if (library && pmi_is_library(library))
+            return true;
+    }
+    return false;
 }

@@ -104,6 +104,8 @@ enum maps_status maps_read(struct arena *arena, pid_t pid, struct code_files *fi
     *stream = fopen(process_path(arena, pid, "maps"), "re");
     if (!*stream)
         return MAPS_UNREADABLE;
+    /* By default it would take a system call for each kilobyte. */
+    (void)setvbuf(*stream, arena_alloc(arena, BUFSIZ), _IOFBF, BUFSIZ);
 
     const enum maps_status status = maps_parse(arena, *stream, files);
     close_stream(stream);

@@ -14,13 +14,6 @@
 /* How much of an executable's constants is searched. */
 #define MAX_SEARCHED_BYTES (16 * MIB)
 
-enum file_kind {
-    FILE_UNREAD,
-    FILE_PLAIN,
-    FILE_MPI,
-    FILE_PMI,
-};
-
 struct examination {
     pid_t pid;
     const struct code_file *file;
@@ -101,19 +94,17 @@ static enum file_kind kind_of(struct screen *screen, struct examination examinat
     return examination.kind;
 }
 
-struct screening screen_files(struct screen *screen, pid_t pid, const char *executable,
-                              struct code_files files)
+/* Libraries are mapped downwards, so going backwards meets the executable's own ones first. */
+size_t screen_count(struct screen *screen, const struct screened_process *process,
+                    enum file_kind kind, size_t at_most)
 {
-    struct screening screening = {0};
+    size_t count = 0;
 
-    for (size_t i = 0; i < files.count; i++) {
-        const struct code_file *file = &files.items[i];
-        if (!is_worth_reading(file))
-            continue;
-        const enum file_kind kind =
-            kind_of(screen, (struct examination){pid, file, text_is(file->path, executable)});
-        screening.mpi_files += kind == FILE_MPI;
-        screening.has_pmi_library |= kind == FILE_PMI;
+    for (size_t i = process->files.count; i-- > 0 && count < at_most;) {
+        const struct code_file *file = &process->files.items[i];
+        const struct examination examination = {process->pid, file,
+                                                text_is(file->path, process->executable)};
+        count += is_worth_reading(file) && kind_of(screen, examination) == kind;
     }
-    return screening;
+    return count;
 }

@@ -12,16 +12,25 @@ struct screen {
     size_t count;
 };
 
-struct screening {
-    /* How many of the files may hold an MPI. */
-    size_t mpi_files;
-    bool has_pmi_library;
+enum file_kind {
+    FILE_UNREAD,
+    FILE_PLAIN,
+    /* It may hold an MPI. */
+    FILE_MPI,
+    FILE_PMI,
+};
+
+struct screened_process {
+    pid_t pid;
+    /* As /proc/PID/exe shows it. */
+    const char *executable;
+    struct code_files files;
 };
 
 struct screen screen_new(struct arena *arena);
 
-/* `executable` is the path that /proc/PID/exe shows. */
-struct screening screen_files(struct screen *screen, pid_t pid, const char *executable,
-                              struct code_files files);
+/* How many of its files are of that kind. No more are read once `at_most` have been found. */
+size_t screen_count(struct screen *screen, const struct screened_process *process,
+                    enum file_kind kind, size_t at_most);
 
 #endif

@@ -83,26 +83,29 @@ static bool read_mappings(struct arena *arena, struct search_state *state, struc
     if (status != MAPS_READ)
         return false;
 
-    const struct screening screening =
-        screen_files(&state->subjects->screen, pid, executable, files);
+    struct screen *screen = &state->subjects->screen;
+    const struct screened_process process = {pid, executable, files};
     if (own && text_is(own->executable, executable) && start_sign_holds(&own->sign, files)) {
-        own->seen.has_loaded_pmi |= screening.has_pmi_library;
+        if (own->seen.may_load_pmi && screen_count(screen, &process, FILE_PMI, 1) > 0)
+            own->seen.has_loaded_pmi = true;
         return true;
     }
     /* It has become another program. */
     if (own)
         subject_clear(own);
-    if (screening.mpi_files == 0 || screening.mpi_files == entry->rejected_mpi_files)
+
+    const size_t mpi_files =
+        screen_count(screen, &process, FILE_MPI, entry->rejected_mpi_files + 1);
+    if (mpi_files == 0 || mpi_files == entry->rejected_mpi_files)
         return true;
 
     const enum discovery_result result =
         follow(state, (struct discovery){.process = entry->process,
                                          .executable = executable,
                                          .files = files,
-                                         .launcher = entry->launcher,
-                                         .has_pmi_library = screening.has_pmi_library});
+                                         .launcher = entry->launcher});
     if (result == DISCOVERY_REJECTED)
-        entry->rejected_mpi_files = screening.mpi_files;
+        entry->rejected_mpi_files = screen_count(screen, &process, FILE_MPI, files.count);
     return result != DISCOVERY_UNREADABLE;
 }
 

@@ -99,7 +99,9 @@ static void describe_mpi(const struct examination *examination, struct subject *
     subject->seen.may_load_pmi =
         mpi->runtime->pmi_library_variable &&
         (mpi->pmi_loader.named == LIBRARY_UNSET || mpi->pmi_loader.named == LIBRARY_MISSING);
-    subject->seen.has_loaded_pmi = examination->discovery->has_pmi_library;
+    subject->seen.has_loaded_pmi =
+        subject->seen.may_load_pmi &&
+        snapshot_has_pmi_library(examination->rooted, &examination->snapshot, program);
     subject->must_carry_message = subject->launcher &&
                                   launcher->runtime->launch.discards_daemon_output &&
                                   launcher_is_daemon(path_base(launcher->path)) &&

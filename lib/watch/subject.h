@@ -42,7 +42,6 @@ struct discovery {
     struct process process;
     const char *executable;
     struct code_files files;
-    bool has_pmi_library;
     /* For a rank, its nearest launcher; else 0. */
     pid_t launcher;
     /* The process is itself a launcher. It has started this srun, unless that is 0. */
