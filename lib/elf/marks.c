@@ -18,6 +18,8 @@ enum {
     BLOCK_BYTES = 8 * STRIDE,
     FILTER_BITS = 15,
     CHAIN_BITS = 8,
+    /* A processor does not fetch ahead by itself across the end of a page. */
+    PREFETCH_BYTES = 2048,
     MAX_WORD_BYTES = 64,
 };
 
@@ -119,6 +121,7 @@ static void sample(struct marks *marks, struct span bytes, size_t from, size_t t
 
     for (size_t block = from; block < end; block += BLOCK_BYTES) {
         const size_t block_end = block + BLOCK_BYTES;
+        __builtin_prefetch(bytes.bytes + number_min(block + PREFETCH_BYTES, end));
         if (block_end <= end && !block_may_hold_piece(set, bytes.bytes + block))
             continue;
         for (size_t at = block; at < block_end && at < end; at += STRIDE)

@@ -14,6 +14,13 @@
 /* How much of an executable's constants is searched. */
 #define MAX_SEARCHED_BYTES (16 * MIB)
 
+/* Why a file is worth reading, from the best reason down. */
+enum promise {
+    PROMISE_BY_NAME,
+    PROMISE_BY_SIZE,
+    PROMISE_NONE,
+};
+
 struct examination {
     pid_t pid;
     const struct code_file *file;
@@ -67,12 +74,14 @@ static void examine(struct arena *arena, void *context)
         examination->kind = FILE_PMI;
 }
 
-/* A name proves nothing, but it can make a small file worth reading. */
-static bool is_worth_reading(const struct code_file *file)
+/* A name proves nothing, but it decides what is read first, and whether a small file is read. */
+static enum promise promise_of(const struct code_file *file)
 {
     const char *name = path_base(file->path);
 
-    return file->code_bytes >= SMALLEST_MPI_BYTES || strstr(name, "mpi") || strstr(name, "pmi");
+    if (strstr(name, "mpi") || strstr(name, "pmi"))
+        return PROMISE_BY_NAME;
+    return file->code_bytes >= SMALLEST_MPI_BYTES ? PROMISE_BY_SIZE : PROMISE_NONE;
 }
 
 static enum file_kind kind_of(struct screen *screen, struct examination examination)
@@ -94,17 +103,19 @@ static enum file_kind kind_of(struct screen *screen, struct examination examinat
     return examination.kind;
 }
 
-/* Libraries are mapped downwards, so going backwards meets the executable's own ones first. */
 size_t screen_count(struct screen *screen, const struct screened_process *process,
                     enum file_kind kind, size_t at_most)
 {
     size_t count = 0;
 
-    for (size_t i = process->files.count; i-- > 0 && count < at_most;) {
-        const struct code_file *file = &process->files.items[i];
-        const struct examination examination = {process->pid, file,
-                                                text_is(file->path, process->executable)};
-        count += is_worth_reading(file) && kind_of(screen, examination) == kind;
+    for (enum promise promise = PROMISE_BY_NAME; promise < PROMISE_NONE; promise++) {
+        /* Backwards, since the executable comes first and is the dearest to read. */
+        for (size_t i = process->files.count; i-- > 0 && count < at_most;) {
+            const struct code_file *file = &process->files.items[i];
+            const struct examination examination = {process->pid, file,
+                                                    text_is(file->path, process->executable)};
+            count += promise_of(file) == promise && kind_of(screen, examination) == kind;
+        }
     }
     return count;
 }

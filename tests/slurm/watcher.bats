@@ -188,6 +188,26 @@ setup_file() {
     runs_quietly 2 "${build_env[@]}" srun -n2 ./run
 }
 
+@test "Intel MPI that names its PMI library itself is left alone, however late it is first seen" {
+    local own='set I_MPI_PMI_LIBRARY=libpmi.so init sleep 1000' watcher
+    use_build 'impi_rt-2021.17'
+    script run "conda-${root##*/} sleep 200 $own"
+    runs_quietly 2 "${build_env[@]}" srun -n2 ./run
+
+    script run 'until [ -e go ]; do sleep 0.05; done' "conda-${root##*/} $own"
+    as_user "${build_env[@]}" srun -n2 ./run >out 2>err &
+    eventually 20 a_watcher_runs
+    # It must have sent its plan by then.
+    sleep 0.5
+    watcher=$(watchers)
+    kill -STOP "$watcher"
+    touch go
+    eventually 20 grep -q 'rank 0 of 2' out
+    kill -CONT "$watcher"
+    wait $!
+    [ ! -s err ]
+}
+
 @test "the site's mode, exemptions and skips apply, and watch=no starts no watcher" {
     local settings
     script run 'app-mpich init sleep 300'

@@ -37,6 +37,22 @@ TEST_TIMES(every_mark_is_found_wherever_it_stands, 4)
     }
 }
 
+TEST_TIMES(every_mark_is_found_amid_other_constants, 50)
+{
+    const struct strings wanted = runtime_marks(test_arena);
+    const struct mark_set *set = mark_set_new(test_arena, wanted);
+
+    for (size_t i = 0; i < wanted.count; i++) {
+        const char *mark = wanted.items[i];
+        const char *bytes =
+            text_format(test_arena, "%s%s%s", repeated("-", round), mark, repeated("-", 50));
+        struct marks marks = marks_new(test_arena, set);
+
+        marks_scan(&marks, (struct span){bytes, strlen(bytes)});
+        ck_assert_ptr_eq(marks_find(&marks, mark).bytes, bytes + round);
+    }
+}
+
 TEST(a_mark_is_found_across_the_windows_of_a_mapped_file)
 {
     const struct strings wanted = runtime_marks(test_arena);

@@ -4,7 +4,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
+#include "base/number.h"
+#include "fixtures.h"
 #include "process/maps.h"
+#include "process/screen.h"
 #include "process/tree.h"
 #include "unit.h"
 
@@ -96,4 +100,28 @@ TEST(a_walk_stops_at_its_limit_and_remembers_what_it_has_visited)
     for (size_t i = 0; i < COUNT_OF(children); i++)
         kill(children[i], SIGKILL);
     ck_assert_uint_eq(visits, MAX_PROCESSES);
+}
+
+static struct code_file mapped(const char *name, uint64_t code_bytes)
+{
+    return (struct code_file){path_real(test_arena, name), name, .code_bytes = code_bytes};
+}
+
+TEST(screening_reads_the_likeliest_file_first_and_no_more_than_it_must)
+{
+    fixtures_make("CODE='void MPI_Init(void) {}' lib libmpi.so\n"
+                  "CODE='void MPI_Init(void) {}' lib librenamed.so\n"
+                  "CODE='void PMI2_Init(void) {}' lib libpmi2.so\n"
+                  "lib libplain.so");
+
+    struct code_file files[] = {mapped("librenamed.so", MIB), mapped("libpmi2.so", KIB),
+                                mapped("libmpi.so", KIB), mapped("libplain.so", MIB)};
+    const struct screened_process process = {getpid(), "/app", {files, COUNT_OF(files)}};
+    struct screen screen = screen_new(test_arena);
+
+    ck_assert_uint_eq(screen_count(&screen, &process, FILE_MPI, 1), 1);
+    ck_assert_uint_eq(screen.count, 1);
+    ck_assert_uint_eq(screen_count(&screen, &process, FILE_MPI, COUNT_OF(files)), 2);
+    ck_assert_uint_eq(screen_count(&screen, &process, FILE_PMI, COUNT_OF(files)), 1);
+    ck_assert_uint_eq(screen.count, COUNT_OF(files));
 }

@@ -2,6 +2,7 @@
  * "rank R of N", and lives for a second.
  *   init       starts MPI and prints that line
  *   sleep MS
+ *   set NAME=VALUE
  *   exit N     ends with that status, after MPI_Finalize if it has started MPI
  *   lock       mlockall(), which touches every page */
 #include <mpi.h>
@@ -38,6 +39,8 @@ int main(int argc, char **argv)
             start();
         else if (strcmp(argv[i], "sleep") == 0)
             usleep((useconds_t)number * 1000);
+        else if (strcmp(argv[i], "set") == 0 && i + 1 < argc)
+            putenv(argv[i + 1]);
         else if (strcmp(argv[i], "exit") == 0)
             status = (int)number;
         else if (strcmp(argv[i], "lock") == 0 && mlockall(MCL_CURRENT) != 0)
