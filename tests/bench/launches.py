@@ -36,12 +36,14 @@ class Case:
 TRUE = Path("/bin/true")
 HIDDEN_TRUE = LAB / "home" / "hidden-true"
 HIDDEN_MPICH = LAB / "home" / "hidden-mpich"
+HIDDEN_APP = LAB / "home" / "hidden-app"
 CASES = [
     Case("`true`, 1 task", "-n1", TRUE),
     Case("The same, with no file to read", "-n1 --hpccheck=program=/none", TRUE),
     Case("`true`, 32 tasks", "-N1 -n32", TRUE),
     Case("Watched: a script, 1 task", "-n1", HIDDEN_TRUE),
     Case("Watched: MPICH behind a script, 2 tasks", "-N1 -n2 --mpi=pmi2", HIDDEN_MPICH),
+    Case("Watched: the same, running for a second", "-N1 -n2 --mpi=pmi2", HIDDEN_APP),
     Case("Open MPI, 2 tasks", "-N1 -n2 --mpi=pmix", PROGRAMS / "hello-openmpi"),
     Case("MPICH, 2 tasks", "-N1 -n2 --mpi=pmi2", PROGRAMS / "hello-mpich"),
     Case("MPICH with a 51 MB libmpi, 2 tasks", "-N1 -n2 --mpi=pmi2", PROGRAMS / "bench-large-mpi"),
@@ -217,6 +219,7 @@ def main() -> None:
 
     write_hiding_script(HIDDEN_TRUE, TRUE)
     write_hiding_script(HIDDEN_MPICH, PROGRAMS / "hello-mpich")
+    write_hiding_script(HIDDEN_APP, PROGRAMS / "watch" / "app-mpich")
     if arguments.beside:
         columns = ("This / without (95% interval)", "Other / without", "This / other")
     else:
