@@ -15,8 +15,7 @@ from statistics import fmean, median, quantiles
 
 LAB = Path(os.environ["LAB"])
 PROGRAMS = Path(os.environ["PROGRAMS"])
-PLUGIN = "optional {}/lib/slurm/spank_hpccheck.so\n"
-OURS = PLUGIN.format(os.environ["HPCCHECK_PREFIX"])
+OURS = f"optional {os.environ['HPCCHECK_PREFIX']}/lib/slurm/spank_hpccheck.so\n"
 PROLOG = Path(__file__).with_name("prolog.sh")
 LAPS = LAB / "home" / "laps"
 USER = 42420
@@ -183,9 +182,9 @@ def measure(case: Case, seconds: int) -> tuple[list[str], list[str]]:
     return [wall], [hooks_row(case.name, ours, bare)]
 
 
-def measure_beside(case: Case, seconds: int, prefix: str) -> tuple[list[str], list[str]]:
-    """Likewise, with a second installation in the same rounds."""
-    bare, ours, other = Samples(""), Samples(OURS), Samples(PLUGIN.format(prefix))
+def measure_beside(case: Case, seconds: int, line: str) -> tuple[list[str], list[str]]:
+    """Likewise, with another line of plugstack.conf in the same rounds."""
+    bare, ours, other = Samples(""), Samples(OURS), Samples(f"{line}\n")
     run_rounds(case, seconds, [bare, ours, other], None)
     walls = [
         row(
@@ -213,7 +212,7 @@ def write_hiding_script(script: Path, program: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seconds", type=int, help="for each case")
-    parser.add_argument("--beside", metavar="PREFIX", help="time that installation too")
+    parser.add_argument("--beside", metavar="LINE", help="time that line of plugstack.conf too")
     parser.add_argument("--cases", metavar="REGEX", default="", help="only those with such a name")
     arguments = parser.parse_args()
 
