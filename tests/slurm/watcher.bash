@@ -44,7 +44,7 @@ no_watcher_runs() {
 
 # outcome_is JQ-CONDITION: the one outcome record meets it.
 outcome_is() {
-    eventually 5 has_outcome && log_records | tee /dev/stderr |
+    eventually 5 has_outcome && log_records | tee -a /dev/stderr |
         jq -es "map(select(.scope == \"outcome\")) | length == 1 and (.[0] | $1)"
 }
 
