@@ -34,14 +34,15 @@ slow_inspector_on() {
     plugin_on timeout=20s
 }
 
-# was_ended NAME NODE: that node alone told the user and logged it, and the step ended in time.
+# was_ended NAME NODE [EXTRA-SECONDS]: that node alone told the user and logged it, and the step
+# ended in time.
 was_ended() {
     await_job "$1"
     said 1 refused pmi-mismatch
     says "on $2"
     refusal_is_recorded_by "$2"
     failed
-    [ "$took" -lt 5000 ]
+    [ "$took" -lt $((5000 + ${3:-0} * 1000)) ]
 }
 
 # Sets BARE to a prefix for srun, as on a submit host without the plugin.
@@ -147,7 +148,7 @@ heterogeneous_steps_end() {
     says '  do this: ' '  to launch as typed: '
 }
 
-@test "healthy ranks get no signal but SIGKILL" {
+@test "healthy ranks get no signal but SIGKILL, and those that srun sends under -K" {
     local type
     for type in $TYPES; do
         new_job "$type" deaf "$(misfit "$type")" deaf
@@ -157,10 +158,12 @@ heterogeneous_steps_end() {
     done
     for type in $TYPES; do
         was_ended "$type" n2
-        was_ended "$type-K" n1
         # The ranks had started, and have noted nothing.
         diff /dev/null "$type/signals"
-        diff /dev/null "$type-K/signals"
+        # srun's SIGCONT and SIGTERM can come first, and then SIGKILL waits for KillWait.
+        was_ended "$type-K" n1 "$LAB_KILL_WAIT"
+        sed "/^$(kill -l CONT)$/d; /^$(kill -l TERM)$/d" "$type-K/signals" >other-signals
+        diff /dev/null other-signals
     done
 }
 
