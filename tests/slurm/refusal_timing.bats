@@ -162,6 +162,8 @@ heterogeneous_steps_end() {
         diff /dev/null "$type/signals"
         # srun's SIGCONT and SIGTERM can come first, and then SIGKILL waits for KillWait.
         was_ended "$type-K" n1 "$LAB_KILL_WAIT"
+        # Only that SIGTERM excuses the wait.
+        grep -qx "$(kill -l TERM)" "$type-K/signals" || [ "$took" -lt 5000 ]
         sed "/^$(kill -l CONT)$/d; /^$(kill -l TERM)$/d" "$type-K/signals" >other-signals
         diff /dev/null other-signals
     done
