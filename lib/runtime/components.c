@@ -6,6 +6,7 @@
 #include "runtime/identify.h"
 #include "runtime/mpi.h"
 #include "runtime/openmpi.h"
+#include "runtime/openmpi_parameters.h"
 #include "runtime/program.h"
 #include "runtime/runtime.h"
 

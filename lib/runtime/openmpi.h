@@ -2,13 +2,10 @@
 #ifndef HPCCHECK_OPENMPI_H
 #define HPCCHECK_OPENMPI_H
 
-#include "runtime/parameters.h"
+#include <stdbool.h>
 
+struct arena;
 struct program;
-
-/* An MCA parameter such as "pml". */
-struct parameter openmpi_parameter(struct arena *arena, const struct program *program,
-                                   const char *name);
 
 /* Whether the program has that release, such as "4.1.1", or a later one. False if unknown. */
 bool openmpi_is_at_least(struct arena *arena, const struct program *program, const char *release);
