@@ -212,7 +212,8 @@ node_delay() {
 
 # as_user [NAME=VALUE...] COMMAND...: as an ordinary user, with a small environment and a time limit.
 as_user() {
-    timeout -k 5 "${LAB_TIMEOUT:-60}" setpriv --reuid=42420 --regid=42420 --clear-groups \
+    setsid --wait "$LAB_SOURCE/time-limit" "${LAB_TIMEOUT:-60}" \
+        setpriv --reuid=42420 --regid=42420 --clear-groups \
         env -i "PATH=${HPCCHECK_PREFIX-}/bin:/usr/bin:/bin" "HOME=$LAB/home" \
         "SLURM_CONF=$SLURM_CONF" "$@" 3>&- 4>&-
 }

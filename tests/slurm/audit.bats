@@ -47,8 +47,8 @@ workload() {
 }
 
 setup_file() {
-    # The workload has the failures of Debian 12's builds.
-    need_openmpi_4
+    # The workload has the failures of Debian 12's builds. A skip here would count as a failure.
+    has_openmpi_4 || return 0
     LAB_NODES=3 LAB_MEMLOCK=65536:65536 cluster_start MpiDefault=none
     install -d -o labuser "$RESULTS"
     cd "$RESULTS" || return
@@ -68,6 +68,7 @@ setup_file() {
 }
 
 setup() {
+    need_openmpi_4
     cd "$RESULTS" || return
     cat log
 }
@@ -128,8 +129,8 @@ is() {
 }
 
 @test "with the line that the summary gives, enforce spares the farm and refuses the rest" {
-    jq -r '.to_review[] | select(.key | endswith("/sweep")) | .exemption' summary.json >site.conf
-    plugin_on mode=enforce "config=$PWD/site.conf"
+    jq -r '.to_review[] | select(.key | endswith("/sweep")) | .exemption' summary.json >"$LAB/site.conf"
+    plugin_on mode=enforce "config=$LAB/site.conf"
     launch srun -N2 ./sweep init
     is_singletons 2
     is_silent

@@ -53,10 +53,10 @@ ended_by_one_node() {
     [ "$took" -lt 5000 ]
 }
 
-# repeatedly TYPE: 30 times with --full. A few at a time, since starting MPI takes real CPU time.
+# repeatedly TYPE: 30 times, or 6 with --brief. A few at a time, since starting MPI takes CPU time.
 repeatedly() {
-    local rounds=2 round job
-    [ -z "${CONDA_BUILDS-}" ] || rounds=10
+    local rounds=10 round job
+    [ -z "${BRIEF-}" ] || rounds=2
     for round in $(seq "$rounds"); do
         for job in a b c; do
             batch "$round$job" '-w n1,n2 -n2' "--mpi=$1 /dev/app"

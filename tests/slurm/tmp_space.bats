@@ -34,11 +34,6 @@ use_up_inodes() {
     on_node "$1" mount -t tmpfs -o nr_inodes=1,mode=1777 scratch "$SCRATCH"
 }
 
-# The part of the cure that can be pasted.
-export_command() {
-    cure | grep -o 'export .*'
-}
-
 # logged [NAME=VALUE...] COMMAND...: with its errors in a file that the user can open, which bats's is not.
 logged() {
     launch sh -c 'env "$@" 2>>log; status=$?; cat log >&2; rm log; exit $status' sh "$@"
@@ -67,7 +62,7 @@ in_batch() {
     failed
     was_warned tmp-space
     says "$SCRATCH on n1 is full" '(TMPDIR)'
-    in_batch "$(export_command); mpirun.openmpi $HELLO"
+    in_batch "$(cure); mpirun.openmpi $HELLO"
     is_one_world_of 2
     is_silent
 }
@@ -93,10 +88,14 @@ in_batch() {
     was_warned tmp-space
     says "$SCRATCH on n2 is full"
 
-    use_up_blocks n3
-    logged "$IN_SCRATCH" salloc -Q -N3 mpirun.openmpi "$HELLO"
+    # mpirun 4.1 can hang, with or without us, if one daemon fails while another has reported in.
+    use_up_blocks n1
+    logged "$IN_SCRATCH" salloc -Q -w n1 mpirun.openmpi "$HELLO"
     was_warned tmp-space
-    runs_quietly 3 "$IN_SCRATCH" bash -c "$(export_command)"'; salloc -Q -N3 mpirun.openmpi "$0"' "$HELLO"
+    use_up_inodes n3
+    logged "$IN_SCRATCH" salloc -Q -w n2,n3 mpirun.openmpi "$HELLO"
+    was_warned tmp-space
+    runs_quietly 3 "$IN_SCRATCH" bash -c "$(cure)"'; salloc -Q -N3 mpirun.openmpi "$0"' "$HELLO"
 }
 
 @test "a full TMPDIR draws nothing from srun's own ranks, MPICH, or an mpirun that is sent elsewhere" {

@@ -13,7 +13,8 @@ copy_with_libraries() {
 }
 
 setup_file() {
-    need_conda apptainer
+    # In bats 1.8, a skip here would count as a failure.
+    [ -n "${CONDA_BUILDS-}" ] || return 0
     use_build mpich-3
     export IMAGE=$LAB/image
     umask 022
@@ -30,6 +31,7 @@ setup_file() {
 }
 
 setup() {
+    need_conda apptainer
     fresh_start
     search=PATH=$APPTAINER_ROOT/bin:/usr/bin:/bin
 }
@@ -40,7 +42,7 @@ setup() {
     was_warned pmi-mismatch
     says '/app/hello needs --mpi=pmi2' 'MPICH 3.2.1 (/opt/mpi/libmpi.so.12.1)'
     outcome_is '.program == "/app/hello" and .outcome == "singletons"'
-    paste_cure "$search"
+    follow_cure
     is_one_world_of 2
     is_silent
 }
