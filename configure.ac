@@ -69,7 +69,6 @@ AS_IF([test "$with_psm2" != no],
     [AC_CHECK_HEADERS([psm2.h], [],
         [AS_IF([test "$with_psm2" = yes], [AC_MSG_ERROR([psm2.h is missing])])])])
 AC_CHECK_HEADERS([sys/platform/x86.h])
-AC_CHECK_FUNCS([_Fork])
 AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes],
     [have_check=no; AC_MSG_WARN([Check is missing, so `make check` will run no test])])
@@ -95,7 +94,8 @@ HPCCHECK_TRY_FLAGS([HARDENING_CFLAGS], [-fstack-protector-strong -fstack-clash-p
     -fcf-protection -D_FORTIFY_SOURCE=2])
 dnl These keep the plugin small, which every srun and slurmstepd loads.
 HPCCHECK_TRY_FLAGS([HARDENING_CFLAGS], [-ffunction-sections -fdata-sections -fno-plt dnl
-    -fno-align-functions -fno-align-jumps])
+    -fno-align-functions -fno-align-jumps -fno-align-loops -fno-inline-functions dnl
+    -freorder-blocks-algorithm=simple -fno-reorder-blocks-and-partition])
 HPCCHECK_TRY_FLAGS([HARDENING_LDFLAGS], [[-Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack] dnl
     [-Wl,--as-needed -Wl,--gc-sections]])
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])

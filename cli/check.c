@@ -13,6 +13,41 @@
 #include "runtime/mpi.h"
 #include "runtime/program.h"
 
+/* What these go on to run is not on their command line as a program that we could judge. */
+static const char *why_only_submitter(struct arena *arena, const struct program *program)
+{
+    const char *name = path_base(program_name(program));
+
+    return text_among(name, "sbatch salloc srun")
+               ? text_format(arena,
+                             "%s only asks Slurm to run something else; check the srun line that "
+                             "starts the program",
+                             name)
+               : NULL;
+}
+
+/* NULL if every program of the step was seen. */
+static const char *why_unknown(struct arena *arena, const struct inspection *inspection)
+{
+    const char *why = NULL;
+
+    for (size_t i = 0; i < inspection->program_count && !why; i++) {
+        const struct program *program = inspection->programs[i].program;
+        why = program->unknown ? program->unknown : why_only_submitter(arena, program);
+    }
+    return why;
+}
+
+static bool is_unknown(struct arena *arena, const struct inspection *inspection)
+{
+    return inspection_verdict(inspection) == ACTION_OFF && why_unknown(arena, inspection);
+}
+
+static const char *verdict_of(struct arena *arena, const struct inspection *inspection)
+{
+    return is_unknown(arena, inspection) ? "unknown" : prediction_verdict(inspection);
+}
+
 static void print_json(const struct invocation *invocation, const struct inspection *inspection,
                        struct strings passed_over)
 {
@@ -20,7 +55,8 @@ static void print_json(const struct invocation *invocation, const struct inspect
     const struct program *program = inspection->programs[0].program;
     const struct json json = command_json(invocation);
 
-    json_add_string(json, "verdict", prediction_verdict(inspection));
+    json_add_string(json, "verdict", verdict_of(invocation->arena, inspection));
+    json_add_string(json, "why_unknown", why_unknown(invocation->arena, inspection));
     json_add_string(json, "mode", mode_names[inspection->policy.mode]);
     prediction_add_findings(json, inspection);
 
@@ -60,7 +96,9 @@ static void print_text(const struct invocation *invocation, const struct inspect
     text_add(&text, messages_about_policy(arena, &inspection->policy));
     text_add(&text, messages_before_launch(arena, inspection));
     text_add(&text, messages_of_refusal(arena, inspection));
-    report_line(&text, "verdict", "%s", prediction_verdict(inspection));
+    if (is_unknown(arena, inspection))
+        report_line(&text, "not seen", "%s", why_unknown(arena, inspection));
+    report_line(&text, "verdict", "%s", verdict_of(arena, inspection));
     command_print(invocation, text_string(&text));
 }
 
@@ -73,6 +111,29 @@ static void make_talkative(struct settings *settings, struct job_options *job_op
         settings->rule_count = 0;
         job_options->has_mode = false;
     }
+}
+
+static bool gives_size(const struct component *component)
+{
+    const char *const *given = component->given;
+
+    return given[GIVEN_TASKS] || given[GIVEN_NODES] || given[GIVEN_TASKS_PER_NODE] ||
+           given[GIVEN_NODELIST] || given[GIVEN_NODEFILE] || given[GIVEN_LAYOUT];
+}
+
+/* Two tasks are our guess for a program. A launcher runs once, and starts its own ranks. */
+static const struct inspection *inspect_as_one_task(struct arena *arena,
+                                                    const struct settings *settings,
+                                                    const struct job_options *job_options,
+                                                    const struct step *guessed)
+{
+    struct step *step = arena_alloc(arena, sizeof *step);
+
+    *step = *guessed;
+    step->layout = layout_even(arena, 1, 1);
+    step->tasks = step->local_tasks = step->nodes = 1;
+    step->process_map = NULL;
+    return prediction_inspect(arena, settings, job_options, step);
 }
 
 /* Of a heterogeneous step, it shows the first of the components with the gravest verdict. */
@@ -92,7 +153,11 @@ static int give_verdict(const struct invocation *invocation, const struct check_
 
         const struct inspection *inspection =
             prediction_inspect(arena, settings, job_options, &steps[i]);
-        if (!gravest || inspection_verdict(inspection) > inspection_verdict(gravest))
+        if (inspection->programs[0].program->command->is_launcher && !inspection->multi_prog &&
+            !gives_size(&line->components[i]))
+            inspection = inspect_as_one_task(arena, settings, job_options, &steps[i]);
+        if (!gravest || inspection_verdict(inspection) > inspection_verdict(gravest) ||
+            (inspection_verdict(gravest) == ACTION_OFF && is_unknown(arena, inspection)))
             gravest = inspection;
     }
     if (!gravest)

@@ -160,9 +160,8 @@ static void take_option(struct parser *parser, struct component *component, stru
     const enum check_option option = option_named(name);
 
     if (option == GIVEN_JOB_OPTIONS) {
-        component->given[option] = job_options_value(arena, words);
-        strings_add(arena, &component->srun_words,
-                    text_format(arena, "%s=%s", name, component->given[option]));
+        component->given[option] =
+            job_options_join(arena, component->given[option], job_options_value(arena, words));
         return;
     }
     if (option < GIVEN_COUNT)

@@ -29,7 +29,7 @@ static void add_all(struct arena *arena, struct strings *list, struct strings mo
         strings_add(arena, list, more.items[i]);
 }
 
-/* The srun command that this one stands for, so that a cure can be pasted. */
+/* The srun command that this one stands for. */
 static struct strings srun_words_of(const struct launch *launch)
 {
     struct arena *arena = launch->arena;
@@ -39,9 +39,6 @@ static struct strings srun_words_of(const struct launch *launch)
         const struct component *component = &launch->line->components[i];
         strings_add(arena, &words, i == 0 ? "srun" : ":");
         add_all(arena, &words, component->srun_words);
-        if (!component->given[GIVEN_TASKS] && !component->given[GIVEN_TASKS_PER_NODE])
-            strings_add(arena, &words,
-                        text_format(arena, "-n%" PRIu32, launch->shapes[i].layout.tasks));
         add_all(arena, &words, component->command);
     }
     return words;

@@ -88,22 +88,15 @@ static const struct inspection *try_type(const struct trial *trial, const char *
     return prediction_inspect(invocation->arena, trial->settings, &trial->job_options, step);
 }
 
-/* Choosing a type is a fix, so it is not done for a finding that may not be fixed. */
-static bool may_act_on(const struct policy *policy, enum check_id id)
-{
-    const struct settings *settings = policy->settings;
-
-    return checks[id]->depends_on_pmi_type && !policy->job_options.skipped[id] &&
-           !(settings->has_action[id] && settings->action[id] < ACTION_FIX);
-}
-
 static enum fit fit_of(const struct inspection *inspection)
 {
     enum fit fit = FIT_AS_IT_IS;
 
     for (size_t i = 0; i < inspection->findings.count; i++) {
         const struct finding *finding = inspection->findings.items[i];
-        if (!may_act_on(&inspection->policy, finding->id))
+        /* Choosing a type is a fix, so it is not done for a finding that may not be fixed. */
+        if (!checks[finding->id]->depends_on_pmi_type ||
+            !policy_fixes(&inspection->policy, finding->id))
             continue;
         if (finding->edit_count == 0)
             return FIT_NOT;
@@ -144,7 +137,8 @@ static bool may_choose(struct arena *arena, const struct trial *trial,
 {
     const struct policy *policy = &usual->policy;
 
-    return program_runtime(arena, first_parallel(usual)) && policy->mode >= MODE_FIX &&
+    return program_runtime(arena, first_parallel(usual)) &&
+           !command_only_asks(first_parallel(usual)->command) && policy->mode >= MODE_FIX &&
            (policy->job_options.has_mode ||
             !placement_may_weaken(trial->settings, &trial->placement));
 }
@@ -161,12 +155,12 @@ static bool may_be_farm(struct arena *arena, const struct inspection *usual)
 static void print_choice(struct arena *arena, const struct inspection *usual, const char *type)
 {
     const struct program *program = first_parallel(usual);
-    const char *line =
-        text_format(arena,
-                    "hpccheck: fixed [pmi-mismatch]: chose --mpi=%s, since %s (%s) cannot use the "
-                    "default, %s%s",
-                    type, program_name(program), program_runtime(arena, program), usual->step->mpi,
-                    usual->step->tasks > 1 ? "; to run the tasks separately, give --mpi=none" : "");
+    const char *line = text_format(
+        arena,
+        "hpccheck: fixed [pmi-mismatch]: chose --mpi=%s, since %s (%s) cannot use the "
+        "default, %s%s",
+        type, program_mpi_user(program), program_runtime(arena, program), usual->step->mpi,
+        usual->step->tasks > 1 ? "; to run the tasks separately, give --mpi=none" : "");
 
     printf("%s\n%s\n", type, quote_visible(arena, line));
 }

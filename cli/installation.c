@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "policy/settings_file.h"
 #include "slurm/cluster.h"
 
 /* A relative name is looked for in Slurm's plugin directories. */
@@ -49,6 +50,11 @@ struct installation installation_find(const struct invocation *invocation)
     struct installation installation = {
         cluster_read(arena, getenv("SLURM_CONF"), SLURM_PLUGIN_DIRECTORY)};
     struct strings arguments = find_line(arena, &installation);
+    const char *installed = settings_of_line(arena, arguments, "")->config;
+    /* A draft may belong to anyone. */
+    const bool is_installed =
+        installed && (!invocation->config ||
+                      text_is(path_real(arena, invocation->config), path_real(arena, installed)));
 
     if (invocation->config) {
         arguments = (struct strings){0};
@@ -57,6 +63,7 @@ struct installation installation_find(const struct invocation *invocation)
                                 path_from(arena, path_real(arena, "."), invocation->config)));
     }
     installation.settings =
-        settings_load(arena, arguments, invocation->config ? "--config" : installation.source);
+        settings_load(arena, arguments, invocation->config ? "--config" : installation.source,
+                      is_installed ? cluster_slurm_uid(installation.cluster) : SETTINGS_ANY_OWNER);
     return installation;
 }

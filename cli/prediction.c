@@ -100,6 +100,30 @@ const char *prediction_verdict(const struct inspection *inspection)
     return verdict == ACTION_OFF ? "ok" : message_verb(verdict);
 }
 
+static void add_cures(struct json entry, const struct finding *finding)
+{
+    const struct cure first = finding->cures[0];
+    struct cure other = {0};
+
+    for (size_t i = 1; i < finding->cure_count && !other.condition; i++)
+        if (finding->cures[i].condition)
+            other = finding->cures[i];
+    /* With its condition, so that a reader of this field alone does not take it for certain. */
+    json_add_string(entry, "cure",
+                    first.condition
+                        ? text_format(entry.arena, "%s: %s", first.condition, first.text)
+                        : first.text);
+    json_add_string(entry, "other_cure", other.text);
+    json_add_string(entry, "other_purpose", other.condition);
+
+    const struct json list = json_add_array(entry, "cures");
+    for (size_t i = 0; i < finding->cure_count; i++) {
+        const struct json cure = json_add_object(list, NULL);
+        json_add_string(cure, "condition", finding->cures[i].condition);
+        json_add_string(cure, "text", finding->cures[i].text);
+    }
+}
+
 void prediction_add_findings(struct json json, const struct inspection *inspection)
 {
     const struct json list = json_add_array(json, "findings");
@@ -114,9 +138,7 @@ void prediction_add_findings(struct json json, const struct inspection *inspecti
         json_add_string(entry, "found", finding->found);
         json_add_string(entry, "result", finding->result);
         json_add_string(entry, "doubt", finding->doubt);
-        json_add_string(entry, "cure", message_cure(json.arena, finding));
-        json_add_string(entry, "other_cure", finding->other_cure);
-        json_add_string(entry, "other_purpose", finding->other_purpose);
+        add_cures(entry, finding);
         json_add_string(entry, "fix", message_change(json.arena, inspection->step, finding));
     }
 }

@@ -184,7 +184,8 @@ local function question(options)
             table.insert(words, "--" .. name .. "=" .. given(options, name))
         end
     end
-    local steering = (spank_options(options).hpccheck or {}).hpccheck
+    local steering = os.getenv("SLURM_REPEATED_HPCCHECK")
+        or (spank_options(options).hpccheck or {}).hpccheck
         or os.getenv("_SLURM_SPANK_OPTION_hpccheck_hpccheck")
     if steering and steering ~= "set" then
         table.insert(words, "--hpccheck=" .. steering)

@@ -16,13 +16,15 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "process/kernel.h"
 
 enum {
     /* Without close_range(): slurmstepd's descriptors are far below its limit. */
     CLOSE_BY_HAND_BELOW = 4096,
-    /* A child that copies memory runs on this, and so needs as much as a thread would have. One
-     * that shares memory gets the lower half. */
-    STACK_BYTES = 1 << 20,
+    /* The intermediate process runs on the upper half, and the child on the lower. */
+    STACK_BYTES = 2 << 20,
+    /* A process that SIGKILL has not ended by then is held by a file system. */
+    KILL_PATIENCE_MS = 20,
 };
 
 static void keep_only(int input, int output, int extra)
@@ -80,28 +82,15 @@ static int run_child(void *context)
     _exit(EXIT_FAILURE);
 }
 
-/* fork()'s handlers are Slurm's, and the child has no use for them. */
-static pid_t fork_without_handlers(void)
-{
-#ifdef HAVE__FORK
-    return _Fork();
-#else
-    return fork();
-#endif
-}
-
-/* The middle process of a double fork, which leaves the child an orphan. */
+/* The middle process of a double fork, which leaves the child an orphan. It shares the starter's
+ * memory and descriptors, and the starter sleeps until it has ended. */
 static int run_intermediate(void *context)
 {
     struct child *child = context;
-    const pid_t pid =
-        child->memory == CHILD_SHARES_MEMORY
-            ? clone(run_child, child->stack + STACK_BYTES / 2, CLONE_VM | SIGCHLD, child)
-            : fork_without_handlers();
+    const int flags = (child->shares_memory ? CLONE_VM : 0) | KERNEL_CLONE_PIDFD | SIGCHLD;
 
-    if (pid == 0)
-        run_child(child);
-    child->pid = pid;
+    /* Not fork(), whose handlers are Slurm's, and which gives no pidfd. */
+    child->pid = clone(run_child, child->stack + STACK_BYTES / 2, flags, child, &child->pidfd);
     _exit(EXIT_SUCCESS);
 }
 
@@ -129,13 +118,13 @@ bool child_start(struct child *child)
         return false;
     child->read_end = ends[0];
     child->write_end = ends[1];
-    child->pid = -1;
+    child->pid = child->pidfd = -1;
     child->stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (child->stack != MAP_FAILED) {
         detach(child);
         /* A child that shares memory may still be on this stack. The task's exec unmaps it. */
-        if (child->memory == CHILD_COPIES_MEMORY)
+        if (!child->shares_memory)
             munmap(child->stack, STACK_BYTES);
     }
     close(child->write_end);
@@ -163,14 +152,6 @@ size_t child_read(struct child *child, void *bytes, size_t size, int64_t deadlin
         length += (size_t)got;
     }
     return length;
-}
-
-/* While the pipe is open the child is alive, and so its id is still its own. */
-static bool child_is_alive(const struct child *child)
-{
-    struct pollfd hung_up = {.fd = child->read_end};
-
-    return poll(&hung_up, 1, 0) == 0;
 }
 
 /* Slurm drains a node if it cannot empty a step's cgroups. The root of each hierarchy takes any
@@ -201,14 +182,19 @@ static void move_to_root_cgroups(pid_t pid)
  * leaving the step. Only root can move it. */
 static void kill_child(const struct child *child)
 {
-    kill(child->pid, SIGKILL);
-    if (geteuid() == 0 && child_is_alive(child))
+    struct pollfd ended = {.fd = child->pidfd, .events = POLLIN};
+
+    /* A cgroup takes only an id. That is the child's own for as long as the child has not ended. */
+    if (syscall(KERNEL_PIDFD_SEND_SIGNAL, child->pidfd, SIGKILL, NULL, 0) == 0 && geteuid() == 0 &&
+        poll(&ended, 1, KILL_PATIENCE_MS) <= 0)
         move_to_root_cgroups(child->pid);
 }
 
 void child_finish(struct child *child, bool kill_it)
 {
-    if (kill_it && child_is_alive(child))
+    if (kill_it)
         kill_child(child);
+    if (child->pidfd >= 0)
+        close(child->pidfd);
     close(child->read_end);
 }

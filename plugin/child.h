@@ -7,25 +7,24 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-enum child_memory {
-    /* Nothing is copied, as with vfork(), but the starter does not wait: an exec can hang on a dead
-     * file system. The child may write only to its own stack, and must keep the starter's uid. */
-    CHILD_SHARES_MEMORY,
-    CHILD_COPIES_MEMORY,
-};
-
 enum {
     CHILD_EXTRA_FD = 3
 };
 
 struct child {
-    enum child_memory memory;
-    /* Runs in the child with every signal blocked, and does not return. */
+    /* Runs in the child, with every signal blocked, and does not
+     * return. */
     void (*run)(const struct child *child);
     void *context;
+    /* Nothing is copied, as with vfork(), but the starter does not wait: an exec can hang on a dead
+     * file system. The child may write only to its own stack and to errno, and must keep its uid.
+     * So this is only for a task before its exec, which has one thread and is no daemon. */
+    bool shares_memory;
 
     /* child_start() sets the rest. */
     pid_t pid;
+    /* -1 before Linux 5.2. The child is then never killed, and ends by its own alarm. */
+    int pidfd;
     int read_end;
     int write_end;
     char *stack;
@@ -44,7 +43,7 @@ void child_settle(const struct child *child, int input, int extra, uint32_t time
  * passed, which sets child->late. Returns how many bytes it has. */
 size_t child_read(struct child *child, void *bytes, size_t size, int64_t deadline);
 
-/* Closes the pipe. With `kill_it`, first kills the child if it still holds its end; and root
+/* Closes the pipe. With `kill_it`, first kills the child; and if it does not end, root
  * moves it out of the step's cgroups. */
 void child_finish(struct child *child, bool kill_it);
 

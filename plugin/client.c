@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/file.h"
 #include "policy/settings_file.h"
@@ -13,7 +14,16 @@ enum {
     MAX_SUBMITTER_BYTES = 65536
 };
 
-static bool option_given;
+/* By this, sbatch and salloc hand their option down to the job's sruns. */
+#define INHERITED_OPTION_VARIABLE "SLURM_SPANK__SLURM_SPANK_OPTION_hpccheck_hpccheck"
+
+/* What the --hpccheck options have said so far. */
+static struct {
+    bool any;
+    /* The words of those that were typed; NULL if none was. It is never freed. */
+    char *typed;
+    bool dry_run;
+} options;
 
 struct validation {
     const char *source;
@@ -35,12 +45,37 @@ static void validate(struct arena *arena, void *context)
     validation->valid = false;
 }
 
+/* The first typed option replaces an inherited one, and further ones add to it. */
+static void add_typed_option(struct arena *arena, const char *text)
+{
+    char *earlier = options.typed;
+
+    options.typed = strdup(job_options_join(arena, earlier, text));
+    if (earlier && options.typed)
+        setenv(REPEATED_OPTIONS_VARIABLE, options.typed, 1);
+    else
+        unsetenv(REPEATED_OPTIONS_VARIABLE);
+    free(earlier);
+}
+
+static void take_option(struct arena *arena, void *context)
+{
+    const char *text = ((const struct validation *)context)->text;
+    /* Slurm hands us that variable's very string. */
+    const bool is_inherited = text && text == getenv(INHERITED_OPTION_VARIABLE);
+
+    options.dry_run |= job_options_have_dry_run(arena, text);
+    validate(arena, context);
+    if (!is_inherited)
+        add_typed_option(arena, text);
+}
+
 bool client_take_option(const char *argument)
 {
     struct validation validation = {"--hpccheck", argument, .valid = true};
 
-    option_given = true;
-    arena_run(validate, &validation);
+    options.any = true;
+    arena_run(take_option, &validation);
     return validation.valid;
 }
 
@@ -49,12 +84,17 @@ void client_check_variable(int count, char **arguments)
     struct validation validation = {
         "HPCCHECK", getenv("HPCCHECK"), {(const char **)arguments, (size_t)count}, true};
 
-    if (option_given || !validation.text || !*validation.text)
+    if (options.any || !validation.text || !*validation.text)
         return;
     arena_run(validate, &validation);
     /* An optional plugin's error would be ignored. */
     if (!validation.valid)
         exit(EXIT_FAILURE);
+}
+
+bool client_option_has_dry_run(void)
+{
+    return options.dry_run;
 }
 
 static void pass_on(const char *name, const char *from)

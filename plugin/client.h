@@ -10,6 +10,9 @@ bool client_take_option(const char *argument);
 /* Ends the client if HPCCHECK is not valid. Nothing has been allocated yet. */
 void client_check_variable(int count, char **arguments);
 
+/* Whether any --hpccheck has said dry-run, even one that a later option replaces. */
+bool client_option_has_dry_run(void);
+
 /* srun only: passes on what the nodes cannot know. */
 void client_export_variables(void);
 

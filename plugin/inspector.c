@@ -128,10 +128,10 @@ enum inspector_result inspector_ask(struct arena *arena, struct inspector *inspe
     inspector->request_file = write_request(arena, inspector->request);
     if (inspector->request_file < 0)
         return INSPECTOR_NOT_STARTED;
-    /* A process with the user's uid must never share the root daemon's memory. */
+    /* Only slurmstepd has root to drop. Otherwise this is a task, whose launch a copy would slow.
+     */
     inspector->child =
-        (struct child){inspector->drops_root ? CHILD_COPIES_MEMORY : CHILD_SHARES_MEMORY,
-                       become_inspector, inspector};
+        (struct child){become_inspector, inspector, .shares_memory = !inspector->drops_root};
     inspector->started = child_start(&inspector->child);
     close(inspector->request_file);
     if (!inspector->started)

@@ -33,7 +33,7 @@ bool isolate(bool (*work)(struct arena *, void *), void *context, uint32_t timeo
 {
     const int64_t deadline = clock_after_ms(timeout_ms);
     struct isolation isolation = {work, context, timeout_ms};
-    struct child child = {CHILD_COPIES_MEMORY, run, &isolation};
+    struct child child = {run, &isolation};
     char answer = 0;
 
     if (!child_start(&child))

@@ -20,6 +20,8 @@ struct launch {
     /* These two are gone from the environment by the time that a task starts. */
     const char *process_map;
     bool container_option;
+    /* Any of the option, the variable and srun has asked for one. */
+    bool is_dry_run;
     bool has_option;
     const char *option;
     struct job_options job_options;

@@ -44,7 +44,7 @@ static void run_inspector(const struct child *child)
 
 bool relay_take(int connection, const char *token)
 {
-    static struct child child = {CHILD_SHARES_MEMORY, run_inspector};
+    struct child child = {run_inspector};
     struct relay_request request;
 
     if (recv(connection, &request, sizeof request, MSG_PEEK) != sizeof request ||

@@ -92,7 +92,7 @@ static ssize_t fail_with(int error)
 
 static ssize_t run_locked(struct attempt *attempt, int64_t deadline, void *answer, size_t capacity)
 {
-    struct child child = {CHILD_SHARES_MEMORY, run_child, attempt};
+    struct child child = {run_child, attempt};
 
     if (!child_start(&child))
         return fail_with(EAGAIN);

@@ -1,6 +1,7 @@
 #include "site_settings.h"
 
 #include <errno.h>
+#include <slurm/slurm.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -13,9 +14,13 @@ struct answer {
     char text[SETTINGS_MAX_FILE_BYTES + 1];
 };
 
+/* Slurm's own copy of slurm.conf, which it exports to all its plugins. */
+extern slurm_conf_t slurm_conf;
+
 static void send_file(struct arena *arena, void *context)
 {
-    struct config_file file = config_file_read(arena, *(const char **)context);
+    const struct site_file_work *work = context;
+    struct config_file file = config_file_read(arena, work->path, *(const uid_t *)work->context);
     const struct iovec pieces[] = {{&file, sizeof file}, {(char *)file.bytes, file.size}};
 
     if (writev(STDOUT_FILENO, pieces, COUNT_OF(pieces)) < 0)
@@ -24,15 +29,15 @@ static void send_file(struct arena *arena, void *context)
 
 static void read_in_child(const struct site_file_work *work)
 {
-    const char *path = work->path;
-
-    arena_run(send_file, (void *)&path);
+    arena_run(send_file, (void *)work);
 }
 
-static struct config_file read_with_deadline(struct arena *arena, const struct settings *line)
+static struct config_file read_with_deadline(struct arena *arena, const struct settings *line,
+                                             uid_t slurm_user)
 {
     /* Half of the time that a step may lose to us, since the inspection is still to come. */
-    const struct site_file_work work = {line->config, line->timeout_ms / 2, read_in_child};
+    const struct site_file_work work = {line->config, line->timeout_ms / 2, read_in_child,
+                                        &slurm_user};
     struct answer *answer = arena_alloc(arena, sizeof *answer);
     const ssize_t size = site_file_run(&work, answer, sizeof *answer);
 
@@ -46,5 +51,6 @@ static struct config_file read_with_deadline(struct arena *arena, const struct s
 
 struct settings *site_settings_load(struct arena *arena, struct strings arguments)
 {
-    return settings_load_with(arena, arguments, "plugstack.conf", read_with_deadline);
+    return settings_load_with(arena, arguments, "plugstack.conf", slurm_conf.slurm_user_id,
+                              read_with_deadline);
 }

@@ -4,6 +4,7 @@
 
 #include "client.h"
 #include "coordinator.h"
+#include "dry_run.h"
 #include "srun_trouble.h"
 #include "stepd.h"
 
@@ -53,12 +54,16 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
 {
     const spank_context_t context = spank_context();
 
-    if (context == S_CTX_LOCAL || context == S_CTX_ALLOCATOR)
+    if (context == S_CTX_LOCAL) {
         client_check_variable(count, arguments);
-    else if (context == S_CTX_REMOTE)
-        stepd_prepare(spank);
-    if (context == S_CTX_LOCAL)
+        dry_run_prepare_srun();
         srun_trouble_options_read();
+    } else if (context == S_CTX_ALLOCATOR) {
+        client_check_variable(count, arguments);
+        dry_run_reject_job();
+    } else if (context == S_CTX_REMOTE) {
+        stepd_prepare(spank);
+    }
     return 0;
 }
 
@@ -69,6 +74,7 @@ int slurm_spank_local_user_init(spank_t spank, int count, char **arguments)
 
     (void)count;
     (void)arguments;
+    dry_run_step_made();
     srun_trouble_step_made();
     spank_get_item(spank, S_JOB_NNODES, &nodes);
     spank_get_item(spank, S_JOB_TOTAL_TASK_COUNT, &tasks);

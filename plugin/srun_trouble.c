@@ -31,7 +31,7 @@ static struct {
     struct child child;
     bool has_child;
     int patience_ms;
-    /* The inspector's arguments. They are never freed, since a child may still read them. */
+    /* The inspector's arguments. */
     struct strings argv;
     char event[sizeof "9,2147483647,255"];
 } srun;
@@ -52,7 +52,7 @@ static void start_child(enum srun_trouble trouble, uint8_t status, int patience_
 {
     (void)snprintf(srun.event, sizeof srun.event, "%d,%d,%d", (int)trouble, (int)srun.pid, status);
     srun.patience_ms = patience_ms;
-    srun.child = (struct child){CHILD_SHARES_MEMORY, run_inspector};
+    srun.child = (struct child){run_inspector};
     srun.has_child = child_start(&srun.child);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 #include "base/env.h"
@@ -44,7 +45,9 @@ static void take_srun_variables(struct arena *arena, spank_t spank)
 
     for (size_t i = 0; i < names.count; i++) {
         const char *value = env_get(job_env(spank), names.items[i]);
-        if (value)
+        if (text_is(names.items[i], SRUN_VARIABLE_DRY_RUN))
+            launch.is_dry_run = true;
+        else if (value)
             strings_add(arena, &launch.srun_env,
                         text_format(arena, "%s=%s", names.items[i], value));
         spank_unsetenv(spank, names.items[i]);
@@ -81,6 +84,7 @@ static void take_option(struct arena *arena, void *context)
 {
     launch.option = copy_of(arena, ((const struct hook *)context)->text);
     launch.has_option = true;
+    launch.is_dry_run |= job_options_have_dry_run(arena, launch.option);
 }
 
 /* Called for an enclosing sbatch or salloc too; srun's own comes last. */
@@ -92,19 +96,30 @@ void stepd_take_option(const char *argument)
         arena_try(launch.arena, take_option, &hook);
 }
 
-static void prepare(struct arena *arena, void *context)
+/* The option replaces the variable, except that nothing cancels a dry run. */
+static void read_job_options(struct arena *arena, struct strings env)
 {
-    const char *variable = env_value(job_env(((const struct hook *)context)->spank), "HPCCHECK");
+    const char *repeated = env_value(env, REPEATED_OPTIONS_VARIABLE);
+    const char *variable = env_value(env, "HPCCHECK");
 
     if (!variable)
         variable = env_value(launch.srun_env, SRUN_VARIABLE_OPTIONS);
-    if (launch.has_option || variable)
-        launch.job_options_error =
-            job_options_parse(arena, launch.has_option ? launch.option : text_copy(arena, variable),
-                              &launch.job_options);
+    if (launch.has_option || variable) {
+        const char *option = repeated ? repeated : launch.option;
+        launch.job_options_error = job_options_parse(
+            arena, copy_of(arena, launch.has_option ? option : variable), &launch.job_options);
+    }
+    launch.is_dry_run |= job_options_have_dry_run(arena, variable);
+    if (launch.is_dry_run && !launch.job_options.dry_run)
+        job_options_parse(arena, job_options_join(arena, launch.job_options.text, "dry-run"),
+                          &launch.job_options);
+}
+
+static void prepare(struct arena *arena, void *context)
+{
+    read_job_options(arena, job_env(((const struct hook *)context)->spank));
     if (launch.is_batch && !launch.settings->watches)
         return;
-    /* Even when off, a dry run must not start anything. */
     if ((launch.settings->mode != MODE_OFF || launch.job_options.report) &&
         stat("/", &launch.root_directory) == 0)
         launch.page = shared_page_map();
@@ -139,6 +154,9 @@ void stepd_task_privileged(void)
 
 void stepd_task(spank_t spank)
 {
+    /* Whatever has gone wrong in the plugin, a dry run starts nothing. */
+    if (!launch.page && launch.is_dry_run && !launch.is_batch)
+        _exit(EX_SOFTWARE);
     if (!launch.page)
         return;
     /* A later plugin's privileged hook may have changed it. */

@@ -11,6 +11,7 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "dry_run.h"
 #include "inspector.h"
 #include "relay.h"
 #include "slurm/relay.h"
@@ -107,6 +108,8 @@ int main(int argc, char **argv)
         return srun_explain(argc, argv);
     if (argc == 3 && text_is(argv[1], RELAY_FLAG))
         return relay_write(argv[2]);
+    if (argc == 4 && text_is(argv[1], DRY_RUN_FLAG))
+        return dry_run_review(argv[2], argv[3]);
     if (argc != 1 || isatty(STDIN_FILENO)) {
         (void)fputs("hpccheck-inspector is for the Slurm plugin to run. Try hpccheck check.\n",
                     stderr);

@@ -19,6 +19,7 @@
 #include "checks/srun.h"
 #include "output/message.h"
 #include "runtime/identify.h"
+#include "slurm/cluster.h"
 #include "slurm/step_list.h"
 #include "slurm/variables.h"
 #include "srun_process.h"
@@ -100,12 +101,15 @@ static void read_facts(struct srun *srun, struct strings event)
     facts->is_unheard = srun->launcher != 0;
 }
 
-/* srun's own option, or else that of sbatch or salloc, or else HPCCHECK. */
-static const char *job_options_of(const struct srun_facts *facts)
+/* srun's own options, or else those of sbatch or salloc, or else HPCCHECK. */
+static const char *job_options_of(struct arena *arena, const struct srun_facts *facts)
 {
     static const struct srun_option option = {"--hpccheck", sizeof "--hpc" - 1};
-    const char *words = srunline_value(&facts->line, &option);
+    const struct strings typed = srunline_values(arena, &facts->line, &option);
+    const char *words = typed.count > 0 ? NULL : env_value(facts->env, REPEATED_OPTIONS_VARIABLE);
 
+    for (size_t i = 0; i < typed.count; i++)
+        words = job_options_join(arena, words, typed.items[i]);
     for (size_t i = 0; i < facts->env.count && !words; i++) {
         const char *entry = facts->env.items[i];
         if (strstr(entry, "_SLURM_SPANK_OPTION_hpccheck_hpccheck="))
@@ -117,7 +121,9 @@ static const char *job_options_of(const struct srun_facts *facts)
 static bool find_policy(const struct srun *srun, struct strings arguments, struct policy *policy)
 {
     struct arena *arena = srun->arena;
-    const char *words = job_options_of(&srun->facts);
+    const char *words = job_options_of(arena, &srun->facts);
+    const struct cluster *cluster =
+        cluster_read(arena, env_value(srun->facts.env, "SLURM_CONF"), NULL);
     const struct step_identity step =
         step_identity_complete((struct step_identity){.uid = getuid()}, srun->facts.env);
     const struct strings command = srunline_command(&srun->facts.line, 0);
@@ -125,9 +131,11 @@ static bool find_policy(const struct srun *srun, struct strings arguments, struc
 
     if (words && job_options_parse(arena, words, &job_options))
         return false;
-    *policy = policy_select(
-        arena, settings_load(arena, strings_from(arguments, FIRST_SITE_ARGUMENT), "plugstack.conf"),
-        &job_options, &step, strings_of(arena, command.items, command.count > 0));
+    *policy =
+        policy_select(arena,
+                      settings_load(arena, strings_from(arguments, FIRST_SITE_ARGUMENT),
+                                    "plugstack.conf", cluster_slurm_uid(cluster)),
+                      &job_options, &step, strings_of(arena, command.items, command.count > 0));
     return policy_needs_inspection(policy) && policy_prints(policy);
 }
 

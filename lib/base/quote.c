@@ -107,12 +107,3 @@ const char *quote_word(struct arena *arena, const char *string)
     text_add(&text, "'");
     return text_string(&text);
 }
-
-const char *quote_command(struct arena *arena, struct strings words)
-{
-    struct strings quoted = {0};
-
-    for (size_t i = 0; i < words.count; i++)
-        strings_add(arena, &quoted, quote_word(arena, words.items[i]));
-    return strings_join(arena, quoted, " ");
-}

@@ -16,6 +16,4 @@ const char *quote_json(struct arena *arena, const char *string, size_t limit);
 /* One word that a shell reads back as the string. It is printable, using $'...' if it must. */
 const char *quote_word(struct arena *arena, const char *string);
 
-const char *quote_command(struct arena *arena, struct strings words);
-
 #endif

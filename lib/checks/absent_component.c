@@ -46,7 +46,7 @@ static struct finding *report(const struct facts *facts, struct findings *out,
                     setting.value, from_file ? ", from a parameter file," : "", place);
 
     finding->result = say(out, "MPI_Init fails, with status %u", demand->status);
-    finding->cure = cure(facts, out, demand);
+    finding_cure(out, finding, cure(facts, out, demand));
     finding->waits_for_evidence = doubt;
     finding->symptom = SYMPTOM_FAILURE;
     finding->failure_status = demand->status;

@@ -3,7 +3,7 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "base/number.h"
-#include "checks/check.h"
+#include "checks/cure.h"
 #include "command/command.h"
 #include "command/wrapper.h"
 #include "node/node.h"
@@ -40,16 +40,21 @@ static void check_unused_binding(const struct facts *facts, struct findings *out
     finding->found = say(out, "%s with %s=%s", facts->program->mpi->name, names.items[0],
                          env_get(program_env(facts->program), names.items[0]));
     finding->result = "the ranks would be placed by srun's --cpu-bind alone";
-    finding->cure = say(out, "unset %s", strings_join(out->arena, names, " "));
+    finding_cure(out, finding, say(out, "unset %s", strings_join(out->arena, names, " ")));
 }
 
-static const char *double_binding_cure(const struct facts *facts, const struct findings *out)
+static void cure_double_binding(const struct facts *facts, const struct findings *out,
+                                struct finding *finding)
 {
-    if (binding_variables_set(facts, out).count > 0)
-        return "use --cpu-bind=none";
+    static const struct srun_option cpu_bind = {"--cpu-bind", sizeof "--cpu-b" - 1, 0, true};
+    const bool user_binds_with_mpi = binding_variables_set(facts, out).count > 0;
+
+    if (!user_binds_with_mpi)
+        finding_cure(out, finding,
+                     say(out, "export %s=0", facts->program->mpi->runtime->affinity_variable));
     /* By default the MPI pins a rank to one core, and all of its threads with it. */
-    return say(out, "export %s=0%s", facts->program->mpi->runtime->affinity_variable,
-               facts->program->libraries->openmp ? "" : "; or use --cpu-bind=none");
+    if (user_binds_with_mpi || !facts->program->libraries->openmp)
+        finding_cure(out, finding, cure_srun_option(out, &facts->step->line, &cpu_bind, "none"));
 }
 
 static void check_mpi_affinity(const struct facts *facts, struct findings *out)
@@ -66,8 +71,14 @@ static void check_mpi_affinity(const struct facts *facts, struct findings *out)
         finding->found = say(out, "Slurm binds (%s), and %s is %s", binding, mpi->affinity_variable,
                              affinity ? affinity : "on by default");
         finding->result = "ranks may pile up on the same cores";
-        finding->cure = double_binding_cure(facts, out);
+        cure_double_binding(facts, out, finding);
     }
+}
+
+static const char *give_cpus(const struct facts *facts, const struct findings *out, uint64_t cpus)
+{
+    return cure_srun_option(out, &facts->step->line, &srun_cpus_per_task,
+                            say(out, "%" PRIu64, cpus));
 }
 
 /* With OMP_DYNAMIC, the runtime starts no more threads than it has CPUs. */
@@ -98,27 +109,25 @@ static void check_threads(const struct facts *facts, struct findings *out)
                          "sbatch's --cpus-per-task to srun",
                          value);
     finding->result = "the program would run many times slower, as its threads take turns";
-    finding->cure =
-        say(out, "give srun --cpus-per-task=%" PRIu64 "; or export OMP_NUM_THREADS=%" PRIu32,
-            threads, cpus);
+    finding_cure(out, finding, give_cpus(facts, out, threads));
+    finding_cure(out, finding, say(out, "export OMP_NUM_THREADS=%" PRIu32, cpus));
 }
 
-/* NULL if the user has chosen to have more ranks than CPUs. */
-static const char *confined_launcher_cure(const struct facts *facts, const struct findings *out)
+/* mpirun has run this srun itself, for a daemon that should have all of the node's share. */
+static bool is_daemon_step(const struct step *step)
+{
+    return step->argv.count > 0 && launcher_is_daemon(path_base(step->argv.items[0]));
+}
+
+static bool chose_more_ranks_than_cpus(const struct facts *facts)
 {
     const struct step *step = facts->step;
     const struct launcher *launcher = facts->launcher;
     const uint32_t asked = number32_or(env_get(step->env, "SLURM_CPUS_PER_TASK"), 1);
 
-    /* mpirun has run this srun itself, for a daemon that should have all of the node's share. */
-    if (step->argv.count > 0 && launcher_is_daemon(path_base(step->argv.items[0])))
-        return number32_or(env_get(step->env, "SLURM_CPUS_ON_NODE"), 0) >= launcher->local_ranks
-                   ? "export SLURM_CPU_BIND=none"
-                   : NULL;
-    if (step->is_batch || (asked > 1 && launcher->cpus >= asked))
-        return NULL;
-    return say(out, "give srun -c %" PRIu32 "; or give it the program itself, without mpirun",
-               launcher->local_ranks);
+    if (is_daemon_step(step))
+        return number32_or(env_get(step->env, "SLURM_CPUS_ON_NODE"), 0) < launcher->local_ranks;
+    return step->is_batch || (asked > 1 && launcher->cpus >= asked);
 }
 
 static void check_confined_launcher(const struct facts *facts, struct findings *out)
@@ -126,11 +135,7 @@ static void check_confined_launcher(const struct facts *facts, struct findings *
     const struct launcher *launcher = facts->launcher;
     const uint32_t cpus = launcher->cpus;
 
-    if (cpus == 0 || cpus >= launcher->local_ranks)
-        return;
-
-    const char *cure = confined_launcher_cure(facts, out);
-    if (!cure)
+    if (cpus == 0 || cpus >= launcher->local_ranks || chose_more_ranks_than_cpus(facts))
         return;
     /* No option of srun helps ranks that outnumber the whole node's cores. */
     out->wants |= WANT_TOPOLOGY;
@@ -144,7 +149,12 @@ static void check_confined_launcher(const struct facts *facts, struct findings *
         say(out, "%s runs on %s as one task of srun, and its ranks inherit that task's CPUs",
             path_base(launcher->path), facts_node_name(facts));
     finding->result = "the program would run many times slower, as its ranks take turns";
-    finding->cure = cure;
+    if (is_daemon_step(facts->step)) {
+        finding_cure(out, finding, "export SLURM_CPU_BIND=none");
+    } else {
+        finding_cure(out, finding, give_cpus(facts, out, launcher->local_ranks));
+        finding_cure(out, finding, "give srun the program itself, without mpirun");
+    }
     finding->symptom = SYMPTOM_SHARED_CPUS;
 }
 

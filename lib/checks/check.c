@@ -1,6 +1,7 @@
 #include "checks/check.h"
 
 #include "base/env.h"
+#include "checks/cure.h"
 #include "runtime/program.h"
 #include "runtime/transport.h"
 #include "slurm/step.h"
@@ -13,6 +14,9 @@ void checks_run(const struct facts *facts, struct findings *out)
     for (out->current = 0; out->current < CHECK_COUNT; out->current++)
         if (!facts->program->unknown || checks[out->current]->any_program)
             checks[out->current]->run(facts, out);
+    for (size_t i = 0; i < out->count; i++)
+        if (out->items[i]->cure_count == 0)
+            finding_cure(out, out->items[i], cure_of_fix(facts, out, out->items[i]));
 }
 
 struct finding *finding_add(struct findings *out, enum action proposed, const char *title, ...)
@@ -36,6 +40,19 @@ void finding_edit(struct findings *out, struct finding *finding, const char *nam
     finding->edits =
         arena_grow(out->arena, finding->edits, finding->edit_count, sizeof *finding->edits);
     finding->edits[finding->edit_count++] = (struct edit){name, value};
+}
+
+void finding_cure_if(const struct findings *out, struct finding *finding, const char *condition,
+                     const char *text)
+{
+    finding->cures =
+        arena_grow(out->arena, finding->cures, finding->cure_count, sizeof *finding->cures);
+    finding->cures[finding->cure_count++] = (struct cure){condition, text};
+}
+
+void finding_cure(const struct findings *out, struct finding *finding, const char *text)
+{
+    finding_cure_if(out, finding, NULL, text);
 }
 
 void finding_doubt(struct finding *finding, const char *doubt)

@@ -22,6 +22,11 @@ struct facts {
     uint32_t local_tasks;
     /* In a --multi-prog step, another rank's program that never starts MPI; else NULL. */
     const struct program *serial_peer;
+    /* Another rank's program that starts another MPI. NULL if there is none, or until a check has
+     * asked for it. */
+    const struct program *other_mpi;
+    /* The policy lets pmi-environment change this program's variables before it starts. */
+    bool may_fix_pmi_environment;
     /* NULL until a check has asked for it. */
     const struct cluster *cluster;
     /* Why the step may be a task farm; and what in the command names SLURM_STEP_ID. Each is NULL if
@@ -46,6 +51,7 @@ enum want {
     WANT_STEP_ID_USER = 1 << 6,
     WANT_ISOLATED_INTERFACES = 1 << 7,
     WANT_SESSION = 1 << 8,
+    WANT_OTHER_MPI = 1 << 9,
 };
 
 /* How a finding shows in a step that runs. The watcher speaks only once it has seen that. */
@@ -66,6 +72,14 @@ struct edit {
     const char *name;
     /* NULL to unset it. */
     const char *value;
+};
+
+/* One way to mend a fault. It says what to change, and is never the user's whole command: srun
+ * cannot see the redirections and assignments on its line, so a copy would lose them. */
+struct cure {
+    /* When it applies, such as "if they are separate runs"; NULL if it always does. */
+    const char *condition;
+    const char *text;
 };
 
 struct finding {
@@ -108,11 +122,9 @@ struct finding {
      * each "would" turned into "may". After a failure, the watcher replaces one that says "would".
      */
     const char *result;
-    const char *cure;
-    /* Where only the user knows whether the tasks are one job or a farm: the cure for the reading
-     * that `cure` does not take, and that reading, as in "to run them separately". */
-    const char *other_cure;
-    const char *other_purpose;
+    /* The best comes first. Once checks_run() has returned, there is at least one. */
+    struct cure *cures;
+    size_t cure_count;
 
     struct edit *edits;
     size_t edit_count;
@@ -160,6 +172,9 @@ struct finding *finding_add(struct findings *out, enum action proposed, const ch
     PRINTF_LIKE(3, 4);
 void finding_edit(struct findings *out, struct finding *finding, const char *name,
                   const char *value);
+void finding_cure(const struct findings *out, struct finding *finding, const char *text);
+void finding_cure_if(const struct findings *out, struct finding *finding, const char *condition,
+                     const char *text);
 /* With a reason for doubt, a refusal or a fix becomes a warning. NULL changes nothing. */
 void finding_doubt(struct finding *finding, const char *doubt);
 /* printf() into the findings' arena, for the text of a finding. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "checks/cure.h"
 #include "command/command.h"
 #include "node/node.h"
 #include "runtime/gasnet.h"
@@ -36,7 +37,7 @@ const char *fabric_export_cure(const struct facts *facts, const struct findings 
         const char *setting = settings.items[i];
         if (command_overrides(facts->program->command,
                               text_slice(out->arena, setting, strcspn(setting, "="))))
-            return say(out, "put `env %s` just before %s", words, program_name(facts->program));
+            return cure_env_before_program(facts, out, words);
     }
     return say(out, "export %s", words);
 }

@@ -1,9 +1,12 @@
 #include <string.h>
 
+#include "base/env.h"
 #include "checks/absent_component.h"
+#include "checks/cure.h"
 #include "checks/fabric.h"
 #include "command/command.h"
 #include "node/node.h"
+#include "runtime/gasnet.h"
 #include "runtime/libfabric.h"
 #include "runtime/libraries.h"
 #include "runtime/mpi.h"
@@ -42,7 +45,7 @@ static const char *unset_cure(const struct facts *facts, const struct findings *
                               const char *variable)
 {
     if (command_overrides(facts->program->command, variable))
-        return say(out, "put `env -u %s` just before %s", variable, program_name(facts->program));
+        return cure_env_before_program(facts, out, say(out, "-u %s", variable));
     return say(out, "unset %s", variable);
 }
 
@@ -50,18 +53,22 @@ static const char *unset_cure(const struct facts *facts, const struct findings *
 static const char *omnipath_cure(const struct facts *facts, const struct findings *out,
                                  const char *variable)
 {
-    const char *cure = fabric_is_verbs_on_omnipath(facts) ? fabric_omnipath_cure(facts, out) : NULL;
+    const struct strings settings = transport_psm2_settings(out->arena, facts->program);
 
-    return cure && strstr(cure, say(out, " %s=", variable)) ? cure : NULL;
+    return fabric_is_verbs_on_omnipath(facts) &&
+                   !text_is_folded(facts->program->gasnet->conduit, "ibv") &&
+                   env_get(settings, variable)
+               ? fabric_omnipath_cure(facts, out)
+               : NULL;
 }
 
+/* It replaces any cure that the finding has. */
 static void set_cure(const struct facts *facts, const struct findings *out, struct finding *finding,
-                     const char *command)
+                     const char *removal)
 {
-    const char *node = facts->step->node_name;
-
-    finding->cure = say(out, "%s; or name what is there%s", command,
-                        node ? say(out, "; or use --exclude=%s", node) : "");
+    finding->cure_count = 0;
+    finding_cure(out, finding, removal);
+    finding_cure(out, finding, say(out, "name only what %s has", facts_node_name(facts)));
 }
 
 /* `doubt` is NULL if the runtime provably has no other way. */
@@ -76,7 +83,7 @@ static struct finding *report(const struct facts *facts, struct findings *out, c
     finding->found = adapters_text(facts, out);
     finding->result = "the ranks on this node would abort, leaving the others to wait for them";
     if (shared_cure)
-        finding->cure = shared_cure;
+        finding_cure(out, finding, shared_cure);
     else
         set_cure(facts, out, finding, unset_cure(facts, out, variable));
     finding->about_node = true;
@@ -183,9 +190,9 @@ static void check_providers(const struct facts *facts, struct findings *out)
     struct finding *finding =
         report(facts, out, variable, list, provider_doubt(facts, variable, list));
     if (first_fails && second_fails)
-        set_cure(facts, out, finding,
-                 say(out, "%s; %s", unset_cure(facts, out, first),
-                     unset_cure(facts, out, "FI_PROVIDER")));
+        set_cure(
+            facts, out, finding,
+            cure_both(out, unset_cure(facts, out, first), unset_cure(facts, out, "FI_PROVIDER")));
 }
 
 static const char *ucx_doubt(const struct facts *facts, struct parameter parameter)
@@ -250,7 +257,7 @@ static void check_ucx(const struct facts *facts, struct findings *out)
             finding_doubt(finding, "UCX takes no patterns here up to 1.22, but a later one might");
         if (no_transport)
             set_cure(facts, out, finding,
-                     say(out, "%s; %s", ucx_cure(facts, out, devices), ucx_cure(facts, out, tls)));
+                     cure_both(out, ucx_cure(facts, out, devices), ucx_cure(facts, out, tls)));
     } else if (no_transport) {
         finding = report_ucx(facts, out, tls);
     }
@@ -308,8 +315,8 @@ static void check_gpu_transport(const struct facts *facts, struct findings *out)
                     program_name(program));
     finding->found = say(out, "%s (%s)", program->mpi->name, program->mpi->path);
     finding->result = "the ranks would abort with \"GTL library is not linked\"";
-    finding->cure = say(out, "relink with the craype-accel module loaded; or %s",
-                        unset_cure(facts, out, enabled.name));
+    finding_cure(out, finding, "relink with the craype-accel module loaded");
+    finding_cure(out, finding, unset_cure(facts, out, enabled.name));
     finding_doubt(finding, "the program may load the library itself");
 }
 

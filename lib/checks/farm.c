@@ -1,5 +1,6 @@
 #include "checks/farm.h"
 
+#include "checks/cure.h"
 #include "slurm/cluster.h"
 #include "slurm/step.h"
 
@@ -24,6 +25,11 @@ static enum intent intent_without_signs(const struct facts *facts, struct findin
     return chose_a_type(facts, out) ? INTENT_ONE_JOB : INTENT_PROBABLY_ONE_JOB;
 }
 
+bool farm_is_ruled_out(const struct facts *facts, struct findings *out)
+{
+    return intent_without_signs(facts, out) == INTENT_ONE_JOB;
+}
+
 enum intent farm_intent(const struct facts *facts, struct findings *out)
 {
     const enum intent intent = intent_without_signs(facts, out);
@@ -34,41 +40,43 @@ enum intent farm_intent(const struct facts *facts, struct findings *out)
     return facts->farm_sign ? INTENT_PERHAPS_FARM : intent;
 }
 
-const char *farm_command(const struct facts *facts, struct findings *out)
+const char *farm_choose_none(const struct facts *facts, const struct findings *out)
 {
-    const char *line = srunline_with(out->arena, &facts->step->line, &srun_mpi, "none");
-
-    return line ? line : "run the same srun command with --mpi=none";
+    return cure_srun_option(out, &facts->step->line, &srun_mpi, "none");
 }
 
-void farm_put_first(const struct facts *facts, struct findings *out, struct finding *finding,
+void farm_ask(const struct facts *facts, const struct findings *out, struct finding *finding,
+              const char *as_separate_runs)
+{
+    if (finding->cure_count == 0)
+        finding_cure(out, finding, cure_of_fix(facts, out, finding));
+    finding->cures[0].condition = "if the tasks are one calculation";
+    finding_cure_if(out, finding, "if they are separate runs", as_separate_runs);
+}
+
+void farm_heed_sign(const struct facts *facts, const struct findings *out, struct finding *finding,
                     bool would_abort)
 {
     const char *note = say(out, "%s, so the tasks may be meant as separate runs", facts->farm_sign);
+
     finding->may_be_farm = true;
-    finding->other_purpose = "to run the tasks as one job";
-    finding->other_cure = finding->cure;
-    finding->cure = farm_command(facts, out);
     if (would_abort)
         finding->found = say(out, "%s; %s", finding->found, note);
     else
         finding_doubt(finding, note);
 }
 
-void farm_offer_both_ways(const struct facts *facts, struct findings *out, struct finding *finding,
-                          bool would_abort)
+void farm_ask_unless_chosen(const struct facts *facts, struct findings *out,
+                            struct finding *finding, const char *as_separate_runs, bool would_abort)
 {
     const enum intent intent =
         finding->doubt ? intent_without_signs(facts, out) : farm_intent(facts, out);
 
     if (facts->step->tasks < 2 || intent == INTENT_ONE_JOB || intent == INTENT_FARM)
         return;
-    if (intent != INTENT_PERHAPS_FARM) {
-        finding->other_purpose = "to run the tasks separately";
-        finding->other_cure = farm_command(facts, out);
-        if (intent == INTENT_UNKNOWN)
-            finding_doubt(finding, "srun did not tell this node whether you asked for --mpi=none");
-        return;
-    }
-    farm_put_first(facts, out, finding, would_abort);
+    farm_ask(facts, out, finding, as_separate_runs);
+    if (intent == INTENT_UNKNOWN)
+        finding_doubt(finding, "srun did not tell this node whether you asked for --mpi=none");
+    if (intent == INTENT_PERHAPS_FARM)
+        farm_heed_sign(facts, out, finding, would_abort);
 }

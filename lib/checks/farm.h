@@ -20,22 +20,29 @@ enum intent {
     INTENT_ONE_JOB,
 };
 
+/* Whether the user chose a PMI type other than none, and so asked for one job. It reads no file. */
+bool farm_is_ruled_out(const struct facts *facts, struct findings *out);
+
 /* Looking for a sign reads the user's files, so call this only when about to join or refuse. */
 enum intent farm_intent(const struct facts *facts, struct findings *out);
 
-/* The user's command line with --mpi=none. */
-const char *farm_command(const struct facts *facts, struct findings *out);
+/* The edit that gives the step --mpi=none. */
+const char *farm_choose_none(const struct facts *facts, const struct findings *out);
 
-/* For a step with a sign of a farm: the finding's cure, which makes the tasks one job, takes second
- * place to --mpi=none. Unless the tasks `would_abort`, the finding becomes a warning. */
-void farm_put_first(const struct facts *facts, struct findings *out, struct finding *finding,
+/* Presents the finding's cures so far as those for one calculation, and `as_separate_runs` as their
+ * equal. The finding must have a cure or a fix. */
+void farm_ask(const struct facts *facts, const struct findings *out, struct finding *finding,
+              const char *as_separate_runs);
+
+/* Notes facts->farm_sign in the finding. Unless the tasks `would_abort`, it becomes a warning. */
+void farm_heed_sign(const struct facts *facts, const struct findings *out, struct finding *finding,
                     bool would_abort);
 
-/* Completes a finding whose cure makes the tasks one job, for a program whose tasks can also run
- * alone under --mpi=none. If the user chose no type, it names both ways. With a sign of a farm, it
- * goes on as farm_put_first().
+/* Completes a finding whose cures make the tasks one job. If the user chose no type, it goes on as
+ * farm_ask(), and heeds any sign of a farm.
  * Call it after every other finding_doubt(), so that no file is read for a mere warning. */
-void farm_offer_both_ways(const struct facts *facts, struct findings *out, struct finding *finding,
-                          bool would_abort);
+void farm_ask_unless_chosen(const struct facts *facts, struct findings *out,
+                            struct finding *finding, const char *as_separate_runs,
+                            bool would_abort);
 
 #endif

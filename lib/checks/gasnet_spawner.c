@@ -1,6 +1,6 @@
 #include "base/env.h"
 #include "base/number.h"
-#include "base/quote.h"
+#include "checks/cure.h"
 #include "checks/farm.h"
 #include "checks/pmi_fit.h"
 #include "checks/psm2.h"
@@ -12,6 +12,8 @@
 #include "runtime/transport.h"
 #include "slurm/cluster.h"
 #include "slurm/step.h"
+
+static const struct srun_option srun_nodes = {"--nodes", sizeof "--nodes" - 1, 'N', true};
 
 static struct finding *refuse(const struct facts *facts, struct findings *out, const char *what)
 {
@@ -45,8 +47,8 @@ static void check_separate_jobs(const struct facts *facts, struct findings *out,
 
     struct finding *finding = refuse(facts, out, what);
     finding->result = say(out, "each of the %" PRIu32 " tasks would be a job of its own", tasks);
-    finding->cure = cure;
-    farm_offer_both_ways(facts, out, finding, false);
+    finding_cure(out, finding, cure);
+    farm_ask_unless_chosen(facts, out, finding, farm_choose_none(facts, out), false);
 }
 
 static void check_fork(const struct facts *facts, struct findings *out)
@@ -66,17 +68,30 @@ static const char *master_cure(const struct facts *facts, struct findings *out)
     const uint32_t tasks = facts->step->tasks;
     const uint32_t given =
         program->command->argv.count > 1 ? number32_or(program->command->argv.items[1], 0) : 0;
-    struct strings words = {0};
+    const bool lacks_count = given == 0 || (tasks > 1 && given != tasks);
 
-    strings_add(out->arena, &words, program_name(program));
-    if (given == 0 || (tasks > 1 && given != tasks))
-        strings_add(out->arena, &words, say(out, "%" PRIu32, tasks));
-    for (size_t i = 1; i < program->command->argv.count; i++)
-        strings_add(out->arena, &words, program->command->argv.items[i]);
-    return say(out,
-               "in an allocation, run it without srun: GASNET_SPAWNFN=C "
-               "GASNET_CSPAWN_CMD='srun -n %%N %%C' %s",
-               quote_command(out->arena, words));
+    return cure_both(out,
+                     lacks_count
+                         ? say(out, "put `%" PRIu32 "` just after %s", tasks, program_name(program))
+                         : NULL,
+                     "replace srun and its options with `env GASNET_SPAWNFN=C "
+                     "GASNET_CSPAWN_CMD='srun -n %N %C'`, in a batch script or under salloc");
+}
+
+/* Completes a finding about tasks that would abort, whose cures make them one job. `as_farm` lets
+ * each start alone under --mpi=none; it is NULL if nothing does. */
+static void offer_separate_runs(const struct facts *facts, struct findings *out,
+                                struct finding *finding, const char *as_farm)
+{
+    if (as_farm && asked_for_none(facts)) {
+        finding->cure_count = 0;
+        finding_cure(out, finding, as_farm);
+        return;
+    }
+    farm_ask_unless_chosen(facts, out, finding,
+                           as_farm ? cure_both(out, as_farm, farm_choose_none(facts, out))
+                                   : "start each in that way, with one task",
+                           true);
 }
 
 static void check_master(const struct facts *facts, struct findings *out)
@@ -89,39 +104,21 @@ static void check_master(const struct facts *facts, struct findings *out)
     }
 
     struct finding *finding = refuse(facts, out, what);
-    const enum intent intent = farm_intent(facts, out);
     finding->result = "each task would act as the master, and fail";
-    finding->cure = intent == INTENT_FARM || intent == INTENT_PERHAPS_FARM
-                        ? "set GASNET_SPAWNFN=L, use --mpi=none, and give each task its number of "
-                          "ranks as its first argument"
-                        : master_cure(facts, out);
+    finding_cure(out, finding, master_cure(facts, out));
+    offer_separate_runs(
+        facts, out, finding,
+        "export GASNET_SPAWNFN=L, and give each task its number of ranks as its first argument");
 }
 
-/* Completes a finding about tasks that would abort. `as_one_job` is a whole cure. `farm_exports`
- * lets the tasks start alone under --mpi=none; it is NULL if nothing does. */
-static void offer_cures(const struct facts *facts, struct findings *out, struct finding *finding,
-                        const char *as_one_job, const char *farm_exports)
+/* The exports, together with a type that the client speaks, if we know one. */
+static void launch_with(const struct facts *facts, struct findings *out, struct finding *finding,
+                        const char *exports, const struct pmi_client *client)
 {
-    finding->cure = as_one_job;
-    if (!farm_exports)
-        return;
-    if (asked_for_none(facts)) {
-        finding->cure = say(out, "%s; %s", farm_exports, farm_command(facts, out));
-        return;
-    }
-    farm_offer_both_ways(facts, out, finding, true);
-    if (!finding->other_cure)
-        return;
-
-    const char **as_farm = finding->cure == as_one_job ? &finding->other_cure : &finding->cure;
-    *as_farm = say(out, "%s; %s", farm_exports, *as_farm);
-}
-
-/* The exports, and then the user's command with a type that the client speaks, if we know one. */
-static const char *launch_with(const struct facts *facts, struct findings *out, const char *exports,
-                               const struct pmi_client *client)
-{
-    return client->fits ? say(out, "%s; %s", exports, pmi_cure(facts, out, client->fits)) : exports;
+    if (client->fits)
+        pmi_add_cures(facts, out, finding, client->fits, exports);
+    else
+        finding_cure(out, finding, exports);
 }
 
 static const char *export_spawner(const struct facts *facts, const struct findings *out,
@@ -138,17 +135,22 @@ static bool can_use_pmi_spawner(const struct program *program)
            (!program->gasnet->spawners[SPAWNER_MPI] || gasnet_shares_mpi(program) == TRI_NO);
 }
 
-/* NULL if the program cannot use the PMI spawner, or Slurm lacks its type and MPI may do. */
-static const char *pmi_spawner_cure(const struct facts *facts, struct findings *out)
+/* Not if the program cannot use it, or if Slurm lacks its type and MPI may do. */
+static bool should_use_pmi_spawner(const struct facts *facts, struct findings *out)
 {
     const struct gasnet *gasnet = facts->program->gasnet;
 
     out->wants |= WANT_CLUSTER;
-    if (!can_use_pmi_spawner(facts->program) ||
-        (gasnet->spawners[SPAWNER_MPI] && facts->cluster &&
-         !cluster_type_for(facts->cluster, gasnet->client.fits)))
-        return NULL;
-    return launch_with(facts, out, export_spawner(facts, out, SPAWNER_PMI), &gasnet->client);
+    return can_use_pmi_spawner(facts->program) &&
+           (!gasnet->spawners[SPAWNER_MPI] || !facts->cluster ||
+            cluster_type_for(facts->cluster, gasnet->client.fits));
+}
+
+static void launch_with_pmi_spawner(const struct facts *facts, struct findings *out,
+                                    struct finding *finding)
+{
+    launch_with(facts, out, finding, export_spawner(facts, out, SPAWNER_PMI),
+                &facts->program->gasnet->client);
 }
 
 static void check_endpoint_clash(const struct facts *facts, struct findings *out)
@@ -168,9 +170,11 @@ static void check_endpoint_clash(const struct facts *facts, struct findings *out
     finding_doubt(finding, psm2_doubt(facts));
 
     /* If the type does not fit the MPI either, the cure names the type that does. */
-    const char *cure = mpi->fits && !fits_step(facts, mpi) ? NULL : pmi_spawner_cure(facts, out);
-    offer_cures(facts, out, finding, cure ? cure : launch_with(facts, out, leave_psm2, mpi),
-                leave_psm2);
+    if ((!mpi->fits || fits_step(facts, mpi)) && should_use_pmi_spawner(facts, out))
+        launch_with_pmi_spawner(facts, out, finding);
+    else
+        launch_with(facts, out, finding, leave_psm2, mpi);
+    offer_separate_runs(facts, out, finding, leave_psm2);
 }
 
 /* The facts as they would be if the MPI spawner were chosen. */
@@ -206,20 +210,26 @@ static const char *mpi_spawner_exports(const struct facts *facts, const struct f
                psm2_gasnet_clashes(&trial) ? say(out, " %s", psm2_escape_text(facts, out)) : "");
 }
 
+/* NULL if no spawner lets a task start alone. */
+static const char *lone_spawner_exports(const struct facts *facts, const struct findings *out)
+{
+    return gasnet_has_spawner(facts->program->gasnet, SPAWNER_FORK)
+               ? export_spawner(facts, out, SPAWNER_FORK)
+               : mpi_spawner_exports(facts, out);
+}
+
 static void offer_other_spawners(const struct facts *facts, struct findings *out,
                                  struct finding *finding)
 {
     const char *by_mpi = mpi_spawner_exports(facts, out);
-    const char *cure = pmi_spawner_cure(facts, out);
 
-    if (!cure && by_mpi)
-        cure = launch_with(facts, out, by_mpi, &facts->program->mpi->client);
-    offer_cures(facts, out, finding,
-                cure ? cure
-                     : "in an allocation, start it with its gasnetrun script instead of srun",
-                gasnet_has_spawner(facts->program->gasnet, SPAWNER_FORK)
-                    ? export_spawner(facts, out, SPAWNER_FORK)
-                    : by_mpi);
+    if (should_use_pmi_spawner(facts, out))
+        launch_with_pmi_spawner(facts, out, finding);
+    else if (by_mpi)
+        launch_with(facts, out, finding, by_mpi, &facts->program->mpi->client);
+    else
+        finding_cure(out, finding,
+                     "in an allocation, start it with its gasnetrun script instead of srun");
 }
 
 /* If a missing fact is all that stands in the way of a fix, the step must not be refused for it. */
@@ -257,10 +267,11 @@ static void replace_spawner(const struct facts *facts, struct findings *out, con
     if (variable && working != SPAWNER_KINDS && may_join_tasks(facts, out)) {
         finding->proposed = finding->doubt ? ACTION_WARN : ACTION_FIX;
         finding_edit(out, finding, variable, gasnet_spawner_name(working));
-        return;
+    } else {
+        finding_doubt(finding, why_no_fix_is_known(facts, working));
+        offer_other_spawners(facts, out, finding);
     }
-    finding_doubt(finding, why_no_fix_is_known(facts, working));
-    offer_other_spawners(facts, out, finding);
+    offer_separate_runs(facts, out, finding, lone_spawner_exports(facts, out));
 }
 
 /* Tasks that do not find each other are pmi-mismatch's concern, and may be on any nodes. */
@@ -275,9 +286,9 @@ static void refuse_several_nodes(const struct facts *facts, struct findings *out
     struct finding *finding = refuse(facts, out, "the smp conduit runs on one node");
 
     finding->result = "gasnet_init() would fail";
-    offer_cures(facts, out, finding,
-                "run it on one node, with -N1; or rebuild it with a conduit for the network",
-                export_spawner(facts, out, SPAWNER_FORK));
+    finding_cure(out, finding, cure_srun_option(out, &facts->step->line, &srun_nodes, "1"));
+    finding_cure(out, finding, "rebuild it with a conduit for the network");
+    offer_separate_runs(facts, out, finding, export_spawner(facts, out, SPAWNER_FORK));
 }
 
 static void check_spawner(const struct facts *facts, struct findings *out)

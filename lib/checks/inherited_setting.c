@@ -1,6 +1,7 @@
 #include "checks/srun.h"
 
 #include "base/env.h"
+#include "checks/cure.h"
 #include "checks/load.h"
 #include "runtime/files.h"
 #include "runtime/load_failure.h"
@@ -12,9 +13,10 @@ static void blame_export(struct findings *out, struct finding *finding, struct s
     finding->found = say(
         out, "srun inherits %s=%s%s, and so does not pass on %s", export.variable, export.value,
         text_is(export.variable, "SLURM_EXPORT_ENV") ? ", as sbatch --export sets it" : "", lost);
-    finding->cure = say(out, "export %s=ALL", export.variable);
-    finding->other_cure = line ? srunline_with(out->arena, line, &srun_export, "ALL") : NULL;
-    finding->other_purpose = "for this step alone";
+    finding_cure(out, finding, say(out, "export %s=ALL", export.variable));
+    if (line)
+        finding_cure_if(out, finding, "for this step alone",
+                        cure_srun_option(out, line, &srun_export, "ALL"));
 }
 
 static const char *lost_library_path(struct findings *out, const struct load_failure *failure)

@@ -5,7 +5,7 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "base/number.h"
-#include "base/quote.h"
+#include "checks/cure.h"
 #include "checks/srun.h"
 #include "runtime/launcher.h"
 #include "slurm/layout.h"
@@ -126,7 +126,7 @@ static void blame(const struct inheritance *from, struct strings names, const ch
     /* Another step's CPUs would be the next thing to fail. */
     if (inherits_cpu_list(from) && !strings_has(names, "SLURM_CPU_BIND"))
         strings_add(out->arena, &names, "SLURM_CPU_BIND");
-    finding->cure = say(out, "unset %s", strings_join(out->arena, names, " "));
+    finding_cure(out, finding, say(out, "unset %s", strings_join(out->arena, names, " ")));
 }
 
 static void check_binding(const struct inheritance *from)
@@ -207,13 +207,12 @@ static void check_own_cpus_agree(const struct inheritance *from)
     if (out->count > 0 || !cpu_counts_disagree(from))
         return;
 
-    const char *line = srunline_with(out->arena, &from->srun->line, &task_cpus[0], cpus);
     struct finding *finding = finding_add(
         out, ACTION_WARN, "srun inherited two counts of CPUs for each task from its job");
     finding->found = say(out, "SLURM_CPUS_PER_TASK=%s SLURM_TRES_PER_TASK=%s", cpus,
                          value_of(from, "SLURM_TRES_PER_TASK"));
     finding->result = "srun reads both, and will not choose";
-    finding->cure = line ? line : say(out, "give srun --cpus-per-task=%s", cpus);
+    finding_cure(out, finding, cure_srun_option(out, &from->srun->line, &srun_cpus_per_task, cpus));
 }
 
 /* A job with -c and --ntasks-per-gpu exports what its own srun rejects. If the variable holds only
@@ -232,7 +231,7 @@ static void check_own_tasks_per_gpu(const struct inheritance *from)
         out, ACTION_WARN, "srun inherited both --cpus-per-task and --ntasks-per-gpu from its job");
     finding->found = say(out, "SLURM_TRES_PER_TASK=%s SLURM_NTASKS_PER_GPU=%s", tres, tasks);
     finding->result = "srun takes only one of these variables";
-    finding->cure = "unset SLURM_TRES_PER_TASK";
+    finding_cure(out, finding, "unset SLURM_TRES_PER_TASK");
 }
 
 /* 0 if unknown. */
@@ -295,8 +294,9 @@ static void check_own_size(const struct inheritance *from)
     finding->found = say(out, "the step asks for %" PRIu64 " CPUs, and the job has %" PRIu32, cpus,
                          job_cpus(from));
     finding->result = "inside a job, srun can use only what the job was given";
-    finding->cure = say(out, "give sbatch or salloc --ntasks=%" PRIu32 "%s", tasks,
-                        each > 1 ? say(out, " --cpus-per-task=%" PRIu32, each) : "");
+    finding_cure(out, finding,
+                 say(out, "give sbatch or salloc --ntasks=%" PRIu32 "%s", tasks,
+                     each > 1 ? say(out, " --cpus-per-task=%" PRIu32, each) : ""));
 }
 
 static bool inherits_gpus(const struct inheritance *from, const char *name)
@@ -346,21 +346,22 @@ static struct finding *add_deadlock(struct findings *out, const char *title)
 
     finding->found = "no other step of the job is running";
     finding->result = "neither step can go on, and the job waits until its time limit";
-    finding->cure = "export SLURM_OVERLAP=1";
     return finding;
 }
 
 static void check_wait(const struct inheritance *from)
 {
+    static const char always_overlap[] = "export SLURM_OVERLAP=1";
     const struct srunline *line = &from->srun->line;
     struct findings *out = from->out;
 
     if (TYPES(from, overlap) || value_of(from, "SLURM_OVERLAP"))
         return;
     if (from->is_enclosing_step ? serves_pmi2_spawn(from) : serves_hydra_spawn(from)) {
-        add_deadlock(
+        struct finding *finding = add_deadlock(
             out,
             "MPI_Comm_spawn needs a new step, which is waiting for what the caller's step holds");
+        finding_cure(out, finding, always_overlap);
         return;
     }
     if (!from->is_enclosing_step)
@@ -369,12 +370,12 @@ static void check_wait(const struct inheritance *from)
     struct finding *finding =
         add_deadlock(out, say(out, "srun is waiting for what %s holds, and runs inside that step",
                               source_name(from)));
-    if (line->components != 1 || line->cut || starts_daemon(line))
+    if (line->components != 1 || starts_daemon(line)) {
+        finding_cure(out, finding, always_overlap);
         return;
-    finding->other_purpose = "where another program runs srun";
-    finding->other_cure = finding->cure;
-    finding->cure = say(out, "%s --overlap %s", quote_word(out->arena, line->words.items[0]),
-                        quote_command(out->arena, strings_from(line->words, 1)));
+    }
+    finding_cure(out, finding, cure_srun_option(out, line, &overlap[0], NULL));
+    finding_cure_if(out, finding, "where another program runs srun", always_overlap);
 }
 
 /* A step's own counts and memory fit its job, so these are only ever another job's fault. */

@@ -3,6 +3,7 @@
 #include "checks/pmi_fit.h"
 #include "runtime/launcher.h"
 #include "runtime/mpi.h"
+#include "slurm/cluster.h"
 
 static void report_foreign_daemon(const struct launcher *launcher, struct findings *out)
 {
@@ -12,7 +13,8 @@ static void report_foreign_daemon(const struct launcher *launcher, struct findin
 
     finding->found = say(out, "mpirun is %s, but PATH leads its srun to %s", launcher->path,
                          launcher->foreign_daemon);
-    finding->cure = say(out, "export PATH=%s:\"$PATH\"", quote_word(out->arena, directory));
+    finding_cure(out, finding,
+                 say(out, "export PATH=%s:\"$PATH\"", quote_word(out->arena, directory)));
     finding->symptom = SYMPTOM_FAILURE;
     finding_doubt(finding, "two installations can work together if their versions are close");
 }
@@ -34,22 +36,36 @@ static enum outcome outcome_under(const struct mpi *mpi, enum pmi_type offered)
     return OUTCOME_UNKNOWN;
 }
 
+static void offer_srun(const struct facts *facts, struct findings *out, struct finding *finding)
+{
+    const struct mpi *mpi = facts->program->mpi;
+    /* An MPI that loads its PMI library speaks to Slurm's pmi2 without one. */
+    const unsigned types =
+        mpi->runtime->pmi_library_variable ? PMI_BIT(PMI_PMI2) : mpi->client.fits;
+    const char *type = facts->cluster ? cluster_type_for(facts->cluster, types) : NULL;
+
+    out->wants |= WANT_CLUSTER;
+    if (type)
+        finding_cure(out, finding, say(out, "start it with srun --mpi=%s", type));
+}
+
 static void report_foreign_ranks(const struct facts *facts, struct findings *out,
                                  enum outcome outcome)
 {
     const struct launcher *launcher = facts->launcher;
     const struct mpi *mpi = facts->program->mpi;
-    const char *name = program_name(facts->program);
+    const char *name = program_mpi_user(facts->program);
     struct finding *finding = finding_add(out, ACTION_WARN, "%s uses %s, but %s started it", name,
                                           mpi->runtime->name, launcher->runtime->launch.name);
 
     finding->found =
         say(out, "%s (%s) cannot talk to %s, which offers only %s", mpi->name, mpi->path,
             launcher->path, launcher->runtime->launch.offers == PMI_PMIX ? "PMIx" : "PMI-1/2");
-    finding->cure =
-        launcher->own_mpirun
-            ? say(out, "start it with %s", quote_word(out->arena, launcher->own_mpirun))
-            : say(out, "start it with the mpirun of %s, or with srun", mpi->runtime->name);
+    finding_cure(out, finding,
+                 launcher->own_mpirun
+                     ? say(out, "start it with %s", quote_word(out->arena, launcher->own_mpirun))
+                     : say(out, "start it with the mpirun of %s", mpi->runtime->name));
+    offer_srun(facts, out, finding);
     pmi_set_outcome(facts, out, finding, outcome);
     /* One rank that runs alone is just what was asked for. */
     if (launcher->ranks == 1)
@@ -89,7 +105,8 @@ const struct check launcher_mismatch_check = {
               "message. For example, the mpirun of MPICH, MVAPICH or Intel MPI (Hydra) can usually "
               "start a program that was built with another of those.",
     .cure = "In the first case, start the program with the mpirun of its own MPI, which the "
-            "message names, or with srun. In the second, put mpirun's own directory first in PATH; "
+            "message names, or with srun and the --mpi that it names. In the second, put mpirun's "
+            "own directory first in PATH; "
             "the message gives the command.",
     .evidence =
         "This was tested with real Open MPI, MPICH and Intel MPI, both as launchers and as ranks.",

@@ -73,10 +73,7 @@ static void check_memlock_hard(const struct facts *facts, struct findings *out)
         would_fall_back(facts)
             ? "it would run over TCP, which is far slower, or it would hang (\"ibv_reg_mr failed\")"
             : "registration would fail (\"ibv_reg_mr failed\"), and the ranks would abort or hang";
-    finding->cure = MEMLOCK_ADMIN_CURE;
-    if (step->node_name)
-        finding->cure =
-            say(out, "%s; until then, try --exclude=%s", finding->cure, step->node_name);
+    finding_cure(out, finding, MEMLOCK_ADMIN_CURE);
     finding->about_node = true;
     if (step->memlock.raisable) {
         finding->proposed = ACTION_FIX;
@@ -112,7 +109,8 @@ const struct check memlock_hard_check = {
               "If the site has set memlock_raise_hard=yes, hpccheck lifts the limit instead, and "
               "does so for any program.",
     .cure = "Ask the administrators to set LimitMEMLOCK=infinity in slurmd's systemd unit, and to "
-            "restart slurmd. Until then, try keeping the job off that node with --exclude.",
+            "restart slurmd. If you know that other nodes have a higher limit, keep the job off "
+            "this one with --exclude.",
     .evidence = "This was tested on real verbs in software (Soft-RoCE). InfiniBand and Omni-Path "
                 "were tested only on constructed nodes.",
 };

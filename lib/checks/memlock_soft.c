@@ -11,18 +11,25 @@ static const char *origin_of(const struct memlock *memlock)
     return memlock->propagated ? "the submit host" : "slurmd";
 }
 
-static const char *cure_for(const struct facts *facts, const struct findings *out)
+static void add_cures(const struct facts *facts, const struct findings *out,
+                      struct finding *finding)
 {
     const struct memlock *memlock = &facts->step->memlock;
 
-    if (memlock->changed_by_job)
-        return "run `ulimit -Sl hard` just before the program starts";
-    if (!memlock->propagated)
-        return "ask the admins to set LimitMEMLOCK=infinity for slurmd";
-    return say(out,
-               "run `ulimit -Sl hard` before %s; or ask the admins for "
-               "PropagateResourceLimitsExcept=MEMLOCK in slurm.conf",
-               facts->launcher ? "mpirun" : "srun");
+    if (memlock->changed_by_job) {
+        finding_cure(out, finding, "run `ulimit -Sl hard` just before the program starts");
+    } else if (memlock->explicit || memlock->propagated) {
+        finding_cure(
+            out, finding,
+            say(out, "run `ulimit -Sl hard` before %s", facts->launcher ? "mpirun" : "srun"));
+        finding_cure(
+            out, finding,
+            memlock->explicit
+                ? "drop MEMLOCK from --propagate"
+                : "ask the admins for PropagateResourceLimitsExcept=MEMLOCK in slurm.conf");
+    } else {
+        finding_cure(out, finding, "ask the admins to set LimitMEMLOCK=infinity for slurmd");
+    }
 }
 
 static void check_memlock_soft(const struct facts *facts, struct findings *out)
@@ -42,14 +49,12 @@ static void check_memlock_soft(const struct facts *facts, struct findings *out)
                          facts_node_name(facts), adapter->name, origin_of(memlock));
     finding->result =
         say(out, "registering more than %s in a task would fail (\"ibv_reg_mr failed\")", soft);
-    finding->cure = cure_for(facts, out);
+    add_cures(facts, out, finding);
     finding->about_node = !memlock->propagated || memlock->changed_by_job;
     finding->quiet = !parallel;
     finding->raises_soft_memlock = true;
-    if (memlock->explicit && !memlock->changed_by_job) {
-        finding->cure = "drop MEMLOCK from --propagate, or run `ulimit -Sl hard` before srun";
+    if (memlock->explicit && !memlock->changed_by_job)
         finding_doubt(finding, "you asked for this limit with --propagate");
-    }
 }
 
 const struct check memlock_soft_check = {

@@ -1,5 +1,4 @@
-#include "base/quote.h"
-#include "checks/check.h"
+#include "checks/farm.h"
 #include "command/command.h"
 #include "runtime/program.h"
 #include "slurm/step.h"
@@ -9,15 +8,21 @@ static void check_nested_launcher(const struct facts *facts, struct findings *ou
     const struct program *program = facts->program;
     const uint32_t tasks = facts->step->tasks;
 
-    if (!program->command->is_launcher || tasks < 2)
+    if (!program->command->is_launcher || tasks < 2 || command_only_asks(program->command) ||
+        step_asked_for_none(facts->step) == TRI_YES)
         return;
 
     struct finding *finding = finding_add(out, ACTION_WARN, "srun starts %" PRIu32 " copies of %s",
                                           tasks, program_name(program));
     finding->found = say(out, "%s is itself a launcher", program_name(program));
     finding->result = say(out, "the whole job would run %" PRIu32 " times over, or hang", tasks);
-    finding->cure = say(out, "give srun the program itself; or, in sbatch or salloc, run: %s",
-                        quote_command(out->arena, program->command->argv));
+    finding_cure(out, finding, "remove srun and its options, in a batch script or under salloc");
+    finding_cure(out, finding,
+                 say(out,
+                     "remove %s and its options, and give srun the --mpi that the program needs",
+                     program_name(program)));
+    if (!farm_is_ruled_out(facts, out))
+        farm_ask(facts, out, finding, farm_choose_none(facts, out));
 }
 
 const struct check nested_launcher_check = {
@@ -28,7 +33,8 @@ const struct check nested_launcher_check = {
     .when = "The step has several tasks, and its command is mpirun, mpiexec or a similar launcher. "
             "Each copy starts ranks of its own, so the whole job would run several times over, or "
             "hang.",
-    .action = "It warns, and changes nothing.",
+    .action = "It warns, and changes nothing. It says nothing if you chose --mpi=none yourself, "
+              "which means that each copy is a separate run.",
     .cure = "Give srun the program itself, or run mpirun from the batch script without srun.",
     .evidence = "This was tested with real Open MPI and MPICH.",
 };

@@ -1,4 +1,5 @@
 #include "base/env.h"
+#include "checks/cure.h"
 #include "checks/farm.h"
 #include "checks/pmi_fit.h"
 #include "command/command.h"
@@ -45,16 +46,18 @@ static void start_tasks_alone(const struct facts *facts, struct findings *out)
     if (names.count == 0)
         return;
 
-    struct finding *finding =
-        finding_add(out, ACTION_FIX, "%s cannot start under %s, even as %s", program_name(program),
-                    pmi_step_type(facts, out), one_task ? "one task" : "separate tasks");
+    struct finding *finding = finding_add(out, ACTION_FIX, "%s cannot start under %s, even as %s",
+                                          program_mpi_user(program), pmi_step_type(facts, out),
+                                          one_task ? "one task" : "separate tasks");
     finding->found = say(out, "%s (%s), which %s", mpi->name, mpi->path, mpi->client.description);
     finding->result = pmi_outcome_text(facts, out, OUTCOME_DIES);
     finding->symptom = SYMPTOM_FAILURE;
-    /* Another PMI type would join the tasks. */
-    finding->cure = one_task ? pmi_cure(facts, out, mpi->client.fits)
-                             : say(out, "put \"env -u %s\" before the program",
-                                   strings_join(out->arena, names, " -u "));
+    /* A PMI type would join several tasks. And it serves one program, but a script or a shell
+     * may start more. */
+    if (one_task && !program->is_running)
+        pmi_add_cures(facts, out, finding, mpi->client.fits, NULL);
+    else
+        finding_cure(out, finding, pmi_unsetting_cure(facts, out, names));
     unset_all(out, finding, names);
     choose_how_to_tell(facts, out, finding);
 }
@@ -72,7 +75,7 @@ static void hide_pmix_from_daemon(const struct facts *facts, struct findings *ou
                     pmi_step_type(facts, out));
     finding->found = say(out, "%s, whose MPICH rejects them", facts->program->command->path);
     finding->result = "the ranks would abort with \"Auto-detection of PMI version failed\"";
-    finding->cure = "run mpirun with SLURM_MPI_TYPE=none";
+    finding_cure(out, finding, "put `env SLURM_MPI_TYPE=none` just before mpirun");
     unset_all(out, finding, names);
 }
 
@@ -92,7 +95,7 @@ static void drop_version_variables(const struct facts *facts, struct findings *o
             break;
         if (!finding)
             finding = finding_add(out, ACTION_FIX, "%s=%s breaks %s under --mpi=%s", name, value,
-                                  program_name(program), facts->step->mpi);
+                                  program_mpi_user(program), facts->step->mpi);
         finding_edit(out, finding, name, NULL);
     }
     if (!finding)
@@ -106,12 +109,15 @@ static void drop_version_variables(const struct facts *facts, struct findings *o
         return;
     }
     finding_doubt(finding, program->mpi->doubt);
-    if (!finding->doubt && farm_intent(facts, out) == INTENT_PERHAPS_FARM) {
+
+    const char *unsetting = cure_of_fix(facts, out, finding);
+    finding_cure(out, finding, unsetting);
+    farm_ask_unless_chosen(facts, out, finding,
+                           cure_both(out, unsetting, farm_choose_none(facts, out)), true);
+    if (finding->may_be_farm) {
         /* The fix would let Slurm join the tasks. */
         finding->proposed = ACTION_REFUSE;
         finding->edit_count = 0;
-        finding->cure = pmi_cure(facts, out, PMI_BIT(PMI_PMI2));
-        farm_offer_both_ways(facts, out, finding, true);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "checks/pmi_fit.h"
 
+#include "checks/cure.h"
+#include "checks/farm.h"
 #include "command/command.h"
 #include "runtime/mpi.h"
 #include "runtime/program.h"
@@ -53,8 +55,10 @@ const char *pmi_outcome_text(const struct facts *facts, const struct findings *o
     if (outcome == OUTCOME_DIES)
         return tasks == 1 ? "the task would abort as it starts"
                           : "the tasks would abort as they start";
-    return say(out, "each of the %" PRIu32 " tasks would %srun alone as rank 0 of 1, and exit 0",
-               tasks, outcome == OUTCOME_SINGLETONS ? "" : "abort, or ");
+    return say(out,
+               "the %" PRIu32 " tasks would %snot find each other: each would do the whole work "
+               "alone and exit 0, so the results of one calculation would be wrong",
+               tasks, outcome == OUTCOME_SINGLETONS ? "" : "abort, or would ");
 }
 
 void pmi_set_outcome(const struct facts *facts, const struct findings *out, struct finding *finding,
@@ -85,23 +89,82 @@ bool pmi_type_cannot_load(const struct facts *facts, unsigned types)
            !cluster_type_for(facts->cluster, types);
 }
 
-const char *pmi_cure(const struct facts *facts, struct findings *out, unsigned types)
+/* NULL if the user has chosen that type already. */
+static const char *choose_type(const struct facts *facts, struct findings *out, const char *type)
+{
+    const struct step *step = facts->step;
+
+    /* A PMI server serves one program. Under it, a shell's second hangs, or ends the shell. */
+    if (step->is_shell)
+        return say(out, "put `srun --overlap --mpi=%s` just before %s", type,
+                   program_name(facts->program));
+    if (text_is(step->mpi, type) && farm_is_ruled_out(facts, out))
+        return NULL;
+    return cure_srun_option(out, &step->line, &srun_mpi, type);
+}
+
+static const char *request_for_type(const struct facts *facts, struct findings *out, unsigned types)
 {
     const char *type = pmi_type_for(facts, out, types);
 
     if (pmi_type_cannot_load(facts, types))
-        return say(
-            out,
-            "start the program with its MPI's own mpirun in an allocation; and ask the admins "
-            "to install %s, without which Slurm's pmix plugin does not load",
-            facts->cluster->missing_pmix_library);
-    if (facts->cluster && !cluster_type_for(facts->cluster, types))
-        return say(
-            out,
-            "ask the admins to install Slurm's %s plugin (mpi_%s.so), which this cluster "
-            "lacks; until then, start the program with its MPI's own mpirun in an allocation",
-            type, type);
+        return say(out,
+                   "ask the admins to install %s, without which Slurm's pmix plugin does not load",
+                   facts->cluster->missing_pmix_library);
+    return say(out,
+               "ask the admins to install Slurm's %s plugin (mpi_%s.so), which this cluster lacks",
+               type, type);
+}
 
-    const char *line = srunline_with(out->arena, &facts->step->line, &srun_mpi, type);
-    return line ? line : say(out, "run the same srun command with --mpi=%s", type);
+void pmi_add_cures(const struct facts *facts, struct findings *out, struct finding *finding,
+                   unsigned types, const char *also)
+{
+    out->wants |= WANT_CLUSTER | WANT_OTHER_MPI;
+    /* As one job, the MPI ranks would wait for ever for those that never start MPI. */
+    if (facts->serial_peer)
+        also = cure_both(out, also,
+                         say(out, "run %s in a step of its own", program_name(facts->serial_peer)));
+    if (facts->other_mpi) {
+        finding_cure(out, finding,
+                     say(out, "build %s and %s with the same MPI", program_name(facts->program),
+                         program_name(facts->other_mpi)));
+    } else if (facts->cluster && !cluster_type_for(facts->cluster, types)) {
+        finding_cure(
+            out, finding,
+            cure_both(
+                out, also,
+                "start the program with its MPI's own mpirun, in a batch script or under salloc"));
+        finding_cure(out, finding, request_for_type(facts, out, types));
+    } else {
+        const char *cure =
+            cure_both(out, also, choose_type(facts, out, pmi_type_for(facts, out, types)));
+        if (cure)
+            finding_cure(out, finding, cure);
+    }
+}
+
+const char *pmi_unsetting_cure(const struct facts *facts, const struct findings *out,
+                               struct strings names)
+{
+    /* srun sets them, so it is no use to unset them before it. */
+    if (!facts->step->is_shell)
+        return cure_env_before_program(facts, out,
+                                       say(out, "-u %s", strings_join(out->arena, names, " -u ")));
+    return say(out, "unset %s", strings_join(out->arena, names, " "));
+}
+
+const char *pmi_separate_runs_cure(const struct facts *facts, struct findings *out)
+{
+    const struct mpi *mpi = facts->program->mpi;
+    const char *choice = farm_choose_none(facts, out);
+
+    if (!pmi_unsetting_starts_alone(facts->program, PMI_NONE))
+        return choice;
+    /* pmi-environment will unset them, unless it is in doubt and the program may need them. */
+    out->wants |= mpi->doubt ? WANT_STEP_ID_USER : 0;
+    if (facts->may_fix_pmi_environment && !(mpi->doubt && facts->step_id_user))
+        return choice;
+    return cure_both(out, choice,
+                     pmi_unsetting_cure(
+                         facts, out, strings_split(out->arena, mpi->client.server_variables, " ")));
 }

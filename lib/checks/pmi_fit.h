@@ -24,7 +24,7 @@ bool pmi_unsetting_starts_alone(const struct program *program, enum pmi_type typ
 /* "--mpi=pmix (the site default)". */
 const char *pmi_step_type(const struct facts *facts, struct findings *out);
 
-/* "each of the 4 tasks would run alone ..." */
+/* "the 4 tasks would not find each other ..." */
 const char *pmi_outcome_text(const struct facts *facts, const struct findings *out,
                              enum outcome outcome);
 
@@ -38,7 +38,16 @@ const char *pmi_type_for(const struct facts *facts, struct findings *out, unsign
 /* Whether the only installed type in the set is a pmix that lacks its library. */
 bool pmi_type_cannot_load(const struct facts *facts, unsigned types);
 
-/* The user's command line with that type, or what to ask the admins for. */
-const char *pmi_cure(const struct facts *facts, struct findings *out, unsigned types);
+/* Adds the cures that make the tasks one job under a type in the set. `also` is another change that
+ * this takes, or NULL. */
+void pmi_add_cures(const struct facts *facts, struct findings *out, struct finding *finding,
+                   unsigned types, const char *also);
+
+/* For an MPI of which pmi_unsetting_starts_alone() holds: how the user unsets those variables. */
+const char *pmi_unsetting_cure(const struct facts *facts, const struct findings *out,
+                               struct strings names);
+
+/* For an MPI that can run alone: all that it takes to have each task do so. */
+const char *pmi_separate_runs_cure(const struct facts *facts, struct findings *out);
 
 #endif

@@ -1,5 +1,5 @@
 #include "base/number.h"
-#include "base/quote.h"
+#include "checks/cure.h"
 #include "checks/farm.h"
 #include "checks/pmi_loading.h"
 #include "node/node.h"
@@ -62,27 +62,6 @@ static const char *describe_setting(const struct facts *facts, const struct find
     return text_string(&text);
 }
 
-static void refuse(const struct facts *facts, struct findings *out, struct finding *finding)
-{
-    const struct step *step = facts->step;
-    const unsigned others = pmi_other_types_that_work(facts);
-    const enum pmi_library wanted = pmi_best_loadable_library(step->pmi);
-    const bool library_would_do = pmi_outcome_with(facts, wanted) == OUTCOME_WORKS;
-
-    finding->proposed = ACTION_REFUSE;
-    if (library_would_do)
-        finding->found = say(out, "%s; %s lacks %s, which the admins can install", finding->found,
-                             facts_node_name(facts), libraries[wanted].file);
-    if (others && facts->cluster && cluster_type_for(facts->cluster, others))
-        finding->cure = pmi_cure(facts, out, others);
-    else if (library_would_do)
-        finding->cure =
-            say(out, "ask the admins to install %s on the nodes", libraries[wanted].file);
-    else
-        finding->cure = "give every node at least two tasks; or ask the admins to install Slurm's "
-                        "libpmi2.so.0, and use --mpi=pmi2";
-}
-
 static void set_library(const struct facts *facts, struct findings *out, struct finding *finding,
                         enum pmi_library library)
 {
@@ -95,40 +74,98 @@ static void set_library(const struct facts *facts, struct findings *out, struct 
         finding_edit(out, finding, protocol_variable(program), NULL);
 }
 
-/* Takes back a fix that would join a farm, and leaves the user the way to ask for one job. */
+/* The change of variables with which the program works under --mpi=pmi2; NULL if it needs none. */
+static const char *library_change_for_pmi2(const struct facts *facts, struct findings *out)
+{
+    const enum pmi_library named = facts->program->mpi->pmi_loader.named;
+    struct step step = *facts->step;
+    struct facts under_pmi2 = *facts;
+    struct finding trial = {0};
+
+    step_set_mpi(&step, "pmi2");
+    under_pmi2.step = &step;
+    if (pmi_outcome_with(&under_pmi2, named) != OUTCOME_WORKS)
+        set_library(facts, out, &trial, pmi_choose_library(facts, &step));
+    else if (protocol_disagrees(facts->program, named))
+        finding_edit(out, &trial, protocol_variable(facts->program), NULL);
+    return trial.edit_count > 0 ? cure_of_fix(facts, out, &trial) : NULL;
+}
+
+static void refuse(const struct facts *facts, struct findings *out, struct finding *finding)
+{
+    const struct step *step = facts->step;
+    const unsigned others = pmi_other_types_that_work(facts);
+    const enum pmi_library wanted = pmi_best_loadable_library(step->pmi);
+    const bool library_would_do = pmi_outcome_with(facts, wanted) == OUTCOME_WORKS;
+
+    finding->proposed = ACTION_REFUSE;
+    if (library_would_do)
+        finding->found = say(out, "%s; %s lacks %s, which the admins can install", finding->found,
+                             facts_node_name(facts), libraries[wanted].file);
+    if (others && facts->cluster && cluster_type_for(facts->cluster, others)) {
+        pmi_add_cures(facts, out, finding, others,
+                      others & PMI_BIT(PMI_PMI2) ? library_change_for_pmi2(facts, out) : NULL);
+    } else if (library_would_do) {
+        finding_cure(out, finding,
+                     say(out, "ask the admins to install %s on the nodes", libraries[wanted].file));
+    } else {
+        finding_cure(out, finding, "give every node at least two tasks");
+        finding_cure(out, finding,
+                     "ask the admins to install Slurm's libpmi2.so.0, and use --mpi=pmi2");
+    }
+}
+
+/* Takes back a fix that would join the tasks, and leaves the user the way to ask for one job. */
 static void withhold_join(const struct facts *facts, struct findings *out, struct finding *finding)
 {
     const bool pmi2_works =
-        facts->step->pmi == PMI_PMI2 || (pmi_other_types_that_work(facts) & PMI_BIT(PMI_PMI2));
+        (pmi_other_types_that_work(facts) & PMI_BIT(PMI_PMI2)) &&
+        (!facts->cluster || cluster_type_for(facts->cluster, PMI_BIT(PMI_PMI2)));
 
-    if (pmi2_works || !finding->edits[0].value)
-        finding->cure = pmi_cure(facts, out, PMI_BIT(PMI_PMI2));
+    if (pmi2_works)
+        pmi_add_cures(facts, out, finding, PMI_BIT(PMI_PMI2), library_change_for_pmi2(facts, out));
     else
-        finding->cure = say(out, "export %s=%s", library_variable(facts->program),
-                            quote_word(out->arena, finding->edits[0].value));
-    finding->proposed = ACTION_REFUSE;
+        finding_cure(out, finding, cure_of_fix(facts, out, finding));
+    finding->proposed = finding->doubt ? ACTION_WARN : ACTION_REFUSE;
     finding->edit_count = 0;
 }
 
-/* Every fix for several tasks makes them one job. */
+/* Under --mpi=none, any library that is named would join the tasks or abort them. */
+static const char *separate_runs_cure(const struct facts *facts, struct findings *out)
+{
+    struct finding trial = {0};
+
+    if (pmi_library_is_loadable(facts->program->mpi->pmi_loader.named))
+        set_library(facts, out, &trial, LIBRARY_UNSET);
+    return cure_both(out, trial.edit_count > 0 ? cure_of_fix(facts, out, &trial) : NULL,
+                     farm_choose_none(facts, out));
+}
+
+/* Every fix for several tasks makes them one job. Tasks that would run alone may be a farm that
+ * works, so they are joined only if the user has chosen a type and there is no sign of a farm. */
 static void weigh_farm(const struct facts *facts, struct findings *out, struct finding *finding,
                        enum outcome outcome)
 {
-    finding_doubt(finding, facts->program->mpi->doubt);
-
-    const enum intent intent = finding->doubt ? INTENT_UNKNOWN : farm_intent(facts, out);
     const bool joins = finding->edit_count > 0;
-    /* Under a type that was chosen but that this MPI ignores, a farm may be working today. */
-    const bool may_be_running_farm =
-        joins && intent == INTENT_ONE_JOB && outcome == OUTCOME_SINGLETONS;
+    const bool would_abort = outcome == OUTCOME_DIES;
+    const bool is_chosen = farm_is_ruled_out(facts, out);
 
-    out->wants |= may_be_running_farm ? WANT_FARM_SIGN : 0;
-    if (facts->farm_sign && joins && (intent == INTENT_PERHAPS_FARM || may_be_running_farm))
+    finding_doubt(finding, facts->program->mpi->doubt);
+    if (joins && !finding->doubt && !(is_chosen && would_abort))
+        out->wants |= WANT_FARM_SIGN;
+
+    const bool has_sign = facts->farm_sign && !finding->doubt;
+    const bool may_join = would_abort ? is_chosen || !has_sign : is_chosen && !has_sign;
+    if (joins && !may_join)
         withhold_join(facts, out, finding);
-    if (facts->farm_sign && may_be_running_farm)
-        farm_put_first(facts, out, finding, false);
-    else
-        farm_offer_both_ways(facts, out, finding, outcome == OUTCOME_DIES);
+    if (joins && !may_join && facts->step->origin == ORIGIN_UNKNOWN && !is_chosen)
+        finding_doubt(finding, "srun did not tell this node whether you chose the PMI type");
+    if (joins && !may_join && is_chosen) {
+        farm_ask(facts, out, finding, separate_runs_cure(facts, out));
+        farm_heed_sign(facts, out, finding, would_abort);
+    } else {
+        farm_ask_unless_chosen(facts, out, finding, separate_runs_cure(facts, out), would_abort);
+    }
 }
 
 /* Returns the library that the step will have; LIBRARY_UNKNOWN if no fix is made. */
@@ -142,9 +179,9 @@ static enum pmi_library repair(const struct facts *facts, struct findings *out,
     const enum pmi_library library = asked_for_none || (separate && program->mpi->doubt)
                                          ? LIBRARY_UNSET
                                          : pmi_choose_library(facts, facts->step);
-    struct finding *finding =
-        finding_add(out, ACTION_FIX, "the %s of %s has no PMI library that fits %s",
-                    program->mpi->runtime->name, program_name(program), pmi_step_type(facts, out));
+    struct finding *finding = finding_add(
+        out, ACTION_FIX, "the %s of %s has no PMI library that fits %s",
+        program->mpi->runtime->name, program_mpi_user(program), pmi_step_type(facts, out));
 
     finding->found = describe_setting(facts, out);
     pmi_set_outcome(facts, out, finding, outcome);
@@ -192,8 +229,8 @@ static void warn_of_dapl_cache(const struct facts *facts, struct findings *out)
         table ? say(out, ", MTT %s in all", size_text(out->arena, table)) : "");
     finding->result =
         "the ranks may die with \"trying to free memory block that is currently involved\"";
-    finding->cure = say(out, "unset %s; %s", library_variable(program),
-                        pmi_cure(facts, out, PMI_BIT(PMI_PMI2)));
+    pmi_add_cures(facts, out, finding, PMI_BIT(PMI_PMI2),
+                  say(out, "unset %s", library_variable(program)));
     finding_doubt(finding, "this is known only from users' reports");
 }
 
@@ -240,12 +277,15 @@ const struct check pmi_library_check = {
             "It covers two more cases. Intel MPI's PMI-1 code cannot start a step in which one "
             "node has a single task and another has three or more. And Intel MPI before 2019 is "
             "reported to fail when it uses Slurm's libpmi together with the DAPL fabric.",
-    .action = "It sets or unsets the two variables for the step's tasks. If no library on the node "
-              "fits, it refuses the step. The DAPL case gets only a warning.\n"
-              "It takes care not to join the tasks of a task farm, which are meant as separate "
-              "runs, into one MPI job. If you chose --mpi=none yourself, the tasks stay separate. "
-              "If the command only shows a sign of a farm, tasks that would run alone get a "
-              "warning, and tasks that would abort are refused.",
+    .action =
+        "It sets or unsets the two variables for the step's tasks. If no library on the node "
+        "fits, it refuses the step. The DAPL case gets only a warning.\n"
+        "It never joins tasks that would run alone into one MPI job unless you chose a PMI type, "
+        "since they may be a task farm, whose tasks are meant as separate runs. It refuses such a "
+        "step, or only warns "
+        "if the command shows a sign of a farm. Tasks that would abort are fixed, or refused if "
+        "there is such a sign. "
+        "If you chose --mpi=none yourself, the tasks stay separate.",
     .cure = "Make the change that the message gives. Usually that is to give srun --mpi=pmi2 or to "
             "set I_MPI_PMI_LIBRARY. If no library fits, ask the administrators to install Slurm's "
             "PMI client libraries on the nodes.",

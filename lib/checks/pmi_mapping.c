@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "checks/cure.h"
 #include "checks/pmi_fit.h"
 #include "runtime/mpi.h"
 #include "runtime/program.h"
@@ -14,13 +15,6 @@ static bool reads_the_map(const struct facts *facts)
         return mpi->pmi_loader.named != LIBRARY_SLURM_PMI1;
     /* Slurm's libpmi, which fits every type, makes a map of its own. */
     return (mpi->client.fits & PMI_BIT(PMI_PMI2)) && mpi->client.fits != PMI_EVERY;
-}
-
-static const char *block_cure(const struct facts *facts, const struct findings *out)
-{
-    const char *line = srunline_with(out->arena, &facts->step->line, &srun_distribution, "block");
-
-    return line ? line : "run the same srun command with --distribution=block";
 }
 
 static void report_too_long(const struct facts *facts, struct findings *out, size_t length)
@@ -41,8 +35,9 @@ static void report_too_long(const struct facts *facts, struct findings *out, siz
     finding->result = dies ? "MPI_Init would crash, leaving only \"Job step aborted\""
                            : "the ranks may abort, or run without shared memory";
     finding->symptom = dies ? SYMPTOM_FAILURE : SYMPTOM_AFTER_START;
-    finding->cure = is_block ? "give every node the same number of tasks, with --ntasks-per-node"
-                             : block_cure(facts, out);
+    finding_cure(out, finding,
+                 is_block ? "give every node the same number of tasks, with --ntasks-per-node"
+                          : cure_srun_option(out, &facts->step->line, &srun_distribution, "block"));
     finding_doubt(finding, dies ? mpi->doubt : "only MVAPICH2 is known to die of it");
 }
 
@@ -62,8 +57,10 @@ static void report_wrong(const struct facts *facts, struct findings *out)
         mpi->runtime->trusts_process_map
             ? "ranks on one node may truncate each other's segment, and die of \"Bus error\""
             : "ranks on one node would run without shared memory";
-    finding->cure =
-        "use a block, cyclic or plane distribution; Slurm 24.05 and later map this one rightly";
+    finding_cure(out, finding,
+                 cure_srun_option(out, &facts->step->line, &srun_distribution, "block"));
+    finding_cure(out, finding,
+                 "ask the admins for Slurm 24.05 or later, which maps this layout rightly");
 }
 
 static void check_pmi_mapping(const struct facts *facts, struct findings *out)

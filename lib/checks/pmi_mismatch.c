@@ -1,3 +1,4 @@
+#include "checks/cure.h"
 #include "checks/farm.h"
 #include "checks/pmi_fit.h"
 #include "checks/psm2.h"
@@ -5,6 +6,7 @@
 #include "runtime/gasnet.h"
 #include "runtime/mpi.h"
 #include "runtime/program.h"
+#include "runtime/runtime.h"
 #include "slurm/step.h"
 
 /* The runtime that talks to Slurm: the MPI, unless GASNet's PMI spawner takes its place. */
@@ -33,7 +35,22 @@ static bool find_pmi_user(const struct program *program, const struct findings *
     return true;
 }
 
-static void warn_of_mixed_ranks(const struct facts *facts, struct findings *out)
+/* A runtime that is not known to start without a PMI server needs a step for each run. */
+static const char *separate_runs_cure(const struct facts *facts, const struct pmi_user *user,
+                                      struct findings *out)
+{
+    const struct pmi_client *client = user->client;
+
+    if (!user->is_gasnet && pmi_unsetting_starts_alone(facts->program, PMI_NONE))
+        return pmi_separate_runs_cure(facts, out);
+    if (!client->fits || (client->singletons & PMI_BIT(PMI_NONE)) || pmi_is_hidden(facts->program))
+        return farm_choose_none(facts, out);
+    return say(out, "start each with an `srun -n1 --mpi=%s` of its own",
+               pmi_type_for(facts, out, client->fits));
+}
+
+static void warn_of_mixed_ranks(const struct facts *facts, const struct pmi_user *user,
+                                struct findings *out)
 {
     struct finding *finding =
         finding_add(out, ACTION_WARN, "%s starts MPI, but %s in the same step never does",
@@ -43,29 +60,36 @@ static void warn_of_mixed_ranks(const struct facts *facts, struct findings *out)
         say(out, "the --multi-prog file gives MPI and non-MPI ranks one world of %" PRIu32,
             facts->step->tasks);
     finding->result = "the MPI ranks would wait in MPI_Init for the others, until the time limit";
-    finding->cure = say(out, "run %s in a step of its own", program_name(facts->serial_peer));
+    finding_cure(out, finding,
+                 say(out, "run %s in a step of its own", program_name(facts->serial_peer)));
     finding_doubt(finding, "a program can load an MPI library later");
+    farm_ask_unless_chosen(facts, out, finding, separate_runs_cure(facts, user, out), false);
 }
 
-/* Of a running process we know only that the variables are gone, not what took them. */
-#define KEEP_ENVIRONMENT                                                                           \
-    "let the program keep the task's environment (no env -i, and no option that clears it for a "  \
-    "container, such as --cleanenv or -C)"
+/* NULL unless the environment is cleared. Of a running process we know only that the variables are
+ * gone, not what took them. */
+static const char *keep_environment(const struct facts *facts)
+{
+    if (!facts->program->command->env_cleared)
+        return NULL;
+    return facts->program->is_running ? "let the program keep the task's environment (no env -i, "
+                                        "nor a container's --cleanenv or -C)"
+                                      : "remove -i from env";
+}
 
 static void warn_of_cleared_environment(const struct facts *facts, struct findings *out)
 {
-    const bool is_running = facts->program->is_running;
     struct finding *finding =
         finding_add(out, ACTION_WARN, "%s hides the PMI server from %s",
-                    is_running ? "a cleared environment" : "env -i", program_name(facts->program));
+                    facts->program->is_running ? "a cleared environment" : "env -i",
+                    program_mpi_user(facts->program));
 
-    finding->found = "the runtime finds the server through variables that Slurm sets";
+    finding->found = "the runtime finds the server through variables that Slurm sets; srun "
+                     "--export=NONE would keep those";
     pmi_set_outcome(facts, out, finding, OUTCOME_UNKNOWN);
-    finding->cure =
-        is_running
-            ? KEEP_ENVIRONMENT
-            : "drop env's -i; srun --export=NONE clears the environment but keeps Slurm's part";
+    finding_cure(out, finding, keep_environment(facts));
     finding_doubt(finding, "separate tasks may be what you want");
+    farm_ask_unless_chosen(facts, out, finding, farm_choose_none(facts, out), false);
 }
 
 static enum outcome outcome_of(const struct facts *facts, const struct pmi_client *client)
@@ -101,29 +125,18 @@ static const char *reason_to_doubt(const struct facts *facts, const struct pmi_u
 
 static struct finding *add_mismatch(const struct facts *facts, struct findings *out, unsigned fits)
 {
-    const char *name = program_name(facts->program);
+    const char *name = program_mpi_user(facts->program);
 
+    if (facts->other_mpi)
+        return finding_add(out, ACTION_REFUSE,
+                           "%s uses %s and %s uses %s, which cannot mix in one MPI job", name,
+                           facts->program->mpi->runtime->name, program_mpi_user(facts->other_mpi),
+                           facts->other_mpi->mpi->runtime->name);
     if (pmi_type_cannot_load(facts, fits))
         return finding_add(out, ACTION_REFUSE,
                            "%s needs PMIx, which this cluster's Slurm cannot load", name);
     return finding_add(out, ACTION_REFUSE, "%s needs --mpi=%s, but this step has %s", name,
                        pmi_type_for(facts, out, fits), pmi_step_type(facts, out));
-}
-
-/* --mpi=none is offered only where it is known to work, or where a farm may be working as it is. */
-static void offer_separate_runs(const struct facts *facts, const struct pmi_user *user,
-                                struct findings *out, struct finding *finding, enum outcome outcome)
-{
-    const bool runs_alone =
-        (user->client->singletons & PMI_BIT(PMI_NONE)) ||
-        (!user->is_gasnet && pmi_unsetting_starts_alone(facts->program, PMI_NONE));
-
-    if (runs_alone || (outcome != OUTCOME_DIES && !finding->doubt &&
-                       farm_intent(facts, out) != INTENT_PROBABLY_ONE_JOB))
-        farm_offer_both_ways(facts, out, finding, outcome == OUTCOME_DIES);
-    /* As one job, the MPI ranks would wait for ever for those that never start MPI. */
-    if (facts->serial_peer && facts->farm_sign)
-        finding->other_cure = finding->other_purpose = NULL;
 }
 
 static void report_mismatch(const struct facts *facts, const struct pmi_user *user,
@@ -142,15 +155,10 @@ static void report_mismatch(const struct facts *facts, const struct pmi_user *us
     pmi_set_outcome(facts, out, finding, outcome);
     if (user->is_gasnet && outcome == OUTCOME_DIES && fits == PMI_BIT(PMI_PMI2))
         finding->result = "it would die with \"PMI2_Job_GetId() failed\"";
-    finding->cure =
-        facts->program->command->env_cleared
-            ? say(out, "%s, and use --mpi=%s",
-                  facts->program->is_running ? KEEP_ENVIRONMENT
-                                             : "drop env's -i, which hides the PMI server",
-                  pmi_type_for(facts, out, fits))
-            : pmi_cure(facts, out, fits);
+    pmi_add_cures(facts, out, finding, fits, keep_environment(facts));
     finding_doubt(finding, reason_to_doubt(facts, user));
-    offer_separate_runs(facts, user, out, finding, outcome);
+    farm_ask_unless_chosen(facts, out, finding, separate_runs_cure(facts, user, out),
+                           outcome == OUTCOME_DIES);
 }
 
 static void check_pmi_mismatch(const struct facts *facts, struct findings *out)
@@ -169,7 +177,7 @@ static void check_pmi_mismatch(const struct facts *facts, struct findings *out)
     else if (one_world && facts->program->command->env_cleared)
         warn_of_cleared_environment(facts, out);
     else if (one_world && facts->serial_peer)
-        warn_of_mixed_ranks(facts, out);
+        warn_of_mixed_ranks(facts, &user, out);
 }
 
 const struct check pmi_mismatch_check = {
@@ -181,8 +189,9 @@ const struct check pmi_mismatch_check = {
         "The PMI type is the value of srun's --mpi, or else of MpiDefault in slurm.conf. It "
         "decides how the tasks of an MPI program find each other, and each MPI library works with "
         "only some types. This finding means that the program's MPI, or GASNet's PMI spawner, does "
-        "not work with the step's type. The tasks would abort, or each would run alone as rank 0 "
-        "of 1 and exit 0.\n"
+        "not work with the step's type. The tasks would abort, or each would do the whole "
+        "work alone and exit 0, with wrong results. Programs that were built with different MPIs "
+        "cannot form one job under any type.\n"
         "It also appears if a --multi-prog file mixes programs that start MPI with programs that "
         "never do, or if env -i or a container clears the variables through which MPI finds Slurm.",
     .action =
@@ -198,11 +207,14 @@ const struct check pmi_mismatch_check = {
         "wrong results.\n"
         "In a task farm, each task is meant to be a separate run. If you chose no type and the "
         "command shows a sign of a farm, tasks that would run alone get only a warning. If you "
-        "chose --mpi=none yourself, they get no message.",
-    .cure = "Run the command that the message gives, which names a type that works on this "
-            "cluster. If you mean the tasks to be separate runs, give srun --mpi=none. Run a "
-            "program that never starts MPI in a step of its own, and let an MPI program keep the "
-            "variables that Slurm sets.",
+        "chose --mpi=none yourself, they get no message. Nor does a program whose only argument is "
+        "--help or the like, unless it goes on to start MPI.",
+    .cure =
+        "Give srun the --mpi that the message names. If you chose no type, hpccheck cannot know "
+        "whether the tasks are one calculation or separate runs, so the message has a line for "
+        "each. Run a "
+        "program that never starts MPI in a step of its own, and let an MPI program keep the "
+        "variables that Slurm sets.",
     .evidence = "This was tested with real Open MPI, MPICH and MVAPICH. MVAPICH2, Open MPI 6, Open "
                 "MPI built with Slurm's PMI library, and GASNet were tested with stand-ins.",
 };

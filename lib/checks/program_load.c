@@ -3,6 +3,7 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "base/quote.h"
+#include "checks/cure.h"
 #include "checks/load.h"
 #include "checks/srun.h"
 #include "checks/unstartable_script.h"
@@ -58,8 +59,7 @@ static const char *export_with(const struct facts *facts, struct findings *out, 
     if (!text_is(path, facts->step->srun_library_path))
         text_addf(&value, "=%s", path);
 
-    const char *line = srunline_with(out->arena, &facts->step->line, &srun_export, value.data);
-    return line ? line : say(out, "give srun --export=%s", quote_word(out->arena, value.data));
+    return cure_srun_option(out, &facts->step->line, &srun_export, value.data);
 }
 
 static const char *set_library_path(const struct facts *facts, struct findings *out,
@@ -75,26 +75,34 @@ static const char *set_library_path(const struct facts *facts, struct findings *
     return *path ? say(out, "export %s", assignment) : "unset LD_LIBRARY_PATH";
 }
 
-static const char *advise(const struct facts *facts, struct findings *out)
+/* Two ways to mend a fault for which no library path is known. */
+struct advice {
+    const char *first;
+    const char *second;
+};
+
+static struct advice advise(const struct facts *facts, struct findings *out)
 {
     const struct load_fault *fault = &facts->program->files->failure->fault;
     const char *needer = fault->needer->path;
 
     if (fault->kind == FAULT_NO_ISA_LEVEL)
-        return say(out, "choose newer nodes with --constraint, or build %s for this one", needer);
+        return (struct advice){"choose newer nodes with --constraint",
+                               say(out, "build %s for this one", needer)};
     if (fault->kind == FAULT_NO_INTERPRETER || text_starts(fault->version, "GLIBC_"))
-        return say(out, "build %s on this kind of node, or run it in a container", needer);
+        return (struct advice){say(out, "build %s on this kind of node", needer),
+                               "run it in a container"};
     if (fault->kind == FAULT_BAD_LIBRARY)
-        return say(out, "install %s again, or remove it", quote_word(out->arena, fault->path));
+        return (struct advice){say(out, "install %s again", quote_word(out->arena, fault->path)),
+                               "remove it"};
     if (fault->kind == FAULT_NO_LIBRARY && strchr(fault->name, '/'))
-        return say(out, "put the library at that path on every node, or link %s again", needer);
+        return (struct advice){"put the library at that path on every node",
+                               say(out, "link %s again", needer)};
     if (fault->kind == FAULT_NO_LIBRARY)
-        return say(out,
-                   "load the module that has %s, or add a directory that has it on every node to "
-                   "LD_LIBRARY_PATH",
-                   fault->name);
-    return say(out, "load the modules that %s was built with, or build it again with these",
-               needer);
+        return (struct advice){say(out, "load the module that has %s", fault->name),
+                               "add a directory that has it on every node to LD_LIBRARY_PATH"};
+    return (struct advice){say(out, "load the modules that %s was built with", needer),
+                           "build it again with those that are loaded"};
 }
 
 static void add_cause_and_cure(const struct facts *facts, struct findings *out,
@@ -103,9 +111,13 @@ static void add_cause_and_cure(const struct facts *facts, struct findings *out,
     const struct load_failure *failure = facts->program->files->failure;
 
     finding->found = describe(facts, out);
-    finding->cure = failure->cure == PATH_CURE_NONE
-                        ? advise(facts, out)
-                        : set_library_path(facts, out, failure->library_path);
+    if (failure->cure == PATH_CURE_NONE) {
+        const struct advice advice = advise(facts, out);
+        finding_cure(out, finding, advice.first);
+        finding_cure(out, finding, advice.second);
+    } else {
+        finding_cure(out, finding, set_library_path(facts, out, failure->library_path));
+    }
 }
 
 static void check_program_load(const struct facts *facts, struct findings *out)

@@ -74,15 +74,17 @@ static void report_shortage(const struct facts *facts, struct findings *out,
     struct finding *finding = report(facts, out, ACTION_REFUSE, budget);
     const char *setting = costly_setting(facts, out);
 
-    finding->cure = psm2_budget_cure(out, budget);
     if (setting)
-        finding->cure = say(out, "unset %s; or %s", setting, finding->cure);
+        finding_cure(out, finding, say(out, "unset %s", setting));
+    finding_cure(out, finding, psm2_budget_cure(out, budget));
     out->wants |= WANT_TOPOLOGY;
-    if (facts->node->cores > budget->contexts)
-        finding->cure = say(out,
-                            "%s; the node has %" PRIu32 " cores, so the admins could raise "
-                            "hfi1's num_user_contexts",
-                            finding->cure, facts->node->cores);
+    if (budget->tasks_that_fit > 0 && facts->node->cores > budget->contexts)
+        finding_cure(
+            out, finding,
+            say(out,
+                "ask the admins to raise hfi1's num_user_contexts, since the node has %" PRIu32
+                " cores",
+                facts->node->cores));
     finding_doubt(finding, psm2_doubt(facts));
     finding_doubt(finding, budget->doubt);
 }
@@ -95,7 +97,8 @@ static void report_busy(const struct facts *facts, struct findings *out,
 
     finding->found =
         say(out, "%s, but only %" PRIu64 " are free now", finding->found, budget->free_contexts);
-    finding->cure = "use --exclusive, or fewer tasks on each node";
+    finding_cure(out, finding, "ask for whole nodes, with --exclusive");
+    finding_cure(out, finding, "put fewer tasks on each node");
     finding_doubt(finding, "other processes may release theirs in time");
 }
 

@@ -1,3 +1,4 @@
+#include "checks/cure.h"
 #include "checks/psm2.h"
 #include "runtime/gasnet.h"
 #include "runtime/libraries.h"
@@ -33,19 +34,21 @@ static bool refuse_for_node(const struct facts *facts, struct findings *out,
                             struct finding *finding)
 {
     const struct psm2_budget budget = psm2_budget(facts, 2, true);
+    const char *cure = NULL;
 
     if (facts->program->libraries->psm2_multi_ep == TRI_NO) {
         refuse(facts, out, finding, "this libpsm2 is too old for several endpoints");
-        finding->cure = "ask the admins for a libpsm2 from July 2017 or later";
+        cure = "ask the admins for a libpsm2 from July 2017 or later";
     } else if (psm2_overdrawn(&budget)) {
         refuse(facts, out, finding,
                say(out, "with PSM2_MULTI_EP=1, %s", psm2_budget_text(out, &budget)));
-        finding->cure = psm2_budget_cure(out, &budget);
+        cure = psm2_budget_cure(out, &budget);
     } else {
         return false;
     }
     if (means_no(program_variable(facts->program, "PSM2_MULTI_EP")))
-        finding->cure = say(out, "export PSM2_MULTI_EP=1, and %s", finding->cure);
+        cure = cure_both(out, "export PSM2_MULTI_EP=1", cure);
+    finding_cure(out, finding, cure);
     finding->about_node = true;
     return true;
 }
@@ -59,8 +62,9 @@ static void fix_or_refuse(const struct facts *facts, struct findings *out, struc
     if (means_no(value) || (would_hang && !can_leave_psm2(facts))) {
         refuse(facts, out, finding,
                means_no(value) ? say(out, "you set PSM2_MULTI_EP=%s", value) : hang);
-        finding->cure = say(out, "export PSM2_MULTI_EP=1%s",
-                            would_hang ? say(out, " %s", psm2_escape_text(facts, out)) : "");
+        finding_cure(out, finding,
+                     say(out, "export PSM2_MULTI_EP=1%s",
+                         would_hang ? say(out, " %s", psm2_escape_text(facts, out)) : ""));
         return;
     }
     finding_edit(out, finding, "PSM2_MULTI_EP", "1");

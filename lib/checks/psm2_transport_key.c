@@ -18,8 +18,9 @@ static void check_psm2_transport_key(const struct facts *facts, struct findings 
     struct finding *finding = finding_add(out, ACTION_FIX, "%s has no job key for PSM2", mpi->name);
     finding->found = "it takes the key from its launcher, and this Slurm gives none";
     finding->result = "the ranks would abort with \"Error obtaining unique transport key\"";
-    finding->cure =
-        say(out, "export %s=KEY, with 16 hex digits, a dash and 16 more, new for each step", key);
+    finding_cure(
+        out, finding,
+        say(out, "export %s=KEY, with 16 hex digits, a dash and 16 more, new for each step", key));
     /* Every node computes the same key by itself, and each step gets another. */
     finding_edit(out, finding, key,
                  say(out, "%08" PRIx32 "%08" PRIx32 "-%08" PRIx32 "%08" PRIx32, step->job, step->id,

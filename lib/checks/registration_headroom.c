@@ -76,10 +76,11 @@ static bool check_table(const struct facts *facts, struct findings *out)
             size_text(arena, facts->node->page_size), size_text(arena, mtt->bytes), tasks,
             text_plural(tasks), size_text(arena, table / tasks), size_text(arena, least));
     finding->result = "once the table is full, registration fails (\"ibv_reg_mr failed\") or hangs";
-    finding->cure = table_cure(facts, out, mtt);
     if (starved && table >= facts->memlock_min)
-        finding->cure = say(out, "use --ntasks-per-node=%" PRIu64 " or fewer; or %s",
-                            table / facts->memlock_min, finding->cure);
+        finding_cure(
+            out, finding,
+            say(out, "use --ntasks-per-node=%" PRIu64 " or fewer", table / facts->memlock_min));
+    finding_cure(out, finding, table_cure(facts, out, mtt));
     finding->about_node = true;
     if (facts->transport->verbs < USE_DEFAULT)
         finding_doubt(finding, "it may choose a transport that registers nothing");
@@ -111,7 +112,7 @@ static void check_memlock(const struct facts *facts, struct findings *out)
             " task%s on this node",
             size_text(arena, limit), size_text(arena, memory), tasks, text_plural(tasks));
     finding->result = "large messages or windows may fail (\"ibv_reg_mr failed\")";
-    finding->cure = MEMLOCK_ADMIN_CURE;
+    finding_cure(out, finding, MEMLOCK_ADMIN_CURE);
     finding->about_node = true;
     if (registration_need(facts) < USE_DEFAULT)
         finding_doubt(finding, "it may choose a transport that registers nothing");
@@ -169,9 +170,10 @@ static bool check_gasnet_promise(const struct facts *facts, struct findings *out
             size_text(arena, have / tasks),
             have == locked ? "the hard memlock limit" : "the adapter's MTT");
     finding->result = "ibv-conduit would fail to pin its segment (\"ibv_reg_mr failed\")";
-    finding->cure = say(out, "export GASNET_PHYSMEM_MAX=%" PRIu64 "K; or %s", have / KIB,
-                        have == locked ? MEMLOCK_ADMIN_CURE
-                                       : table_cure(facts, out, &node_active(facts->node)->mtt));
+    finding_cure(out, finding, say(out, "export GASNET_PHYSMEM_MAX=%" PRIu64 "K", have / KIB));
+    finding_cure(out, finding,
+                 have == locked ? MEMLOCK_ADMIN_CURE
+                                : table_cure(facts, out, &node_active(facts->node)->mtt));
     finding->about_node = true;
     return true;
 }

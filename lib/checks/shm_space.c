@@ -31,7 +31,8 @@ static void check_shm_space(const struct facts *facts, struct findings *out)
     finding->found = say(out, "%s of %s are used before the step starts",
                          size_text(out->arena, shm.used), size_text(out->arena, shm.size));
     finding->result = "a rank that touches new shared memory would die of \"Bus error\"";
-    finding->cure = "remove your leftover files from /dev/shm there, or ask the admins to clean it";
+    finding_cure(out, finding, "remove your leftover files from /dev/shm there");
+    finding_cure(out, finding, "ask the admins to clean it");
     finding->about_node = true;
 }
 
@@ -51,8 +52,9 @@ void check_shm_space_after_sigbus(const char *node_name, struct shm shm, struct 
         "no allocation failed, since shared memory gets its pages only on first touch; "
         "and no OOM kill came, since the file system filled up before the job's "
         "memory limit was reached";
-    finding->cure =
-        "use smaller shared windows or more nodes, or ask the admins to enlarge /dev/shm";
+    finding_cure(out, finding, "use smaller shared windows");
+    finding_cure(out, finding, "spread the tasks over more nodes");
+    finding_cure(out, finding, "ask the admins to enlarge /dev/shm");
     finding->about_node = true;
 }
 

@@ -52,8 +52,9 @@ static void check_stale_variable(const struct facts *facts, struct findings *out
                                           strings_join(arena, stale.settings, ", "));
     finding->found = program_runtime(arena, program);
     finding->result = "the program would run with the defaults instead";
-    finding->cure = say(out, "unset %s, and %s", strings_join(arena, stale.names, " "),
-                        strings_join(arena, stale.advice, ", and "));
+    finding_cure(out, finding,
+                 say(out, "unset %s, and %s", strings_join(arena, stale.names, " "),
+                     strings_join(arena, stale.advice, ", and ")));
 }
 
 const struct check stale_variable_check = {

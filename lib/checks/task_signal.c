@@ -4,6 +4,7 @@
 
 #include "base/env.h"
 #include "base/number.h"
+#include "checks/cure.h"
 #include "slurm/cluster.h"
 #include "slurm/step.h"
 
@@ -91,14 +92,13 @@ void task_signal_explain_sigill(const struct dead_task *task, struct processor p
     finding->result = "the program or one of its libraries was probably built for another "
                       "processor, as -march=native or -xHost does";
     finding->doubt = "if it fails on the machine that built it too, it has a bug instead";
-    finding->cure = say(out, "rebuild it %s%s; or run it on nodes like the one that built it",
-                        processor.level ? "with -march=" : "on ",
-                        processor.level ? processor.level : node_of(task));
-    if (task_signal_may_leave_ranks_waiting(task)) {
-        finding->other_purpose = "if the other ranks are left waiting";
-        finding->other_cure =
-            say(out, "%s, and give srun --kill-on-bad-exit next time", scancel_command(task, out));
-    }
+    finding_cure(out, finding,
+                 processor.level ? say(out, "rebuild it with -march=%s", processor.level)
+                                 : say(out, "rebuild it on %s", node_of(task)));
+    finding_cure(out, finding, "run it on nodes like the one that built it");
+    if (task_signal_may_leave_ranks_waiting(task))
+        finding_cure_if(out, finding, "if the other ranks are left waiting",
+                        scancel_command(task, out));
 }
 
 static bool stack_may_have_overflowed(const struct dead_task *task,
@@ -131,7 +131,6 @@ void task_signal_explain_waiting(const struct dead_task *task, const struct surv
 
     struct finding *finding =
         add_warning(out, say(out, "%s, and the step goes on without it", what_happened(task, out)));
-    const char *command = srunline_with(out->arena, &task->step->line, &kill_on_bad_exit, "1");
 
     finding->found = survivors->tasks > 0
                          ? say(out, "%" PRIu32 " other task%s on %s did not end", survivors->tasks,
@@ -142,9 +141,9 @@ void task_signal_explain_waiting(const struct dead_task *task, const struct surv
         finding->doubt = stack_advice(survivors, out);
     else if (task->signal == SIGKILL)
         finding->doubt = "the usual sender of SIGKILL is the kernel, when memory runs out";
-    finding->cure = scancel_command(task, out);
-    finding->other_purpose = "to have Slurm end such a step next time";
-    finding->other_cure = command ? command : "give srun --kill-on-bad-exit";
+    finding_cure(out, finding, scancel_command(task, out));
+    finding_cure_if(out, finding, "to have Slurm end such a step next time",
+                    cure_srun_option(out, &task->step->line, &kill_on_bad_exit, NULL));
 }
 
 /* Nothing shows before a task has died. */

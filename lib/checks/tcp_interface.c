@@ -35,7 +35,8 @@ static void check_tcp_interface(const struct facts *facts, struct findings *out)
     finding->found = say(out, "it uses TCP on every interface that is up, and %s",
                          strings_join(out->arena, descriptions, "; "));
     finding->result = "the ranks are likely to hang in their first exchanges between nodes";
-    finding->cure = say(out, "export %s=%s", exclusion.name, quote_word(out->arena, list));
+    finding_cure(out, finding,
+                 say(out, "export %s=%s", exclusion.name, quote_word(out->arena, list)));
     finding->about_node = true;
     finding->symptom = SYMPTOM_NO_CONNECTION;
     finding->has_local_peers = facts->transport->tcp_within_node && facts->step->local_tasks > 1;

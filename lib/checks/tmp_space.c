@@ -56,8 +56,10 @@ static void check_tmp_space(const struct facts *facts, struct findings *out)
             program_name(facts->program), session->setting);
     finding->result = is_daemon ? "MPI cannot start on that node, and mpirun may blame the network"
                                 : "mpirun failed, as it does when it cannot create those files";
-    finding->cure = say(out, "free some space there; or export %s=%s", session->variable,
-                        text_starts(session->path, "/dev/shm") ? "/tmp" : "/dev/shm");
+    finding_cure(out, finding,
+                 say(out, "export %s=%s", session->variable,
+                     text_starts(session->path, "/dev/shm") ? "/tmp" : "/dev/shm"));
+    finding_cure(out, finding, say(out, "free some space in %s there", session->path));
     finding->about_node = true;
     finding->symptom = SYMPTOM_FAILURE;
     /* Once a daemon has died, mpirun ends its srun, which is our only way to the user. */

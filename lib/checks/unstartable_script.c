@@ -60,8 +60,9 @@ void check_unstartable_script(const struct facts *facts, struct findings *out)
                                           strings_join(out->arena, descriptions, ", and "));
     finding->found = "srun hands it straight to the kernel, with no shell in between";
     finding->result = "the task ends before the script's first command";
-    finding->cure = can_repair ? strings_join(out->arena, repairs, "; ")
-                               : "in the srun command, put its interpreter before it";
+    finding_cure(out, finding,
+                 can_repair ? strings_join(out->arena, repairs, "; ")
+                            : "in the srun command, put its interpreter before it");
     finding->waits_for_evidence = true;
     finding->symptom = SYMPTOM_FAILURE;
     finding->failure_status = script->status;

@@ -19,7 +19,7 @@ static void check_verbs_on_omnipath(const struct facts *facts, struct findings *
             facts->transport->verbs_user, facts_node_name(facts), node_active(facts->node)->name);
     finding->result =
         "verbs runs three to ten times slower than PSM2 here, often with \"ibv_reg_mr failed\"";
-    finding->cure = fabric_omnipath_cure(facts, out);
+    finding_cure(out, finding, fabric_omnipath_cure(facts, out));
     finding_doubt(finding, program->gasnet->conduit ? program->gasnet->doubt : program->mpi->doubt);
 }
 

@@ -100,6 +100,15 @@ static inline bool command_has_script(const struct command *command)
     return command->scripts.count > 0 || command->shell_code.count > 0;
 }
 
+/* Whether its only argument asks for help or the version, which most programs print before they
+ * start MPI. Not -v, which as often means verbose. */
+static inline bool command_only_asks(const struct command *command)
+{
+    return command->argv.count == 2 &&
+           text_among(command->argv.items[1],
+                      "--help -help -h -? --usage -usage --version -version -V");
+}
+
 /* Whether a wrapper decides the variable's value, whatever the task is given. */
 static inline bool command_overrides(const struct command *command, const char *variable)
 {

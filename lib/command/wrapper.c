@@ -86,12 +86,13 @@ static const struct wrapper wrappers[] = {
 static const char informative_options[] =
     "-h -help --help --help-debug --help-dyn-options -version --version --dry-run";
 
+static const char shells[] = "sh bash dash ksh mksh zsh csh tcsh fish";
+
 static const struct {
     const char *names;
     struct unknown reason;
 } opaque[] = {
-    {"sh bash dash ksh mksh zsh csh tcsh fish",
-     {UNKNOWN_SCRIPT, "is a shell, which may run anything"}},
+    {shells, {UNKNOWN_SCRIPT, "is a shell, which may run anything"}},
     {"apptainer singularity ch-run enroot podman podman-hpc docker nerdctl shifter sarus udocker "
      "bwrap proot chroot",
      {UNKNOWN_CONTAINER,
@@ -142,6 +143,23 @@ struct unknown wrapper_opaque_reason(const char *name)
             return opaque[i].reason;
     }
     return (struct unknown){0};
+}
+
+bool wrapper_is_interactive_shell(struct strings argv, bool has_terminal)
+{
+    size_t last = argv.count;
+
+    /* A shell with an operand runs that. Its options may have a value of their own. */
+    while (last > 1 && (argv.items[last - 1][0] == '-' ||
+                        text_among(argv.items[last - 2], "--rcfile --init-file -o -O")))
+        last--;
+    if (last == 0)
+        return false;
+    if (text_among(path_base(argv.items[last - 1]), shells))
+        return last == 1 || has_terminal;
+    /* `apptainer shell IMAGE` starts one too, and so do the terminal multiplexers. */
+    return has_terminal &&
+           (strings_has(argv, "shell") || text_among(path_base(argv.items[0]), "tmux screen"));
 }
 
 static const char *peek(const struct unwrapping *state)

@@ -26,4 +26,7 @@ bool wrapper_binds(const struct command *command);
 /* For a shell or a container runtime: why its name says nothing of what it runs. */
 struct unknown wrapper_opaque_reason(const char *name);
 
+/* Whether the command ends in a shell that takes its commands from the user. */
+bool wrapper_is_interactive_shell(struct strings argv, bool has_terminal);
+
 #endif

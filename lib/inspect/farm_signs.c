@@ -8,7 +8,10 @@
 #include "base/index.h"
 #include "command/command.h"
 #include "command/variables.h"
+#include "runtime/files.h"
+#include "runtime/gasnet.h"
 #include "runtime/identify.h"
+#include "runtime/mpi.h"
 #include "runtime/program.h"
 #include "slurm/step.h"
 
@@ -267,6 +270,34 @@ static bool input_differs(const struct step *step)
     return false;
 }
 
+static bool use_different_mpis(const struct program *one, const struct program *other)
+{
+    return program_starts_mpi(one) && program_starts_mpi(other) &&
+           one->mpi->runtime != other->mpi->runtime;
+}
+
+/* A runtime that is linked into the executable brings the name with it. */
+static bool executable_names_task_id(const struct program *program)
+{
+    return !program->unknown && program->files->mpi != files_executable(program->files) &&
+           !program->gasnet->conduit && program_executable_holds_text(program, "SLURM_PROCID");
+}
+
+static const char *sign_in_programs(const struct commands *commands)
+{
+    for (size_t i = 0; i < commands->count; i++) {
+        const struct program *program = commands->items[i];
+        if (commands->count > 1 && program_is_serial(program))
+            return text_format(commands->arena, "%s never starts MPI", program_name(program));
+        for (size_t j = 0; j < i; j++)
+            if (use_different_mpis(commands->items[j], program))
+                return "the ranks use different MPIs";
+        if (executable_names_task_id(program))
+            return text_format(commands->arena, "%s names SLURM_PROCID", program_name(program));
+    }
+    return NULL;
+}
+
 const char *farm_sign_find(struct arena *arena, const struct step *step,
                            const struct multiprog *multi_prog)
 {
@@ -284,11 +315,10 @@ const char *farm_sign_find(struct arena *arena, const struct step *step,
         add_command(&commands, command);
         search_command_line(&search, &commands, command);
     }
+    if (!commands.sign)
+        commands.sign = sign_in_programs(&commands);
     if (commands.sign)
         return commands.sign;
-    for (size_t i = 0; i < commands.count && commands.count > 1; i++)
-        if (program_is_serial(commands.items[i]))
-            return text_format(arena, "%s never starts MPI", program_name(commands.items[i]));
 
     search_command_line(&search, &commands, step->argv);
     for (size_t i = 0; i < commands.count; i++) {
@@ -297,6 +327,27 @@ const char *farm_sign_find(struct arena *arena, const struct step *step,
     }
     search_standard_input(&search, step);
     return search.place ? text_format(arena, "%s names %s", search.place, search.variable) : NULL;
+}
+
+const struct program *other_mpi_find(struct arena *arena, const struct step *step,
+                                     const struct multiprog *multi_prog,
+                                     const struct program *program)
+{
+    struct commands commands = {arena, step, index_new(arena)};
+    const size_t count = multi_prog ? multi_prog->count : step->line.components;
+
+    for (size_t i = 0; count > 1 && i < count && commands.count < MAX_PROGRAMS; i++) {
+        /* A sign would end the search. */
+        commands.sign = NULL;
+        if (multi_prog)
+            add_line(&commands, step, multi_prog, &multi_prog->lines[i]);
+        else
+            add_command(&commands, srunline_command(&step->line, i));
+    }
+    for (size_t i = 0; i < commands.count; i++)
+        if (use_different_mpis(commands.items[i], program))
+            return commands.items[i];
+    return NULL;
 }
 
 const char *variable_user_find(struct arena *arena, const struct step *step,

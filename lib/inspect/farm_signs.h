@@ -12,6 +12,11 @@
 const char *farm_sign_find(struct arena *arena, const struct step *step,
                            const struct multiprog *multi_prog);
 
+/* Another rank's program that starts another MPI than `program` does; NULL if there is none. */
+const struct program *other_mpi_find(struct arena *arena, const struct step *step,
+                                     const struct multiprog *multi_prog,
+                                     const struct program *program);
+
 /* Which of the command line, the text files that it names, and the executable holds the name of
  * the variable; NULL if none does. */
 const char *variable_user_find(struct arena *arena, const struct step *step,

@@ -22,6 +22,7 @@ struct inspector {
     const char *farm_sign;
     /* For the program that is being checked. */
     const char *step_id_user;
+    const struct program *other_mpi;
     const struct session_directory *session;
     /* The WANT_* facts that have been read. */
     unsigned met;
@@ -89,6 +90,9 @@ static void meet_wants(struct inspector *inspector, unsigned wants, struct progr
         node_read_isolated(arena, node);
     if (wants & WANT_FARM_SIGN)
         inspector->farm_sign = farm_sign_find(arena, step, inspector->inspection->multi_prog);
+    if (wants & WANT_OTHER_MPI)
+        inspector->other_mpi =
+            other_mpi_find(arena, step, inspector->inspection->multi_prog, program);
     if (wants & WANT_STEP_ID_USER)
         inspector->step_id_user = variable_user_find(arena, step, program, "SLURM_STEP_ID");
     if ((wants & WANT_SESSION) && !node->recorded)
@@ -117,11 +121,15 @@ static struct findings check_program(struct inspector *inspector, const struct s
         .launcher = inspector->request->launcher,
         .local_tasks = entry->local_tasks,
         .serial_peer = inspection->program_count > 1 ? find_serial_peer(inspection) : NULL,
+        .may_fix_pmi_environment = !entry->program->is_running && !inspection->step->task_prolog &&
+                                   policy_fixes(&inspection->policy, CHECK_PMI_ENVIRONMENT),
         .memlock_min = inspection->policy.settings->memlock_min,
         .memlock_min_is_set = inspection->policy.settings->memlock_min_is_set,
     };
 
-    inspector->met &= ~(unsigned)(WANT_PMI_LIBRARIES | WANT_STEP_ID_USER | WANT_SESSION);
+    inspector->met &=
+        ~(unsigned)(WANT_PMI_LIBRARIES | WANT_STEP_ID_USER | WANT_SESSION | WANT_OTHER_MPI);
+    inspector->other_mpi = NULL;
     inspector->session = NULL;
     inspector->step_id_user = NULL;
     for (;;) {
@@ -129,6 +137,7 @@ static struct findings check_program(struct inspector *inspector, const struct s
         facts.cluster = inspector->cluster;
         facts.farm_sign = inspector->farm_sign;
         facts.step_id_user = inspector->step_id_user;
+        facts.other_mpi = inspector->other_mpi;
         facts.session = inspector->session;
         checks_run(&facts, &findings);
         task_prolog_doubt_refusals(&facts, &findings);

@@ -48,20 +48,19 @@ const char *message_change(struct arena *arena, const struct step *step,
     return changes.count > 0 ? strings_join(arena, changes, ", ") : NULL;
 }
 
-const char *message_cure(struct arena *arena, const struct finding *finding)
+/* If the first cure has a condition, none is the one to follow: only the user knows which holds. */
+static void add_cures(struct text *text, const struct finding *finding)
 {
-    struct strings commands = {0};
-
-    if (finding->cure)
-        return finding->cure;
-    for (size_t i = 0; i < finding->edit_count; i++) {
-        const struct edit *edit = &finding->edits[i];
-        strings_add(arena, &commands,
-                    edit->value ? text_format(arena, "export %s=%s", edit->name,
-                                              quote_word(arena, edit->value))
-                                : text_format(arena, "unset %s", edit->name));
+    for (size_t i = 0; i < finding->cure_count; i++) {
+        const struct cure *cure = &finding->cures[i];
+        if (cure->condition)
+            text_addf(text, "  %s%s", finding->cures[0].condition ? "" : "or, ", cure->condition);
+        else if (i > 0)
+            text_add(text, "  or");
+        else
+            text_add(text, finding->action == ACTION_FIX ? "  to avoid this message" : "  do this");
+        text_addf(text, ": %s\n", quote_visible(text->arena, cure->text));
     }
-    return strings_join(arena, commands, "; ");
 }
 
 void message_add(struct text *text, const struct policy *policy, const struct step *step,
@@ -82,11 +81,7 @@ void message_add(struct text *text, const struct policy *policy, const struct st
               fixed && finding->result ? text_format(arena, "otherwise, %s", finding->result)
                                        : finding->result);
     add_field(text, "note:", fixed ? NULL : finding->doubt);
-    text_addf(text, "  %s %s\n", fixed ? "to avoid this message:" : "do this:",
-              quote_visible(arena, message_cure(arena, finding)));
-    if (finding->other_cure)
-        text_addf(text, "  or, %s: %s\n", finding->other_purpose,
-                  quote_visible(arena, finding->other_cure));
+    add_cures(text, finding);
     if (finding->action == ACTION_REFUSE && settings->allow_override)
         text_addf(text, "  to launch as typed: --hpccheck=skip=%s\n", id);
     add_field(text, "contact:", fixed ? NULL : settings->contact);

@@ -20,9 +20,6 @@ void message_add(struct text *text, const struct policy *policy, const struct st
 const char *message_change(struct arena *arena, const struct step *step,
                            const struct finding *finding);
 
-/* What to do about it by hand. */
-const char *message_cure(struct arena *arena, const struct finding *finding);
-
 /* Whether it is this node that prints the fix or warning. */
 bool message_is_for_this_node(const struct inspection *inspection, const struct finding *finding);
 

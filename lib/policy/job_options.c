@@ -53,12 +53,31 @@ static const char *take_word(struct arena *arena, const char *word, bool *skippi
     return NULL;
 }
 
+/* Slurm passes a bare option on in any of these three ways. */
+static const char *words_of(const char *text)
+{
+    return !text || !*text || text_is(text, "(null)") ? "report" : text;
+}
+
+const char *job_options_join(struct arena *arena, const char *earlier, const char *text)
+{
+    return text_format(arena, "%s%s%s", earlier ? earlier : "", earlier ? "," : "", words_of(text));
+}
+
+bool job_options_have_dry_run(struct arena *arena, const char *text)
+{
+    const struct strings list = strings_split(arena, text, ",");
+
+    for (size_t i = 0; i < list.count; i++)
+        if (text_is_name(text_trim(arena, list.items[i]), "dry-run"))
+            return true;
+    return false;
+}
+
 const char *job_options_parse(struct arena *arena, const char *text,
                               struct job_options *job_options)
 {
-    /* Slurm passes a bare option on in any of these three ways. */
-    if (!text || !*text || text_is(text, "(null)"))
-        text = "report";
+    text = words_of(text);
 
     const struct strings list = strings_split(arena, text, ",");
     bool skipping = false;

@@ -35,4 +35,10 @@ struct job_options {
 const char *job_options_parse(struct arena *arena, const char *text,
                               struct job_options *job_options);
 
+/* The words of a repeated option: those of `earlier`, which may be NULL, and then of `text`. */
+const char *job_options_join(struct arena *arena, const char *earlier, const char *text);
+
+/* Whether dry-run is among the words, which may be NULL or hold wrong ones. */
+bool job_options_have_dry_run(struct arena *arena, const char *text);
+
 #endif

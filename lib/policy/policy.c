@@ -2,6 +2,7 @@
 
 #include "command/command.h"
 #include "command/variables.h"
+#include "runtime/mpi.h"
 #include "runtime/program.h"
 #include "slurm/step.h"
 
@@ -24,6 +25,14 @@ bool policy_drops(const struct policy *policy, enum check_id id)
 
     return settings->skipped[id] ||
            (settings->has_action[id] && settings->action[id] == ACTION_OFF);
+}
+
+bool policy_fixes(const struct policy *policy, enum check_id id)
+{
+    const struct settings *settings = policy->settings;
+
+    return policy->mode >= MODE_FIX && !settings->skipped[id] && !policy->job_options.skipped[id] &&
+           !(settings->has_action[id] && settings->action[id] < ACTION_FIX);
 }
 
 static bool has_fix(const struct finding *finding)
@@ -76,6 +85,8 @@ static enum action site_action(const struct settings *settings, const struct fin
 void policy_decide(struct arena *arena, const struct policy *policy, const struct step *step,
                    const struct program *program, struct finding *finding)
 {
+    if (!program->unknown && command_only_asks(program->command) && !finding->quiet)
+        finding_doubt(finding, program->mpi->doubt);
     doubt_what_may_be_undone(arena, step, program, finding);
     doubt_what_a_script_decides(arena, program, finding);
     finding->proposed = site_action(policy->settings, finding);

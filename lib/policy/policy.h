@@ -13,6 +13,9 @@ struct policy policy_for(struct arena *arena, const struct settings *settings,
 /* Whether the site has turned the check off. */
 bool policy_drops(const struct policy *policy, enum check_id id);
 
+/* Whether a finding with that ID would get its fix. */
+bool policy_fixes(const struct policy *policy, enum check_id id);
+
 /* Sets finding->proposed to what enforce mode would do here, and finding->action to what is
  * done. ACTION_OFF leaves the finding to the log. */
 void policy_decide(struct arena *arena, const struct policy *policy, const struct step *step,

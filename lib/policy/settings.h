@@ -2,6 +2,8 @@
 #ifndef HPCCHECK_SETTINGS_H
 #define HPCCHECK_SETTINGS_H
 
+#include <sys/types.h>
+
 #include "policy/job_options.h"
 
 enum {
@@ -66,8 +68,13 @@ struct settings {
 
 struct settings *settings_defaults(struct arena *arena);
 
-/* The plugstack line's arguments, which win over the file. `source` says where they stand. */
-struct settings *settings_load(struct arena *arena, struct strings arguments, const char *source);
+/* In place of SlurmUser, for a file that the user has named and that root will not act on. */
+#define SETTINGS_ANY_OWNER ((uid_t)-1)
+
+/* The plugstack line's arguments, which win over the file. `source` says where they stand. The file
+ * counts as unreadable if others than root and `slurm_user` can change it. */
+struct settings *settings_load(struct arena *arena, struct strings arguments, const char *source,
+                               uid_t slurm_user);
 
 /* Applies a file's text. */
 void settings_parse(struct arena *arena, struct settings *settings, const char *path,

@@ -6,6 +6,9 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "policy/trust.h"
+
+static const char byte_order_mark[] = "\ufeff";
 
 /* Word processors and web pages turn plain quotes into the last two pairs. */
 static const struct {
@@ -89,8 +92,6 @@ static const char *with_plain_spaces(struct arena *arena, const char *line)
 void settings_parse(struct arena *arena, struct settings *settings, const char *path,
                     const char *text, size_t size)
 {
-    static const char byte_order_mark[] = "\ufeff";
-
     if (memchr(text, '\0', size)) {
         settings_error(arena, settings, path,
                        "it holds NUL bytes, as UTF-16 does; save it as UTF-8");
@@ -116,28 +117,25 @@ void settings_parse(struct arena *arena, struct settings *settings, const char *
     }
 }
 
-/* Whoever can write to the directory can replace the file, unless the sticky bit stops them. */
-static bool directory_is_open(struct arena *arena, const char *path)
+struct config_file config_file_read(struct arena *arena, const char *path, uid_t slurm_user)
 {
-    struct stat status;
-
-    return stat(path_directory(arena, path), &status) == 0 && (status.st_mode & S_IWOTH) &&
-           !(status.st_mode & S_ISVTX);
-}
-
-struct config_file config_file_read(struct arena *arena, const char *path)
-{
+    /* Before the read, since a user could swap the file for a harmless one afterwards. */
+    const char *flaw =
+        slurm_user == SETTINGS_ANY_OWNER ? NULL : trust_find_flaw(arena, path, slurm_user);
     struct file file;
 
     if (!file_read(arena, path, SETTINGS_MAX_FILE_BYTES, &file))
         return (struct config_file){.error = errno, .bytes = ""};
-    return (struct config_file){
-        .others_can_write = (file.status.st_mode & (S_IWGRP | S_IWOTH)) != 0,
-        .all_can_replace =
-            directory_is_open(arena, path) || directory_is_open(arena, path_real(arena, path)),
-        .bytes = file.bytes,
-        .size = file.size,
-    };
+    if (flaw)
+        return (struct config_file){.is_untrusted = true, .bytes = flaw, .size = strlen(flaw)};
+    return (struct config_file){.bytes = file.bytes, .size = file.size};
+}
+
+static bool is_blank(struct config_file file)
+{
+    const size_t mark = text_starts(file.bytes, byte_order_mark) ? strlen(byte_order_mark) : 0;
+
+    return mark + strspn(file.bytes + mark, " \t\r\n") == file.size;
 }
 
 static const char *cause_of(int error)
@@ -156,13 +154,13 @@ static void apply_file(struct arena *arena, struct settings *settings, const cha
     } else if (file.error) {
         settings_error(arena, settings, path, "cannot read the config file: %s",
                        cause_of(file.error));
-    } else if (file.others_can_write) {
+    } else if (file.is_untrusted) {
+        settings_error(arena, settings, path, "the config file is not trusted, since %s",
+                       file.bytes);
+    } else if (is_blank(file)) {
         settings_error(arena, settings, path,
-                       "the config file is not trusted, since it is writable by others than its "
-                       "owner (chmod go-w)");
-    } else if (file.all_can_replace) {
-        settings_error(arena, settings, path,
-                       "the config file is not trusted, since its directory is writable by all");
+                       "the config file is empty, as after a failed copy; for the defaults, put a "
+                       "comment in it");
     } else {
         settings_parse(arena, settings, path, file.bytes, file.size);
         return;
@@ -220,7 +218,7 @@ struct settings *settings_of_line(struct arena *arena, struct strings arguments,
 }
 
 struct settings *settings_load_with(struct arena *arena, struct strings arguments,
-                                    const char *source, config_reader *reader)
+                                    const char *source, uid_t slurm_user, config_reader *reader)
 {
     struct settings *line_alone = settings_of_line(arena, arguments, source);
 
@@ -231,16 +229,18 @@ struct settings *settings_load_with(struct arena *arena, struct strings argument
         return fail_safe(arena, line_alone);
 
     struct settings *settings = settings_defaults(arena);
-    apply_file(arena, settings, line_alone->config, reader(arena, line_alone));
+    apply_file(arena, settings, line_alone->config, reader(arena, line_alone, slurm_user));
     return fail_safe(arena, apply_arguments(arena, settings, arguments, source));
 }
 
-static struct config_file read_directly(struct arena *arena, const struct settings *line)
+static struct config_file read_directly(struct arena *arena, const struct settings *line,
+                                        uid_t slurm_user)
 {
-    return config_file_read(arena, line->config);
+    return config_file_read(arena, line->config, slurm_user);
 }
 
-struct settings *settings_load(struct arena *arena, struct strings arguments, const char *source)
+struct settings *settings_load(struct arena *arena, struct strings arguments, const char *source,
+                               uid_t slurm_user)
 {
-    return settings_load_with(arena, arguments, source, read_directly);
+    return settings_load_with(arena, arguments, source, slurm_user, read_directly);
 }

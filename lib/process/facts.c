@@ -91,6 +91,8 @@ static const char *load(struct arena *rooted, const struct snapshot *snapshot,
             continue;
         strings_add(rooted, &libraries, path);
         loader_assume(loader, path);
+        if (text_is(path_base(path_directory(rooted, path)), "mpi4py"))
+            program->command->python_extension = path;
     }
 
     const char *unknown = loader_run(loader, command->path);

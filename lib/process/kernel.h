@@ -8,8 +8,10 @@
 
 enum {
     /* System calls from 424 on have the same number on every architecture that Slurm runs on. */
+    KERNEL_PIDFD_SEND_SIGNAL = 424,
     KERNEL_PIDFD_OPEN = 434,
     KERNEL_OPENAT2 = 437,
+    KERNEL_CLONE_PIDFD = 0x1000,
     KERNEL_RESOLVE_IN_ROOT = 0x10,
     KERNEL_PIDFD_INFO_EXIT = 1 << 3,
 };

@@ -187,6 +187,10 @@ struct program *program_identify(struct arena *arena, const struct command_line 
         set_unknown(program, unknown_if(UNKNOWN_RUNTIME, program_describe(arena, program)));
     if (command->python_extension && program->mpi->initialised)
         program->mpi->doubt = "Python code that imports mpi4py need not start MPI";
+    if (!program->unknown && command_only_asks(command))
+        program->mpi->doubt = program->gasnet->doubt = text_format(
+            arena, "its only argument is %s, so it may end before it starts any parallel work",
+            command->argv.items[1]);
     /* A command that loads as it stands is no script. */
     if (!line->real_program && (program->unknown || command->path != command->first_file))
         command->script_flaws = script_flaws_find(arena, command->first_file);
@@ -204,6 +208,11 @@ static bool object_holds_text(const struct object *object, const char *text)
              memmem(sections[i].bytes, sections[i].size, text, strlen(text))))
             return true;
     return false;
+}
+
+bool program_executable_holds_text(const struct program *program, const char *text)
+{
+    return object_holds_text(files_executable(program->files), text);
 }
 
 bool program_holds_text(const struct program *program, const char *text)

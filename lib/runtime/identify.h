@@ -33,4 +33,7 @@ const char *program_describe(struct arena *arena, struct program *program);
  * it. Also true if they are too large to read. */
 bool program_holds_text(const struct program *program, const char *text);
 
+/* Likewise, but without its libraries. */
+bool program_executable_holds_text(const struct program *program, const char *text);
+
 #endif

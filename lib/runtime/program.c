@@ -39,6 +39,11 @@ const char *program_name(const struct program *program)
     return program->command->name;
 }
 
+const char *program_mpi_user(const struct program *program)
+{
+    return program->command->python_extension ? "mpi4py" : program_name(program);
+}
+
 struct strings program_env(const struct program *program)
 {
     return program->command->env;

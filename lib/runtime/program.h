@@ -27,6 +27,9 @@ struct program *program_with_env(struct arena *arena, const struct program *prog
 /* The program as the command names it. */
 const char *program_name(const struct program *program);
 
+/* What a message about its MPI calls it: its name, or "mpi4py" rather than Python's. */
+const char *program_mpi_user(const struct program *program);
+
 /* The environment as the program gets it; and one of its variables, or NULL if unset or empty. */
 struct strings program_env(const struct program *program);
 const char *program_variable(const struct program *program, const char *name);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <glob.h>
+#include <pwd.h>
 #include <string.h>
 #include <strings.h>
 
@@ -241,6 +242,7 @@ struct cluster *cluster_read(struct arena *arena, const char *conf, const char *
         const char *plugstack = conf_value(arena, lines, "PlugStackConfig");
         cluster->mpi_default = mpi_default ? mpi_default : "none";
         cluster->default_partition = find_default_partition(arena, lines);
+        cluster->slurm_user = conf_value(arena, lines, "SlurmUser");
         cluster->task_prolog = conf_value(arena, lines, "TaskProlog");
         cluster->kill_on_bad_exit = conf_value(arena, lines, "KillOnBadExit");
         cluster->wait_time = conf_value(arena, lines, "WaitTime");
@@ -254,6 +256,13 @@ struct cluster *cluster_read(struct arena *arena, const char *conf, const char *
         strings_split(arena, configured ? configured : plugin_directory, ":");
     read_types(arena, cluster);
     return cluster;
+}
+
+uid_t cluster_slurm_uid(const struct cluster *cluster)
+{
+    const struct passwd *user = cluster->slurm_user ? getpwnam(cluster->slurm_user) : NULL;
+
+    return user ? user->pw_uid : number32_or(cluster->slurm_user, 0);
 }
 
 const char *cluster_type_for(const struct cluster *cluster, unsigned types)

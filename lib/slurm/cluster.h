@@ -2,6 +2,8 @@
 #ifndef HPCCHECK_CLUSTER_H
 #define HPCCHECK_CLUSTER_H
 
+#include <sys/types.h>
+
 #include "base/text.h"
 #include "runtime/pmi_client.h"
 
@@ -9,6 +11,8 @@ struct cluster {
     /* slurm.conf was read. */
     bool configured;
     const char *mpi_default;
+    /* SlurmUser, or NULL. */
+    const char *slurm_user;
     /* Where a job that names no partition goes; NULL if that is not known. */
     const char *default_partition;
     /* The site's TaskProlog, or NULL. */
@@ -32,6 +36,9 @@ struct cluster *cluster_read(struct arena *arena, const char *conf, const char *
 
 /* The name of an installed type in the set of PMI_BIT()s; NULL if there is none. */
 const char *cluster_type_for(const struct cluster *cluster, unsigned types);
+
+/* The uid of SlurmUser; root's if there is no such user. */
+uid_t cluster_slurm_uid(const struct cluster *cluster);
 
 /* Where Slurm's own PMI libraries may be. */
 struct strings cluster_library_directories(struct arena *arena, const struct cluster *cluster);

@@ -6,6 +6,11 @@
  * numbers with commas between; and then the plugin's own arguments. */
 #define SRUN_TROUBLE_FLAG "--srun"
 
+/* Or: this word, srun's process id, and DRY_RUN_IS_ASKED or "". If the step is a dry run that would
+ * empty a file, the inspector says so on standard output. */
+#define DRY_RUN_FLAG "--dry-run"
+#define DRY_RUN_IS_ASKED "asked"
+
 enum {
     /* slurmstepd exits with the errno of its execve(). */
     STATUS_NO_FILE = 2,

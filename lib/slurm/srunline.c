@@ -11,6 +11,9 @@ const struct srun_option srun_task_prolog = {"--task-prolog", sizeof "--task-p" 
 const struct srun_option srun_multi_prog = {"--multi-prog", sizeof "--mu" - 1, 0, false};
 const struct srun_option srun_export = {"--export", sizeof "--exp" - 1, 0, true};
 const struct srun_option srun_input = {"--input", sizeof "--inp" - 1, 'i', true};
+const struct srun_option srun_cpus_per_task = {"--cpus-per-task", sizeof "--cpus-per-t" - 1, 'c',
+                                               true};
+const struct srun_option srun_pty = {"--pty", sizeof "--pt" - 1, 0, false};
 
 /* From slurm_opt.c of Slurm 22.05 and later. */
 const char srun_flag_letters[] = "EHOQVXZhlsuv";
@@ -182,6 +185,18 @@ const char *srunline_value(const struct srunline *line, const struct srun_option
     return value;
 }
 
+struct strings srunline_values(struct arena *arena, const struct srunline *line,
+                               const struct srun_option *option)
+{
+    struct strings values = {0};
+    const char *value = NULL;
+
+    for (size_t i = 0; i < line->words.count; i++)
+        if (match_option(line, i, option, &value) > 0)
+            strings_add(arena, &values, value);
+    return values;
+}
+
 struct strings srunline_command(const struct srunline *line, size_t component)
 {
     struct strings command = {0};
@@ -196,26 +211,22 @@ struct strings srunline_command(const struct srunline *line, size_t component)
     return command;
 }
 
-const char *srunline_with(struct arena *arena, const struct srunline *line,
-                          const struct srun_option *option, const char *value)
+const char *srunline_as_typed(struct arena *arena, const struct srunline *line,
+                              const struct srun_option *option)
 {
-    struct strings words = {0};
+    const char *typed = NULL;
 
-    if (line->words.count == 0 || line->cut)
-        return NULL;
-    strings_add(arena, &words, line->words.items[0]);
-    /* srun takes --mpi only in the first component. */
-    strings_add(arena, &words, text_format(arena, "%s=%s", option->name, value));
-    for (size_t i = 1; i < line->words.count;) {
-        const char *old = NULL;
-        const size_t taken = match_option(line, i, option, &old);
+    for (size_t i = 0; i < line->words.count; i++) {
         const char *word = line->words.items[i];
-        if (taken == 0)
-            strings_add(arena, &words, word);
-        else if (strspn(word + 1, srun_flag_letters) > 0) /* The -l of -lm. */
-            strings_add(arena, &words,
-                        text_slice(arena, word, 1 + strspn(word + 1, srun_flag_letters)));
-        i += taken > 0 ? taken : 1;
+        const char *value = NULL;
+        const size_t words = match_option(line, i, option, &value);
+        if (words == 0)
+            continue;
+        /* Without the -l of -lm. */
+        if (word[1] != '-')
+            word = text_format(arena, "-%s", strchr(word, option->letter));
+        typed = words == 1 ? quote_word(arena, word)
+                           : text_format(arena, "%s %s", word, quote_word(arena, value));
     }
-    return quote_command(arena, words);
+    return typed;
 }

@@ -1,4 +1,4 @@
-/* srun's command line: carried to the nodes in a variable, read there, and rewritten as a cure. */
+/* srun's command line: carried to the nodes in a variable, and read there. */
 #ifndef HPCCHECK_SRUNLINE_H
 #define HPCCHECK_SRUNLINE_H
 
@@ -39,7 +39,7 @@ struct srun_option {
 };
 
 extern const struct srun_option srun_mpi, srun_distribution, srun_task_prolog, srun_multi_prog,
-    srun_export, srun_input;
+    srun_export, srun_input, srun_cpus_per_task, srun_pty;
 
 /* srun's options that never take the next word: they have no value, or an optional one that must be
  * attached. The long ones are separated by spaces. */
@@ -53,11 +53,15 @@ extern const char srun_container_options[];
 /* The option's last value, "" for a flag, or NULL if it was not given. */
 const char *srunline_value(const struct srunline *line, const struct srun_option *option);
 
+/* All its values, in order. */
+struct strings srunline_values(struct arena *arena, const struct srunline *line,
+                               const struct srun_option *option);
+
 /* The command typed in one component of a heterogeneous step; empty if it takes the next one's. */
 struct strings srunline_command(const struct srunline *line, size_t component);
 
-/* The line, quoted for a shell, with the option set to `value`; NULL if the line is not known. */
-const char *srunline_with(struct arena *arena, const struct srunline *line,
-                          const struct srun_option *option, const char *value);
+/* The option's last use as the user spelled it, such as "-m cyclic"; NULL if it was not given. */
+const char *srunline_as_typed(struct arena *arena, const struct srunline *line,
+                              const struct srun_option *option);
 
 #endif

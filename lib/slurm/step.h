@@ -56,6 +56,8 @@ struct step {
 
     /* It is a batch script, which is watched but never inspected. */
     bool is_batch;
+    /* Its command is an interactive shell, and the program at hand was typed there. */
+    bool is_shell;
     /* Over all components of a heterogeneous step. */
     uint32_t tasks;
     uint32_t nodes;

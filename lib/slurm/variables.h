@@ -15,9 +15,15 @@
 /* Likewise LD_LIBRARY_PATH, which --export may drop, and SRUN_EXPORT_ENV, which stands for that. */
 #define SRUN_VARIABLE_LIBRARY_PATH SRUN_VARIABLE_PREFIX "LIBRARY_PATH"
 #define SRUN_VARIABLE_EXPORT SRUN_VARIABLE_PREFIX "EXPORT"
+/* Set for a dry run. plugin/dry_run.c explains its value. */
+#define SRUN_VARIABLE_DRY_RUN SRUN_VARIABLE_PREFIX "DRY_RUN"
 /* PORT:TOKEN, where srun takes refusals and holds elections. A change to the messages of
  * either needs a new name, since srun's plugin and a node's can differ during an upgrade. */
 #define SRUN_VARIABLE_COORDINATOR SRUN_VARIABLE_PREFIX "COORDINATOR"
+
+/* Slurm passes on only the last value of an option. So where --hpccheck is repeated, this holds the
+ * words of all. It lacks the prefix above, since a batch script must keep it for its sruns. */
+#define REPEATED_OPTIONS_VARIABLE "SLURM_REPEATED_HPCCHECK"
 
 /* Inside a job, sbatch and salloc set this to those of the INHERITED_VARIABLES that they find, as
  * NAME=VALUE with spaces between. So srun can tell the new job's values from the old one's. It

@@ -129,24 +129,25 @@ static const char *as_possibility(struct arena *arena, const char *result)
     return text_string(&text);
 }
 
+static const char *who_ran_alone(struct arena *arena, const struct finding *finding, uint32_t tasks)
+{
+    if (finding->may_be_farm)
+        return "the first task ran alone, as will any other that starts it";
+    return finding->symptom == SYMPTOM_SINGLETONS
+               ? text_format(arena, "each of the %" PRIu32 " tasks ran alone", tasks)
+               : text_format(arena, "the %" PRIu32 " tasks did not form one job", tasks);
+}
+
 const char *evidence_text(struct arena *arena, const struct finding *finding,
                           enum evidence evidence, uint32_t tasks)
 {
     const bool is_prediction = !finding->result || strstr(finding->result, " would ");
 
-    if (evidence == EVIDENCE_RAN_ALONE && finding->may_be_farm)
-        return "MPI started without a PMI that fits, so the first task ran alone, as will any "
-               "other that starts it";
-    if (evidence == EVIDENCE_RAN_ALONE && finding->symptom == SYMPTOM_SINGLETONS)
-        return text_format(arena,
-                           "MPI started without a PMI that fits, so each of the %" PRIu32
-                           " tasks ran alone as rank 0 of 1",
-                           tasks);
     if (evidence == EVIDENCE_RAN_ALONE)
         return text_format(arena,
-                           "MPI started without a PMI that fits, so the %" PRIu32
-                           " tasks did not form one job",
-                           tasks);
+                           "MPI started without a PMI that fits, so %s; if the tasks are one "
+                           "calculation, its results are wrong",
+                           who_ran_alone(arena, finding, tasks));
     if (evidence == EVIDENCE_MPI_STARTED)
         return finding->result ? text_format(arena, "MPI has started, and %s",
                                              as_possibility(arena, finding->result))

@@ -2,7 +2,7 @@
 
 #include "base/env.h"
 #include "base/number.h"
-#include "command/command.h"
+#include "command/wrapper.h"
 #include "runtime/launcher.h"
 
 /* By these an MPI finds its PMI server, or learns that it runs under Slurm. */
@@ -51,6 +51,15 @@ static void take_launchers_job(struct step *step, const struct launcher *launche
     step->cpus = 0;
 }
 
+/* What is typed in a shell runs once, however many tasks the step has. */
+static void take_shells_command(struct step *step)
+{
+    step->is_shell = true;
+    step->tasks = step->local_tasks = step->nodes = 1;
+    step->layout = (struct layout){0};
+    step->process_map = NULL;
+}
+
 struct inspection *judge_process(struct arena *arena, const struct request *step_request,
                                  const struct snapshot *snapshot, struct program *program,
                                  const struct launcher *launcher)
@@ -65,6 +74,9 @@ struct inspection *judge_process(struct arena *arena, const struct request *step
     step->memlock.soft = snapshot->memlock_soft;
     step->memlock.hard = snapshot->memlock_hard;
     step->memlock.raisable = false;
+    if (!launcher &&
+        wrapper_is_interactive_shell(step->argv, srunline_value(&step->line, &srun_pty) != NULL))
+        take_shells_command(step);
     if (!launcher)
         compare_launch_variables(step, program->command);
     else if (!launcher->is_self)

@@ -5,13 +5,22 @@
 #include "runtime/mpi.h"
 #include "watch/watch.h"
 
+/* Many programs end with a failure after printing their help, so then a failure is no evidence. */
+static bool only_asks(const struct inspection *inspection, const struct finding *finding)
+{
+    const struct program *program = inspection->programs[finding->program].program;
+
+    return !program->unknown && command_only_asks(program->command);
+}
+
 static bool waits(const struct inspection *inspection, const struct finding *finding, pid_t task)
 {
     const struct program *program = inspection->programs[finding->program].program;
 
     if (finding->action != ACTION_WARN || inspection->policy.job_options.report)
         return false;
-    if (finding->waits_for_evidence && finding->symptom == SYMPTOM_FAILURE)
+    if (only_asks(inspection, finding) ||
+        (finding->waits_for_evidence && finding->symptom == SYMPTOM_FAILURE))
         return true;
     return (finding->waits_for_evidence || (finding->doubt && program->mpi->doubt)) &&
            inspection->policy.settings->watches && task != 0;
@@ -31,7 +40,7 @@ static bool take_finding(struct watch *watch, const struct inspection *inspectio
         watch->known_at_launch[finding->id] = true;
         return is_about_pmi;
     }
-    if (message_is_for_this_node(inspection, finding) &&
+    if (message_is_for_this_node(inspection, finding) && !only_asks(inspection, finding) &&
         !warnings_have(&watch->deferred, finding->id))
         warnings_add(&watch->deferred,
                      &(struct warning){*finding, .is_for_user = true, .evidence = EVIDENCE_FAILED});

@@ -37,6 +37,8 @@ static enum mpi_caller caller_of(const struct program *program)
 {
     const struct program_files *files = program->files;
 
+    if (command_only_asks(program->command))
+        return CALLER_NONE;
     if (files->mpi_was_opened)
         return CALLER_LOADED_CODE;
     if (!files->mpi_caller)

@@ -12,12 +12,15 @@ void warnings_add(struct warnings *list, const struct warning *warning)
     struct arena *arena = list->arena;
     struct warning copy = *warning;
     struct finding *finding = &copy.finding;
-    const char **const texts[] = {&finding->doubt,        &finding->title, &finding->found,
-                                  &finding->result,       &finding->cure,  &finding->other_cure,
-                                  &finding->other_purpose};
+    const char **const texts[] = {&finding->doubt, &finding->title, &finding->found,
+                                  &finding->result};
 
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = copy_of(arena, *texts[i]);
+    finding->cures = arena_array(arena, finding->cure_count, sizeof *finding->cures);
+    for (size_t i = 0; i < finding->cure_count; i++)
+        finding->cures[i] = (struct cure){copy_of(arena, warning->finding.cures[i].condition),
+                                          copy_of(arena, warning->finding.cures[i].text)};
     finding->edits = arena_array(arena, finding->edit_count, sizeof *finding->edits);
     for (size_t i = 0; i < finding->edit_count; i++)
         finding->edits[i] = (struct edit){copy_of(arena, warning->finding.edits[i].name),

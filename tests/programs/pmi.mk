@@ -9,7 +9,7 @@ PMI_SHARED := $(CFLAGS) -shared -fPIC
 PMI_BESIDE := -Wl,-rpath,'$$ORIGIN'
 
 PROGRAMS += $(foreach kind,cxx mpif f08 stripped never indirect profiled,$(PMI_MPIS:%=pmi/$(kind)-%))
-PROGRAMS += pmi/static pmi/static-stripped pmi/static-never pmi/python-hello
+PROGRAMS += pmi/static pmi/static-stripped pmi/static-never pmi/farm-static pmi/python-hello
 
 pmi/cxx-%: $(PMI_SOURCE)/hello.cc
 	mpicxx.$* -o $@ $<
@@ -30,6 +30,12 @@ pmi/profiled-%: hello.c $(PMI_SOURCE)/profiler.c
 	mpicc.$* $(CFLAGS) -o $@ $< -Lpmi -lprofiler-$* $(PMI_BESIDE)
 pmi/python-hello: $(PMI_SOURCE)/hello.py
 	install $< $@
+
+PROGRAMS += $(foreach kind,farm queue,$(PMI_MPIS:%=pmi/$(kind)-%))
+pmi/farm-%: $(PMI_SOURCE)/farm.c
+	mpicc.$* $(CFLAGS) -DNAMES_TASK -o $@ $<
+pmi/queue-%: $(PMI_SOURCE)/farm.c
+	mpicc.$* $(CFLAGS) -o $@ $<
 
 PROGRAMS += pmi/names-step pmi/names-step-indirect pmi/victim-openmpi
 pmi/names-step: $(PMI_SOURCE)/names_step.c
@@ -55,6 +61,9 @@ PMI_STATIC = mpicc.mpich $(CFLAGS) -c -o $@.o $< && \
 pmi/static: hello.c
 	$(PMI_STATIC)
 pmi/static-never: $(PMI_SOURCE)/never_starts.c
+	$(PMI_STATIC)
+pmi/farm-static: CFLAGS += -DNAMES_TASK
+pmi/farm-static: $(PMI_SOURCE)/farm.c
 	$(PMI_STATIC)
 pmi/static-stripped: pmi/static
 	strip -o $@ $<
@@ -111,6 +120,13 @@ PMI_CONDA = $(CC) $(CFLAGS) -o $@ $< -I$(CONDA_BUILDS)/$*/include \
 	-I$(firstword $(wildcard $(CONDA_BUILDS)/mpich-3.*))/include -L$(CONDA_BUILDS)/$*/lib -lmpi \
 	-Wl,--disable-new-dtags,--allow-shlib-undefined,-rpath,$(CONDA_BUILDS)/$*/lib
 pmi/conda-%: hello.c
+	$(PMI_CONDA)
+
+PMI_FARM_BUILDS := $(notdir $(wildcard $(CONDA_BUILDS)/impi* $(CONDA_BUILDS)/openmpi-5*))
+PROGRAMS += $(foreach kind,farm queue,$(PMI_FARM_BUILDS:%=pmi/$(kind)-conda-%))
+pmi/farm-conda-%: $(PMI_SOURCE)/farm.c
+	$(PMI_CONDA) -DNAMES_TASK
+pmi/queue-conda-%: $(PMI_SOURCE)/farm.c
 	$(PMI_CONDA)
 endif
 

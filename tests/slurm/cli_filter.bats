@@ -35,6 +35,16 @@ stood_back() {
     chose pmi2
 }
 
+@test "it chooses nothing for --help, heeds repeated options, and chooses for a dry run too" {
+    launch srun -N1 -n2 "$PMI/queue-mpich" --help
+    is_silent
+    launch srun --hpccheck=off --hpccheck=skip=shm-space -N1 -n2 "$PROGRAMS/hello-mpich"
+    is_singletons 2
+    launch srun --hpccheck=dry-run -N1 -n2 "$NEEDS_PMI2"
+    succeeded
+    says 'chose --mpi=pmi2'
+}
+
 @test "it sees through a script, unless the job's variables could make that a farm" {
     # shellcheck disable=SC2016  # for the script to expand
     launch srun -N1 -n2 bash -c 'CUDA_VISIBLE_DEVICES=$SLURM_LOCALID "$@"' bash "$NEEDS_PMI2"
@@ -279,33 +289,44 @@ LUA
     chose pmi2
 }
 
-# every_build_runs DEFAULT
+# every_build_runs DEFAULT PATTERN
 every_build_runs() {
-    local build pattern=^debian
+    local build
     has_type "$1" || skip "this Slurm has no $1 plugin"
     restart_with CliFilterPlugins=lua "MpiDefault=$1"
-    [ -z "${CONDA_BUILDS-}" ] || pattern=.
     while read -r build; do
         [[ $build != *openmpi* ]] || has_type pmix || continue
         use_build "^${build%+*}"
         launch "${build_env[@]}" srun -N2 -n2 "$hello" </dev/null
         is_one_world_of 2
         never_says 'hpccheck: warning'
-    done < <(builds $pattern)
+    done < <(builds "$2")
+}
+
+debian_builds_and_mpi4py_run() {
+    every_build_runs "$1" ^debian
     has_type pmix || return 0
     launch srun -N2 -n2 python3 "$PMI/python-hello"
     is_one_world_of 2
     never_says 'hpccheck: warning'
 }
 
-@test "under MpiDefault=none, no flag gives one world for every build and for mpi4py" {
-    every_build_runs none
+@test "under MpiDefault=none, no flag gives one world for Debian's builds and for mpi4py" {
+    debian_builds_and_mpi4py_run none
 }
 
 @test "under MpiDefault=pmi2, likewise" {
-    every_build_runs pmi2
+    debian_builds_and_mpi4py_run pmi2
 }
 
 @test "under MpiDefault=pmix, likewise" {
-    every_build_runs pmix
+    debian_builds_and_mpi4py_run pmix
+}
+
+@test "under each default, likewise for conda-forge's builds, Intel MPI among them" {
+    local type
+    need_conda 'MPI builds'
+    for type in none pmi2 pmix; do
+        every_build_runs "$type" ^conda
+    done
 }

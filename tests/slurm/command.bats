@@ -80,9 +80,37 @@ TABLE
     launch SLURM_MPI_TYPE=pmix hpccheck check --json -n4 -- "$PROGRAMS/hello-mpich" 'a b'
     [ "$status" = 78 ]
     holds '.schema == 1 and .verdict == "refused" and .checks["pmi-mismatch"] == "refused" and
-        (.findings[0].cure | test("^srun --mpi=pmi2 -n4 .*/hello-mpich .a b.$"))'
-    launch hpccheck check --json -n4 -- ./missing
-    holds '.verdict == "ok" and (.program.unknown | contains("missing"))'
+        .findings[0].cure == "add --mpi=pmi2 to this srun"'
+    launch hpccheck check --json -n4 -- "$PROGRAMS/hello-openmpi"
+    holds '.findings[0] | (.cure | startswith("if the tasks are one calculation: ")) and
+        .other_cure == "add --mpi=none to this srun" and (.cures | length) >= 2'
+}
+
+# is_not_seen WHY WORD...
+is_not_seen() {
+    launch hpccheck check --json "${@:2}"
+    succeeded && holds ".verdict == \"unknown\" and (.why_unknown | contains(\"$1\"))" || return
+    launch hpccheck check "${@:2}"
+    [[ $output == *"not seen: "*"$1"*$'\n  verdict:  unknown' ]] || fail "the reason and the verdict"
+}
+
+@test "check never says ok of what it has not seen" {
+    printf '#!/bin/bash\nsource ./settings.sh\nsrun ./solver\n' >job.sh
+    chmod +x job.sh
+    is_not_seen 'check the srun line' sbatch job.sh
+    is_not_seen 'check the srun line' nice salloc -n2 true
+    is_not_seen missing -n4 ./missing
+    is_not_seen script ./job.sh
+    is_not_seen missing -n1 true : -n1 ./missing
+    launch hpccheck check --json true
+    holds '.verdict == "ok" and .why_unknown == null'
+}
+
+@test "check takes mpirun to run once, unless srun is to start several" {
+    is_not_seen launcher mpirun -n 2 "$PROGRAMS/hello-openmpi"
+    [[ $output != *copies* ]]
+    launch hpccheck check srun -n2 mpirun "$PROGRAMS/hello-openmpi"
+    [[ $output == *'srun starts 2 copies of mpirun'* ]]
 }
 
 @test "check works with no slurm.conf, and does not take itself for an MPI" {
@@ -180,9 +208,9 @@ TABLE
 }
 
 @test "config shows what is in effect and which line set it" {
-    printf 'mode = warn\nmemlock_min = 1gb\nmode = audit\ntimeout = 1\n' >site.conf
+    printf 'mode = warn\nmemlock_min = 1gb\nmode = audit\ntimeout = 1\n' >"$LAB/site.conf"
     mkdir "$LAB/plugstack.d"
-    plugin_on "config=$PWD/site.conf" timeout=500ms
+    plugin_on "config=$LAB/site.conf" timeout=500ms
     mv "$LAB/plugstack.conf" "$LAB/plugstack.d/hpccheck.conf"
     echo "include $LAB/plugstack.d/*.conf" >"$LAB/plugstack.conf"
     launch hpccheck config --json

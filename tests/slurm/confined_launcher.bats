@@ -31,9 +31,9 @@ ranks_had() {
     launch "${ONE_TASK[@]}" "${FORKING[@]}" "$MPICH"
     ranks_had 1
     was_warned binding-conflict
-    says 'share 1 CPU' 'give srun -c 2;'
+    says 'share 1 CPU' 'add --cpus-per-task=2'
 
-    launch "${ONE_TASK[@]}" -c 2 "${FORKING[@]}" "$MPICH"
+    follow_cure
     ranks_had 2
     is_silent
 }

@@ -19,7 +19,7 @@ needs_pmix() {
 }
 
 needs_conda() {
-    [ -n "${CONDA_BUILDS-}" ] || skip "the conda-forge MPI builds need --full"
+    [ -n "${CONDA_BUILDS-}" ] || skip "conda-forge's MPI builds; --full adds it"
 }
 
 # Builds ./hello for a conda-forge library of MPICH's ABI, and sets `runtime` to its variables.
@@ -74,43 +74,4 @@ verdicts() {
         *) fail "a verdict, not ${row[0]}" ;;
         esac || return
     done
-}
-
-# insert_before PATTERN WORD...: in `words`, before the first one from srun on that matches.
-insert_before() {
-    local at=0
-    until [ "${words[at]}" = srun ]; do ((++at < ${#words[@]})) || return; done
-    # shellcheck disable=SC2053  # it is a pattern
-    until [[ ${words[at]} = $1 ]]; do ((++at < ${#words[@]})) || return; done
-    words=("${words[@]:0:at}" "${@:2}" "${words[@]:at}")
-}
-
-# Changes the launch in `words` as one choice of a cure says. Fails if that holds no command.
-apply_cure() {
-    local quoted=${1#*\`}
-    quoted=${quoted%%\`*}
-    # shellcheck disable=SC2016,SC2086  # the user's shell expands it; a command line
-    case $1 in
-    unset\ * | export\ *) insert_before srun bash -ec "$1"'; exec "$@"' bash ;;
-    *\`*\`\ before\ srun) insert_before srun bash -ec "$quoted"'; exec "$@"' bash ;;
-    put\ \`*) insert_before "${1##* }" $quoted ;;
-    *\ --[a-z]*=*) insert_before '/*' "$(grep -oE -- '--[a-z-]+=[^ ]+' <<<"$1")" ;;
-    *) return 1 ;;
-    esac
-}
-
-# cures_work COUNT ASSERTION [NAME=VALUE...] COMMAND...: the last message's cure offers COUNT
-# commands. With each of them, the launch passes the assertion and draws no message of that ID.
-cures_work() {
-    local id choices choice words followed=0
-    id=$(grep -om1 '\[[a-z0-9-]*\]:' <<<"$stderr")
-    mapfile -t choices < <(cure | sed 's/; or /\n/g; q')
-    for choice in "${choices[@]}"; do
-        words=("${@:3}")
-        apply_cure "$choice" || continue
-        launch "${words[@]}"
-        eval "$2" && never_says "$id" || return
-        followed=$((followed + 1))
-    done
-    [ "$followed" = "$1" ] || fail "$1 commands in the cure, not $followed"
 }

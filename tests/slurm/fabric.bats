@@ -59,13 +59,7 @@ use_openmpi_on_ucx() {
         srun --mpi=pmix -N2 "${1:-$PROGRAMS/hello-openmpi}")
 }
 
-# The last cure's --exclude needs a spare node. The last test of this file has one.
-forget_exclude() {
-    stderr=${stderr//; or use --exclude=n[12]/}
-}
-
 variable_cure_works() {
-    forget_exclude
     cures_work 1 'is_one_world_of 2' "$@"
 }
 
@@ -271,9 +265,8 @@ TABLE
     launch I_MPI_FALLBACK=0 "${dapl[@]}" sleep 30
     failed
     said 1 refused fabric-absent
-    says 'what n2 does not have' --exclude=n2
+    says 'what n2 does not have'
     cluster_is_clean
-    forget_exclude
     cures_work 1 'all_printed started' I_MPI_FALLBACK=0 "${dapl[@]}"
 
     node_machine mlx4-upstream n2
@@ -300,7 +293,6 @@ warning no-adapter nccl      NCCL_SOCKET_IFNAME=^l
 warning no-adapter nccl      NCCL_SOCKET_IFNAME=ib0
 TABLE
     says 'no socket interface found' lab0
-    forget_exclude
     cures_work 1 'all_printed started' NCCL_SOCKET_IFNAME=ib0 "${TWO_NODES[@]}" "$STAND_INS/nccl"
 }
 
@@ -313,7 +305,6 @@ warning mlx5      nccl NCCL_IB_HCA==mlx5
 warning mlx5      nccl NCCL_IB_HCA=mlx5_0:2
 warning dead-port nccl NCCL_IB_HCA=mlx5_0
 TABLE
-    forget_exclude
     cures_work 1 'all_printed started' NCCL_IB_HCA=mlx5_0 "${TWO_NODES[@]}" "$STAND_INS/nccl"
 }
 
@@ -363,7 +354,7 @@ TABLE
 }
 
 # It leaves a cluster of three nodes, so it comes last.
-@test "both cures work where one node lacks the adapter" {
+@test "where one node lacks the adapter, the cure works; no node knows what the others have" {
     export LAB_NODES=3
     cluster_start
     fresh_start
@@ -373,5 +364,6 @@ TABLE
     launch "${step[@]}"
     failed
     said 1 refused fabric-absent
-    cures_work 2 'all_printed started' "${step[@]}"
+    never_says --exclude
+    cures_work 1 'all_printed started' "${step[@]}"
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Task farms: tasks that are meant to run alone are never joined, and are made to start.
-# shellcheck disable=SC2154  # bats and use_build set them
+# shellcheck disable=SC2154,SC2016  # bats and use_build set them; a cure has backquotes
 
 load helpers
 load pmi
@@ -12,21 +12,19 @@ setup_file() {
     cluster_start LaunchParameters=use_interactive_step
 }
 
-# names_both_ways TYPE: the message's commands, as printed, give two separate tasks and one job.
-# The job is only a dry run, since Debian's MPICH can hang in MPI_Finalize; matrix.bats runs it.
+# names_both_ways TYPE: the message's two edits give two separate tasks and one job. The job is only
+# a dry run, since Debian's MPICH can hang in MPI_Finalize; matrix.bats runs it.
 names_both_ways() {
-    local separate joined
-    separate=$(grep -o 'srun --mpi=none .*' <<<"$stderr") && joined=$(grep -o "srun --mpi=$1 .*" <<<"$stderr") &&
-        launch bash -c "$separate" && is_singletons 2 && is_silent || return
+    asks && follow_cure "$SEPARATE_RUNS" && is_singletons 2 && is_silent || return
     has_type "$1" || return 0
-    launch HPCCHECK=dry-run bash -c "$joined" && succeeded && never_says 'hpccheck: warning'
+    follow_cure "$ONE_JOB" HPCCHECK=dry-run && succeeded && says "--mpi=$1" && never_says 'hpccheck: warning'
 }
 
 # is_warned_farm SIGN SRUN-ARGUMENT...: two separate tasks, without the plugin and with it.
 is_warned_farm() {
     launch_without_plugin srun "${@:2}" && is_singletons 2 &&
         launch srun "${@:2}" && is_singletons 2 && was_warned pmi-mismatch && says "$1" &&
-        [[ $(cure) == 'srun --mpi=none '* ]]
+        asks
 }
 
 @test "ranks with different arguments run as typed, and one warning names both ways" {
@@ -83,14 +81,16 @@ is_warned_farm() {
     is_singletons 1
     was_warned pmi-mismatch
     says 'true never starts MPI'
-    [[ $(cure) == 'srun --mpi=none '* && -z $(other_cure) ]]
+    [ "$(cure "$ONE_JOB")" = 'run true in a step of its own, and add --mpi=pmi2 to this srun' ]
+    follow_cure "$SEPARATE_RUNS"
+    is_singletons 1
+    is_silent
 }
 
-@test "without a sign it is refused, and a further line gives the command for separate runs" {
+@test "without a sign it is refused, and both readings are given as equals" {
     launch_without_plugin srun -N1 -n2 "$MPICH"
     is_singletons 2
     is_refused_for pmi2 srun -N1 -n2 "$MPICH"
-    [[ $(cure) == 'srun --mpi=pmi2 '* ]]
     names_both_ways pmi2
 }
 
@@ -134,10 +134,47 @@ is_warned_farm() {
     launch srun --mpi=none -N1 -n2 "$OPEN_MPI"
     failed
     was_warned pmi-environment
-    says 'put "env -u SLURM_STEP_ID" before the program'
-    launch srun --mpi=none -N1 -n2 env -u SLURM_STEP_ID "$OPEN_MPI"
+    follow_cure
     is_singletons 2
     is_silent
+}
+
+@test "a site that only warns names all that a farm of Open MPI 4 needs" {
+    need_openmpi_4
+    plugin_on mode=warn
+    launch srun -N1 -n2 "$OPEN_MPI"
+    failed
+    follow_cure "$SEPARATE_RUNS"
+    is_singletons 2
+    is_silent
+}
+
+@test "MPICH and Open MPI in one step cannot mix, on whichever nodes they are" {
+    local nodes type
+    need_openmpi_4
+    printf '0 %s\n1 %s\n' "$MPICH" "$OPEN_MPI" >ranks
+    launch_without_plugin srun -N2 -n2 --multi-prog ranks
+    failed
+    for nodes in 1 2; do
+        for type in pmi2 pmix; do
+            launch srun "--mpi=$type" "-N$nodes" -n2 --multi-prog ranks
+            failed
+            says 'hpccheck: refused [pmi-mismatch]' 'cannot mix' 'with the same MPI'
+            never_says 'needs --mpi'
+        done
+    done
+    launch srun -N1 -n2 --multi-prog ranks
+    says 'cannot mix'
+    follow_cure "$SEPARATE_RUNS"
+    is_singletons 2
+    is_silent
+    cluster_is_clean
+}
+
+@test "a runtime that cannot run without a PMI server is told to give each run an srun" {
+    is_refused_for pmi2 srun -N1 -n2 "$NEEDS_PMI2"
+    [[ $(cure "$SEPARATE_RUNS") == *'`srun -n1 --mpi=pmi2`'* ]]
+    runs_quietly 1 srun -n1 --mpi=pmi2 "$NEEDS_PMI2"
 }
 
 @test "a farm that would abort is refused, and both ways work" {
@@ -146,7 +183,6 @@ is_warned_farm() {
     launch_without_plugin srun -N1 -n2 --multi-prog ranks
     failed
     is_refused_for pmix srun -N1 -n2 --multi-prog ranks
-    [[ $(cure) == 'srun --mpi=none '* ]]
     names_both_ways pmix
 }
 
@@ -195,6 +231,7 @@ is_warned_farm() {
     launch srun -N1 -n2 env -i "$MPICH"
     is_singletons 2
     was_warned pmi-mismatch
+    names_both_ways pmi2
 }
 
 @test "in salloc's interactive shell the user has chosen nothing" {
@@ -205,7 +242,7 @@ is_warned_farm() {
     in_salloc_shell "srun $MPICH"
     was_refused pmi-mismatch
     never_says 'you asked'
-    in_salloc_shell "$(other_cure)"
+    in_salloc_shell "$(edited "srun $MPICH" "$SEPARATE_RUNS")"
     is_singletons 2
     is_silent
 }

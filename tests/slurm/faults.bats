@@ -14,7 +14,7 @@ export LAB_TIMEOUT=10
 preload_into_inspector() {
     local inspector=$HPCCHECK_PREFIX/libexec/hpccheck/hpccheck-inspector
     cp "$inspector" "$LAB/hpccheck-inspector"
-    printf '#!/bin/sh\nexport %s %s %s\nexec %s\n' "LD_PRELOAD=$PROGRAMS/fault-shim.so" \
+    printf '#!/bin/sh\nexport %s %s %s\nexec %s "$@"\n' "LD_PRELOAD=$PROGRAMS/fault-shim.so" \
         "FAULT_FILE=$FAULT_FILE" "FAULT_FIRED=$FAULT_FIRED" "$LAB/hpccheck-inspector" >"$LAB/preload"
     chmod 755 "$LAB/preload" "$LAB/hpccheck-inspector"
     mount --bind "$LAB/preload" "$inspector"
@@ -224,7 +224,7 @@ write_bare_submit_host() {
 @test "srun overwrites forged variables" {
     launch SLURM_HPCCHECK_{COMMAND,MPI,WORDS,PROLOG}=off srun -N1 -n2 ./victim
     was_refused pmi-mismatch
-    [ "$(cure)" = 'srun --mpi=pmi2 -N1 -n2 ./victim' ]
+    [ "$(cure)" = 'add --mpi=pmi2 to this srun' ]
 }
 
 @test "the nodes do without srun's variables" {

@@ -32,11 +32,6 @@ ran() {
     }
 }
 
-# The command that the message gives for the other reading: a farm, or one job.
-second_cure() {
-    sed -n 's/^  or, to run the tasks [a-z ]*: //p' <<<"$stderr"
-}
-
 # farm_file PROGRAM [ARGUMENT...]: ./farm gives each of two ranks an argument of its own.
 farm_file() {
     echo "0-1 $STAND_INS/$* in.%t" >farm
@@ -52,18 +47,18 @@ farm_file() {
     was_refused gasnet-spawner
     launch $NO_HARDWARE "${step[@]}"
     was_refused gasnet-spawner
-    says "$EXCEEDED" 'export GASNET_SPAWN_CONTROL=pmi; srun --mpi=pmi2 -n2'
-    launch $NO_HARDWARE sh -c "$(cure)"
+    says "$EXCEEDED" 'export GASNET_SPAWN_CONTROL=pmi, and replace --mpi=pmix with --mpi=pmi2'
+    follow_cure
     ran pmi 2 2
     is_silent
 }
 
-@test "under the wrong PMI type as well, both refusals name the same type" {
+@test "under the wrong PMI type as well, the one refusal names the type too" {
     needs_real_mtl
     launch $NO_HARDWARE "${ONE_NODE[@]}" "$STAND_INS/gasnet-psm-openmpi"
     was_refused gasnet-spawner
-    [ "$(cure | grep -o -- '--mpi=[a-z0-9]*' | sort -u)" = --mpi=pmix ]
-    launch $NO_HARDWARE sh -c "$(cure | tail -1)"
+    says 'with --mpi=pmix'
+    follow_cure
     ran mpi 2 2
     is_silent
 }
@@ -73,7 +68,7 @@ farm_file() {
     launch $NO_HARDWARE srun --mpi=pmix -n2 "$STAND_INS/gasnet-psm-mixed"
     was_refused gasnet-spawner
     never_says pmi2
-    launch $NO_HARDWARE sh -c "$(cure)"
+    follow_cure
     ran mpi 2 2
     is_silent
 }
@@ -90,8 +85,8 @@ farm_file() {
     says "psm2_ep_open: $EXCEEDED" 'may choose another provider'
     launch $NO_HARDWARE FI_PROVIDER=psm2 "${step[@]}"
     was_refused gasnet-spawner
-    says 'export GASNET_OFI_SPAWNER=pmi; srun --mpi=pmi2'
-    launch $NO_HARDWARE FI_PROVIDER=psm2 sh -c "$(cure)"
+    says 'export GASNET_OFI_SPAWNER=pmi, and replace --mpi=pmix with --mpi=pmi2'
+    follow_cure
     ran pmi 2 2
     is_silent
 }
@@ -127,7 +122,7 @@ farm_file() {
         was_refused pmi-mismatch
         says 'needs --mpi=pmi2' 'PMI2_Job_GetId() failed'
     done
-    launch sh -c "$(cure)"
+    follow_cure
     all_printed 'spawner pmi'
     is_silent
 }
@@ -220,7 +215,7 @@ farm_file() {
     done
     launch GASNET_SPAWN_CONTROL=mpi srun -n2 "$STAND_INS/gasnet-psm-pmi"
     was_refused gasnet-spawner
-    launch GASNET_SPAWN_CONTROL=mpi sh -c "$(cure)"
+    follow_cure
     ran pmi 2 2
     is_silent
 }
@@ -229,11 +224,10 @@ farm_file() {
     farm_file gasnet-smp-ex
     launch GASNET_SMP_SPAWNER=ssh srun -n2 --multi-prog farm
     was_refused gasnet-spawner
-    as_one_job=$(second_cure)
-    launch GASNET_SMP_SPAWNER=ssh sh -c "$(cure)"
+    follow_cure "$SEPARATE_RUNS"
     ran fork 2 1
     is_silent
-    launch GASNET_SMP_SPAWNER=ssh sh -c "$as_one_job"
+    follow_cure "$ONE_JOB"
     ran pmi 2 2
     is_silent
 }
@@ -250,7 +244,8 @@ farm_file() {
     for step in "-n2 $STAND_INS/gasnet-udp" "-n1 $STAND_INS/gasnet-udp 2"; do
         launch sh -c "srun $step"
         was_refused gasnet-spawner
-        launch salloc -Q -n2 sh -c "$(cure | sed 's/^in an allocation, run it without srun: //')"
+        says "put \`2\` just after" || [[ $step == *2 ]]
+        launch salloc -Q -n2 sh -c "$(cure | sed -E 's/.*with .(env .*)., in a batch.*/\1/') $STAND_INS/gasnet-udp 2"
         ran none 2 2
         is_silent
     done
@@ -265,7 +260,7 @@ farm_file() {
     is_silent
     launch GASNET_SPAWNFN=L srun -n2 "$STAND_INS/gasnet-udp" 3
     was_refused gasnet-spawner
-    launch GASNET_SPAWNFN=L sh -c "$(second_cure)"
+    follow_cure "$SEPARATE_RUNS"
     ran none 6 3
     is_silent
     farm_file gasnet-udp 1
@@ -281,7 +276,7 @@ farm_file() {
         launch srun -n4 "$STAND_INS/gasnet-$program"
         was_refused gasnet-spawner
         [ "$(cure)" = 'launch one task with GASNET_PSHM_NODES=4 and -n1 -c4' ]
-        launch sh -c "$(second_cure)"
+        follow_cure "$SEPARATE_RUNS"
         ran fork 4 1
         is_silent
         launch GASNET_PSHM_NODES=4 srun -n1 -c4 "$STAND_INS/gasnet-$program"
@@ -296,7 +291,7 @@ farm_file() {
     ran fork 2 1
     was_warned gasnet-spawner
     [ "$(grep -c '^hpccheck:' <<<"$stderr")" = 1 ]
-    launch sh -c "$(cure)"
+    follow_cure "$SEPARATE_RUNS"
     ran fork 2 1
     is_silent
 }
@@ -310,7 +305,7 @@ farm_file() {
     launch "${ONE_NODE[@]}" "$STAND_INS/gasnet-smp-ex-mixed"
     was_refused pmi-mismatch
     never_says gasnet-spawner
-    launch sh -c "$(cure)"
+    follow_cure
     ran fork 2 1
     is_silent
 }
@@ -323,12 +318,15 @@ farm_file() {
     launch srun -n2 "$STAND_INS/gasnet-smp-ex-pmi"
     was_refused pmi-mismatch
     never_says gasnet-spawner
-    launch sh -c "$(cure)"
+    follow_cure
     ran pmi 2 2
     is_silent
     launch GASNET_SMP_SPAWNER=pmi "${TWO_NODES[@]}" "$STAND_INS/gasnet-smp-ex"
     was_refused gasnet-spawner
     says 'runs on one node'
+    follow_cure
+    ran pmi 1 1
+    is_silent
     needs_pmix
     launch GASNET_SMP_SPAWNER=mpi srun --mpi=pmix -n2 "$STAND_INS/gasnet-smp-ex"
     ran mpi 2 2

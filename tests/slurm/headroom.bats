@@ -94,9 +94,7 @@ plugin_sees() {
     says '= 128 MiB for all processes' 'have 32 MiB each, and need at least 38 MiB' \
         --ntasks-per-node=2
     # The table is still small for the step's memory, so the warning stays.
-    words=("${step[@]}")
-    apply_cure "$(cure | sed 's/; or .*//')"
-    launch "${words[@]}"
+    follow_cure
     all_printed started
 }
 

@@ -69,7 +69,7 @@ except ChildProcessError: print("no child")'
     is_silent
     launch srun -w n1 -n2 "$PROGRAMS/hello-mpich" "$long"
     was_refused pmi-mismatch
-    says 'run the same srun command with --mpi=pmi2'
+    says 'add --mpi=pmi2 to this srun'
 }
 
 @test "standard input reaches the task whole" {

@@ -5,6 +5,8 @@
 bats_require_minimum_version 1.5.0
 # shellcheck source=tests/lab/cluster.sh
 . "$BATS_TEST_DIRNAME/../lab/cluster.sh"
+# shellcheck source=tests/slurm/cures.bash
+. "$BATS_TEST_DIRNAME/../slurm/cures.bash"
 
 # For Open MPI over UCX. Slurm's default PMIx fence can let a rank out of MPI_Finalize before its
 # peer is there, and the peer then waits for ever to disconnect. hpccheck has no part in that.
@@ -32,9 +34,11 @@ teardown_file() {
     cluster_stop
 }
 
-# launch [NAME=VALUE...] COMMAND...: as the user. Sets status, output and stderr.
+# launch [NAME=VALUE...] COMMAND...: as the user. Sets status, output and stderr, and keeps the
+# launch and its message for the helpers in cures.bash.
 launch() {
     run --separate-stderr as_user "$@"
+    launched=("$@") advice=$stderr
     printf 'launch: %s\nstatus: %s\nstdout: %s\nstderr: %s\n' "$*" "$status" "$output" "$stderr"
 }
 
@@ -104,11 +108,6 @@ was_fixed() {
 # was_warned ID [COUNT]
 was_warned() {
     said "${2:-1}" warning "$1" && never_says 'hpccheck: refused'
-}
-
-# The command on the message's "do this" line.
-cure() {
-    sed -n 's/^  do this: //p' <<<"$stderr"
 }
 
 is_one_world_of() {

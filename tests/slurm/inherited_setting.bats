@@ -52,7 +52,9 @@ is_explained() {
 @test "sbatch --export=NONE, and the script sets the library path" {
     is_explained '' '-n2 --export=NONE' "export LD_LIBRARY_PATH=$LOAD/new" "srun $LOAD/serial" \
         'libsolver.so: cannot open shared object file'
-    says 'srun inherits SLURM_EXPORT_ENV=NONE' "$LOAD/new/libsolver.so" "srun --export=ALL $LOAD/serial"
+    says 'srun inherits SLURM_EXPORT_ENV=NONE' "$LOAD/new/libsolver.so"
+    batch '' '-n2 --export=NONE' "export LD_LIBRARY_PATH=$LOAD/new; $(edited "srun $LOAD/serial" 'or, for this step alone')"
+    succeeded
     batch '' --export=NONE "export LD_LIBRARY_PATH=$LOAD/new; srun /bin/true; srun /bin/false"
     is_silent
 }
@@ -144,7 +146,7 @@ is_explained() {
     says 'two different environment variables'
     launch "${job[@]}" 'srun true'
     was_warned inherited-setting
-    launch "${job[@]}" "$(cure)"
+    launch "${job[@]}" "$(edited 'srun true')"
     succeeded
     is_silent
     launch salloc -Q -n1 -c2 srun --no-such-option true
@@ -200,9 +202,8 @@ is_explained() {
     [[ $status = 124 && -z $output ]]
     launch srun -N1 -n2 timeout 3 srun -n1 echo started
     was_warned inherited-setting
-    [ "$(cure)" = 'srun --overlap -n1 echo started' ]
     says 'export SLURM_OVERLAP=1'
-    launch srun -N1 -n2 sh -c "$(cure) && SLURM_OVERLAP=1 srun -n1 echo started"
+    launch srun -N1 -n2 sh -c "$(edited 'srun -n1 echo started') && SLURM_OVERLAP=1 srun -n1 echo started"
     [[ $status = 0 && $(grep -c started <<<"$output") = 4 ]]
     is_silent
 }

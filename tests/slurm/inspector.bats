@@ -77,6 +77,14 @@ runs_unchecked_because() {
     run -1 grep -E ' (file_map|file_list|dlopen|glob)(@|$)' < <(nm "$PLUGIN")
 }
 
+@test "slurmstepd's child for the settings file has memory of its own, and a pidfd" {
+    echo '# The defaults.' >"$LAB/site.conf"
+    bracket_plugin "config=$LAB/site.conf"
+    traced srun true
+    run -0 grep -E '^init root clone\(.*SIGCHLD' "$CALLS"
+    [[ $output == *CLONE_PIDFD* && $output != *CLONE_VM* ]]
+}
+
 @test "the user's files are opened only after an exec, and nothing copies slurmstepd's memory" {
     bracket_plugin
     traced srun -n2 --mpi=pmi2 "$PROGRAMS/fault-victim"

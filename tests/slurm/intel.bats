@@ -38,6 +38,11 @@ is_mended() {
         launch "${build_env[@]}" "${@:2}" && was_fixed pmi-library && is_one_world_of "$1"
 }
 
+both_readings_work() {
+    asks && follow_cure "$SEPARATE_RUNS" && is_singletons 2 && is_silent &&
+        follow_cure "$ONE_JOB" && is_one_world_of 2 && is_silent
+}
+
 @test "openpmix/openpmix 513: I_MPI_PMI_LIBRARY names libpmix, and the step is pmi2" {
     is_mended 2 I_MPI_PMI_LIBRARY=libpmix.so srun --mpi=pmi2 -N2 -n2 "$hello"
     says 'I_MPI_PMI_LIBRARY=libpmix.so, which is a PMIx library' libpmi2.so
@@ -66,8 +71,8 @@ is_mended() {
     says 'unable to allocate shared memory'
     launch "${build_env[@]}" srun -N2 -n4 "$hello"
     was_refused pmi-library
-    [[ $(cure) == 'srun --mpi=pmi2 '* ]]
-    paste_cure "${build_env[@]}"
+    says 'add --mpi=pmi2'
+    follow_cure
     is_one_world_of 4
 }
 
@@ -82,36 +87,28 @@ is_mended() {
     is_silent
 }
 
-@test "the fix joins tasks only without a sign of a farm, and names both ways" {
+@test "tasks that would run alone are never joined unasked, and both readings work" {
     launch "${build_env[@]}" srun -N1 -n2 "$hello"
-    was_fixed pmi-library
-    is_one_world_of 2
-    paste_other_cure "${build_env[@]}"
-    is_singletons 2
+    was_refused pmi-library
+    both_readings_work
     echo "0-1 $hello in.%t" >ranks
     launch_without_plugin "${build_env[@]}" srun -N1 -n2 --multi-prog ranks
     is_singletons 2
     launch "${build_env[@]}" srun -N1 -n2 --multi-prog ranks
     is_singletons 2
     was_warned pmi-library
-    paste_other_cure "${build_env[@]}"
-    is_one_world_of 2
+    both_readings_work
 }
 
-@test "a farm that would abort is refused rather than joined, and both cures work" {
-    local setting refusal
+@test "tasks that would abort are fixed, or refused if they may be a farm; both readings work" {
+    local setting
     for setting in I_MPI_PMI_LIBRARY=libpmi2.so 'I_MPI_PMI_LIBRARY=libpmi.so I_MPI_PMI=pmi2'; do
-        read -ra variables <<<"${build_env[*]} $setting"
-        launch_without_plugin "${variables[@]}" srun -N1 -n2 "$hello" SLURM_PROCID
-        failed
-        launch "${variables[@]}" srun -N1 -n2 "$hello" SLURM_PROCID
+        read -ra variables <<<"$setting"
+        is_mended 2 "${variables[@]}" srun -N1 -n2 "$hello"
+        both_readings_work
+        launch "${build_env[@]}" "${variables[@]}" srun -N1 -n2 "$hello" SLURM_PROCID
         was_refused pmi-library
-        refusal=$stderr
-        paste_cure "${variables[@]}"
-        is_singletons 2
-        stderr=$refusal
-        paste_other_cure "${variables[@]}"
-        is_one_world_of 2
+        both_readings_work
     done
 }
 
@@ -129,7 +126,7 @@ is_mended() {
     launch "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi.so srun -w n1 -n2 "$hello"
     was_refused pmi-library
     says "n1 lacks Slurm's libpmi.so.0, which the admins can install"
-    paste_cure "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi.so
+    follow_cure
     is_one_world_of 2
 }
 
@@ -142,11 +139,12 @@ is_mended() {
 
 @test "Intel's own benchmarks, which patchelf has rearranged, are recognised" {
     launch "${build_env[@]}" srun -N1 -n2 "$root/bin/IMB-MPI1" PingPong -msglog 0:0 -iter 1
-    was_fixed pmi-library
+    was_refused pmi-library
+    follow_cure "$ONE_JOB"
     succeeded
     [[ $output == *'#processes = 2'* ]]
     launch hpccheck check --json -- "$root/bin/IMB-MT"
-    [ "$(jq -r .verdict <<<"$output")" = fixed ]
+    [ "$(jq -r .verdict <<<"$output")" = refused ]
 }
 
 @test "a fix that a wrapper would undo is not claimed" {
@@ -154,6 +152,9 @@ is_mended() {
     failed
     says '[pmi-library]'
     never_says 'hpccheck: fixed'
+    follow_cure
+    is_one_world_of 2
+    is_silent
 }
 
 @test "a task prolog may set the library, so it is only a warning" {

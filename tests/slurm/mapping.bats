@@ -72,7 +72,7 @@ is_predicted() {
     launch srun "${options[@]}" "$NEEDS_PMI2"
     was_refused pmi-mapping
     says 'a map of 1032 bytes, and 1023 fit' 'Job step aborted'
-    paste_cure
+    follow_cure
     is_one_world_of 256
     is_silent
 }

@@ -30,7 +30,7 @@ is_as_measured() {
 
 # try_row BUILD TYPE NODES TASKS ENVIRONMENT OUTCOME
 try_row() {
-    local type=$2 tasks=$4 truth verdict=ok findings refusal variables options=("-N$3" "-n$4")
+    local type=$2 tasks=$4 truth verdict=ok findings variables options=("-N$3" "-n$4")
     [[ $type != pmix_v* ]] || type=$(versioned_pmix)
     has_type "$type" || return 0
     [ "$type" = none ] || options+=("--mpi=$type")
@@ -49,23 +49,22 @@ try_row() {
         is_one_world_of "$tasks" && is_silent || return
     elif [ "$status" = 0 ]; then
         verdict=fixed
+        [[ $truth != SINGLETONS || $type != none ]] || fail "no fix to join tasks unasked" || return
         was_fixed "$findings" && is_one_world_of "$tasks" || return
         if [[ $stderr != *'ask the admins'* ]]; then
-            follow_advice "${variables[@]}" srun "${options[@]}" "$hello" &&
-                is_one_world_of "$tasks" && is_silent || return
+            follow_cure && is_one_world_of "$tasks" && is_silent || return
         fi
     else
         verdict=refused
         was_refused "$findings" || return
         if [ "$type" = none ]; then
-            refusal=$stderr
-            paste_other_cure "${variables[@]}" && is_singletons "$tasks" && is_silent || return
-            stderr=$refusal
+            asks && follow_cure "$SEPARATE_RUNS" && is_singletons "$tasks" && is_silent || return
+            stderr=$advice
         fi
         if [[ $stderr == *'needs --mpi=pmix'* ]] && ! has_type pmix; then
             says "ask the admins to install Slurm's pmix plugin" || return
         else
-            paste_cure "${variables[@]}" && is_one_world_of "$tasks" || return
+            follow_cure && is_one_world_of "$tasks" || return
         fi
     fi
 

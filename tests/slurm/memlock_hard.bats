@@ -186,7 +186,7 @@ TABLE
     launch "${TWO_NODES[@]}" "$STAND_INS/mpich-ucx" sleep 30
     failed
     said 1 refused memlock-hard
-    says 'n2 lets a task lock only 64 KiB' --exclude=n2
+    says 'n2 lets a task lock only 64 KiB'
+    never_says --exclude
     cluster_is_clean
-    cures_work 1 'all_printed started' "${TWO_NODES[@]}" "$STAND_INS/mpich-ucx"
 }

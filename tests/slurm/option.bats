@@ -64,20 +64,19 @@ soft_limit() {
     done
 }
 
-@test "dry-run starts nothing, and exits 0 or 78" {
-    launch srun -N2 --hpccheck=dry-run touch started
-    succeeded
-    says 'dry run' 'on n1' 'on n2'
-    [ ! -e started ]
-    launch srun -N2 --hpccheck=dry-run "$PROGRAMS/hello-mpich"
-    was_refused pmi-mismatch
-    launch srun -N2 --hpccheck=dry-run,warn "$PROGRAMS/hello-mpich"
-    succeeded
-    [ -z "$output" ]
-    plugin_on mode=off
-    launch srun --hpccheck=dry-run touch started
-    says 'turned the checks off'
-    [ ! -e started ]
+@test "repeated options add up, on srun and through sbatch" {
+    launch srun -n2 --hpccheck=warn --hpccheck=skip=shm-space "$PROGRAMS/hello-mpich"
+    is_singletons 2
+    was_warned pmi-mismatch
+    launch srun -n2 --export=NONE --hpccheck=skip=pmi-mismatch --hpccheck "$PROGRAMS/hello-mpich"
+    is_singletons 2
+    says 'hpccheck: report'
+    in_batch --hpccheck=warn --hpccheck=skip=shm-space "srun $PROGRAMS/hello-mpich"
+    was_warned pmi-mismatch
+    in_batch --hpccheck=warn --hpccheck=skip=shm-space "srun --hpccheck=skip=tmp-space $PROGRAMS/hello-mpich"
+    said 1 refused pmi-mismatch
+    launch hpccheck check --hpccheck=warn --hpccheck=skip=shm-space "$PROGRAMS/hello-mpich"
+    [[ $output == *'verdict:  warning' ]]
 }
 
 @test "HPCCHECK works, under --export=NONE too, and the option wins" {
@@ -103,9 +102,6 @@ soft_limit() {
     says 'ended 78'
     in_batch --hpccheck 'srun true'
     [ "$(grep -c '^hpccheck: report' <<<"$stderr")" = 1 ]
-    in_batch --hpccheck=dry-run 'srun touch started'
-    says 'dry run' 'ended 0'
-    [ ! -e started ]
 }
 
 @test "salloc passes its options on" {

@@ -58,12 +58,11 @@ TABLE
     jq -e '.step | .tasks == 4 and .nodes == 2' <<<"$output"
 }
 
-@test "a pasted line's cure keeps its options, and works" {
+@test "a pasted line's cure works on that line" {
     launch hpccheck check srun -N2 --ntasks-per-node 2 -t 5 -uK --mpi=pmix -J 'a b' "$PROGRAMS/hello-mpich"
     [[ $status = 78 && $output == *'ignored:  -t -u -K -J'* ]]
-    cure=$(stderr=$output cure)
-    [ "$cure" = "srun --mpi=pmi2 -N2 --ntasks-per-node 2 -t 5 -uK -J 'a b' $PROGRAMS/hello-mpich" ]
-    launch bash -c "$cure"
+    launched=("${launched[@]:2}") advice=$output
+    follow_cure
     is_one_world_of 4
 }
 
@@ -81,7 +80,7 @@ TABLE
     both_say ok -n1 : -n2 "$PROGRAMS/hello-mpich"
 
     launch hpccheck check --json srun -n2 --container-image=app.sqsh --container-mounts /a:/b below/app
-    jq -e '.verdict == "ok" and (.program.unknown | contains("container"))' <<<"$output"
+    jq -e '.verdict == "unknown" and (.program.unknown | contains("container"))' <<<"$output"
 }
 
 @test "--export decides which variables count" {

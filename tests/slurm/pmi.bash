@@ -53,42 +53,13 @@ use_build() {
         "LD_LIBRARY_PATH=$root/lib/libfabric")
 }
 
-# paste_cure [NAME=VALUE...]: gives the last message's cure to a shell.
-paste_cure() {
-    local line
-    line=$(cure)
-    [[ $line == srun\ * ]] || fail "an srun command as the cure, not: $line" || return
-    launch "$@" bash -c "$line"
+# Debian's Open MPI is one that aborts without PMIx.
+has_openmpi_4() {
+    ompi_info --version | grep -q ' v4\.'
 }
 
-# paste_other_cure [NAME=VALUE...]: likewise for the line that starts with "or,".
-paste_other_cure() {
-    local line
-    line=$(other_cure)
-    [[ $line == srun\ * ]] || fail "an srun command as the other cure, not: $line" || return
-    launch "$@" bash -c "$line"
-}
-
-other_cure() {
-    sed -n 's/^  or, to run the tasks [a-z ]*: //p' <<<"$stderr"
-}
-
-# follow_advice [NAME=VALUE...] srun ARGUMENT...: after a fix, launches as its message advises. The
-# advice is another srun command, or what to run before this one.
-follow_advice() {
-    local line variables=()
-    line=$(sed -n 's/^  to avoid this message: //p' <<<"$stderr")
-    [[ $line =~ ^(srun|export|unset)\  ]] || fail "a command as the advice, not: $line" || return
-    while [ "$1" != srun ]; do
-        variables+=("$1") && shift
-    done
-    [[ $line == srun\ * ]] || line+='; "$@"'
-    launch "${variables[@]}" bash -c "$line" bash "$@"
-}
-
-# need_openmpi_4: Debian's Open MPI is one that aborts without PMIx.
 need_openmpi_4() {
-    ompi_info --version | grep -q ' v4\.' || skip "this Open MPI is not version 4"
+    has_openmpi_4 || skip "this Open MPI is not version 4"
 }
 
 # in_salloc_shell LINE: runs it in the shell of `salloc -n2`, which needs a terminal.

@@ -15,8 +15,8 @@ setup_file() {
     launch_without_plugin srun -N1 -n4 "$hello"
     is_singletons 4
     is_refused_for pmix srun -N1 -n4 "$hello"
-    says 'Open MPI 5' 'each of the 4 tasks would run alone' '--mpi=none (the site default)'
-    paste_cure
+    says 'Open MPI 5' 'the 4 tasks would not find each other' 'would be wrong' '--mpi=none (the site default)'
+    follow_cure
     is_one_world_of 4
 }
 
@@ -26,7 +26,7 @@ setup_file() {
     run ! is_one_world_of 2
     is_refused_for pmi2 srun --mpi=pmix -N1 -n2 "$NEEDS_PMI2"
     says MVAPICH2 libpmi2
-    paste_cure
+    follow_cure
     is_one_world_of 2
 }
 
@@ -39,18 +39,7 @@ setup_file() {
     launch salloc -Q -N2 -n16 srun -N1 -n1 "$NEEDS_PMI2"
     is_silent
     is_refused_for pmi2 salloc -Q -N2 -n16 srun -N1 -n2 "$NEEDS_PMI2"
-    says 'each of the 2 tasks'
-}
-
-@test "a cure gives the program the same arguments, however awkward" {
-    # shellcheck disable=SC2016  # they must stay unexpanded
-    local line arguments=('two words' '' "it's" '$HOME' '`id`' '*' '--mpi=pmix' $'a\nb' $'\e[1m' "\\" é '!x' '~' '#')
-    is_refused_for pmi2 srun -N1 -n2 -J 'my job' "$NEEDS_PMI2" "${arguments[@]}"
-    line=$(cure)
-    bash -c "srun() { printf '%s\0' \"\$@\"; }; $line" >seen
-    printf '%s\0' --mpi=pmi2 -N1 -n2 -J 'my job' "$NEEDS_PMI2" "${arguments[@]}" | cmp - seen
-    paste_cure
-    is_one_world_of 2
+    says 'the 2 tasks would'
 }
 
 @test "a cure replaces the typed type, however it was spelled" {
@@ -59,11 +48,13 @@ setup_file() {
     for spelling in --mpi=pmix '--mpi pmix' '--mp=pmix' '--mpi=none --mpi=pmix'; do
         # shellcheck disable=SC2086  # one or two words
         is_refused_for pmi2 srun -N1 $spelling -n2 "$NEEDS_PMI2"
-        [ "$(cure)" = "srun --mpi=pmi2 -N1 -n2 $NEEDS_PMI2" ]
+        [ "$(cure)" = "replace ${spelling#--mpi=none } with --mpi=pmi2" ]
+        follow_cure
+        is_one_world_of 2
     done
     is_refused_for pmi2 SLURM_MPI_TYPE=pmix srun -N1 -n2 "$NEEDS_PMI2"
     says '(from SLURM_MPI_TYPE)'
-    paste_cure SLURM_MPI_TYPE=pmix
+    follow_cure
     is_one_world_of 2
 }
 
@@ -73,9 +64,9 @@ setup_file() {
     failed
     never_says 'hpccheck: fixed'
     need_pmix
-    says 'do this: srun --mpi=pmix -n1 : -n1 '
+    says 'add --mpi=pmix to this srun, before the first colon'
     if srun_survives_heterogeneous_pmix; then
-        paste_cure
+        follow_cure
         is_one_world_of 2
     fi
     cluster_is_clean
@@ -108,7 +99,7 @@ setup_file() {
                 was_fixed pmi-environment
                 says "$setting"
                 is_one_world_of 2
-                follow_advice "$setting" srun --mpi=pmi2 -N1 -n2 "$hello"
+                follow_cure
                 is_one_world_of 2
                 is_silent
             else
@@ -139,7 +130,7 @@ setup_file() {
     launch_without_plugin "${settings[@]}" srun -N1 -n2 "$PMI/shmem"
     failed
     is_refused_for pmix "${settings[@]}" srun -N1 -n2 "$PMI/shmem"
-    paste_cure "${settings[@]}"
+    follow_cure
     is_one_world_of 2
     is_silent
     launch "${settings[@]}" srun -n1 "$PMI/shmem"
@@ -152,8 +143,16 @@ setup_file() {
     [ "$output" = $'job\njob' ]
     was_warned nested-launcher
     says 'srun starts 2 copies of mpirun.mpich'
-    launch salloc -Q -N1 -n2 bash -c "$(cure | sed 's/.*, run: //')"
+    asks
+    says 'remove srun and its options' 'remove mpirun.mpich and its options'
+    follow_cure "$SEPARATE_RUNS"
+    [ "$output" = $'job\njob' ]
+    is_silent
+    launch salloc -Q -N1 -n2 mpirun.mpich -launcher fork -hosts localhost -n 1 echo job
     [ "$output" = job ]
+    is_silent
+    launch srun -N1 -n2 mpirun.mpich --version
+    succeeded
     is_silent
     launch srun -N1 -n1 mpirun.mpich -launcher fork -hosts localhost -n 1 echo job
     [ "$output" = job ]
@@ -186,12 +185,31 @@ setup_file() {
     launch salloc -Q -N2 -n2 "$root/bin/mpirun" "$hello"
     was_fixed pmi-environment
     is_one_world_of 2
-    says 'run mpirun with SLURM_MPI_TYPE=none'
-    runs_quietly 2 salloc -Q -N2 -n2 env SLURM_MPI_TYPE=none "$root/bin/mpirun" "$hello"
+    follow_cure
+    is_one_world_of 2
+    is_silent
     for build in mpich-4.3 mvapich openmpi-5 impi; do
         use_build "$build"
         runs_quietly 2 "${build_env[@]}" salloc -Q -N2 -n2 "$root/bin/mpiexec" "$hello"
     done
+}
+
+@test "under MpiDefault=pmi2, tasks that the PMI version would abort are fixed only without a sign" {
+    use_build mpich-5
+    restart_with MpiDefault=pmi2
+    launch_without_plugin MPIR_CVAR_PMI_VERSION=2 srun -N1 -n2 "$hello"
+    failed
+    launch MPIR_CVAR_PMI_VERSION=2 srun -N1 -n2 "$hello"
+    was_fixed pmi-environment
+    asks
+    launch MPIR_CVAR_PMI_VERSION=2 srun -N1 -n2 "$hello" SLURM_PROCID
+    was_refused pmi-environment
+    follow_cure "$ONE_JOB"
+    is_one_world_of 2
+    is_silent
+    follow_cure "$SEPARATE_RUNS"
+    is_singletons 2
+    is_silent
 }
 
 @test "a cure names only a type that the cluster has" {
@@ -202,13 +220,13 @@ setup_file() {
     if [ -n "$versioned" ]; then
         restart_with "PluginDir=$LAB/plugins"
         is_refused_for "$versioned" srun -N1 -n2 "$PROGRAMS/hello-openmpi"
-        paste_cure
+        follow_cure
         is_one_world_of 2
     fi
     rm -f "$LAB"/plugins/mpi_pmix*
     restart_with "PluginDir=$LAB/plugins"
     is_refused_for pmix srun -N1 -n2 "$PROGRAMS/hello-openmpi"
-    [[ $(cure) == "ask the admins to install Slurm's pmix plugin"* ]]
+    [[ $(cure or) == "ask the admins to install Slurm's pmix plugin"* ]]
 }
 
 @test "hpccheck check finds an MpiDefault behind Include sub/%c.conf" {

@@ -48,7 +48,7 @@ give_slurm_the_same_pmix() {
     is_one_world_of 2
     was_fixed pmix-store
     says 'set PMIX_MCA_gds=hash'
-    follow_advice "${PMIX[@]}" -N2 "$HELLO"
+    follow_cure
     is_one_world_of 2
     is_silent
 

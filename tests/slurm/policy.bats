@@ -70,7 +70,7 @@ acts_as_audit() {
     is_singletons 2
     was_warned pmi-mismatch
     plugin_on action.nested-launcher=refuse
-    launch srun -N1 -n2 mpirun.mpich --version
+    launch srun -N1 -n2 mpirun.mpich -info
     was_refused nested-launcher
 
     node_machine mlx5 n1 n2
@@ -183,6 +183,34 @@ acts_as_audit() {
     done
 }
 
+@test "nor is one that a user owns or can replace, so root writes nowhere on its word" {
+    local victim=$LAB/only-for-root
+    site "log = $victim"
+    chown labuser "$LAB/hpccheck.conf"
+    acts_as_audit 'neither root nor SlurmUser'
+    chown root "$LAB/hpccheck.conf"
+    install -D -m 644 "$LAB/hpccheck.conf" roots/site.conf
+    ln -sf "$PWD/roots" "$LAB/link"
+    for file in "$PWD/roots/site.conf" "$LAB/link/site.conf"; do
+        plugin_on "config=$file"
+        acts_as_audit "$LAB/home belongs to user"
+    done
+    [ ! -e "$victim" ]
+    plugin_on "config=$LAB/hpccheck.conf"
+    mismatch
+    eventually 5 test -s "$victim"
+}
+
+@test "an empty file does not turn an auditing site to enforce, but one with a comment does" {
+    site 'mode = audit'
+    runs_silently
+    : >"$LAB/hpccheck.conf"
+    acts_as_audit 'is empty'
+    site '# The defaults.'
+    mismatch
+    was_refused pmi-mismatch
+}
+
 @test "a settings file that is a FIFO holds nothing up" {
     mkfifo "$LAB/fifo.conf"
     plugin_on "config=$LAB/fifo.conf"
@@ -211,4 +239,18 @@ acts_as_audit() {
     node_machine mlx5 n1 n2
     launch prlimit --memlock=65536: srun --mpi=pmi2 "$PROGRAMS/fault-victim"
     was_fixed memlock-soft
+}
+
+# This one starts a cluster of its own too.
+@test "SlurmUser may own the settings file" {
+    install -d -o daemon "$LAB/controller"
+    cluster_start SlurmUser=daemon "StateSaveLocation=$LAB/controller" \
+        "SlurmctldPidFile=$LAB/controller/pid"
+    site 'mode = warn'
+    chown daemon "$LAB/hpccheck.conf"
+    mismatch
+    was_warned pmi-mismatch
+    never_says '[settings]'
+    launch hpccheck config
+    succeeded
 }

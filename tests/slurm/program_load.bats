@@ -58,7 +58,7 @@ fails_without_plugin() {
     launch "LD_LIBRARY_PATH=$LOAD/new" srun --export=NONE "$LOAD/serial"
     was_refused program-load
     says "srun's LD_LIBRARY_PATH leads to $LOAD/new/libsolver.so"
-    launch "LD_LIBRARY_PATH=$LOAD/new" sh -c "$(cure)"
+    follow_cure
     [ "$output" = 42 ]
     is_silent
 }

@@ -68,7 +68,7 @@ needs() {
     launch_until_seen srun -N1 -n2 "$PMI/indirect-mpich"
     was_warned pmi-mismatch
     has_type "$(type_of mpich)" || return 0
-    paste_cure
+    follow_cure
     is_one_world_of 2
     is_silent
 }
@@ -181,7 +181,6 @@ needs() {
 @test "--bcast: the copy is judged, to a file or to a directory" {
     is_refused_for pmix srun "--bcast=$PWD/copy" -N1 -n2 "$PROGRAMS/hello-openmpi"
     is_refused_for pmix srun "--bcast=$PWD/" -N1 -n2 "$PROGRAMS/hello-openmpi"
-    [[ $(cure) == *" $PROGRAMS/hello-openmpi" || $(cure) == 'ask the admins'* ]]
     launch srun "--bcast=$PWD/" -N1 -n2 /bin/true
     succeeded
     is_silent

@@ -166,7 +166,8 @@ TABLE
     launch PSM2_SHAREDCONTEXTS=0 "${shared[@]}"
     was_refused psm2-contexts
     says 'need 8 contexts; have 1 (PSM2_SHAREDCONTEXTS turns sharing off)' --ntasks-per-node=1 \
-        'unset PSM2_SHAREDCONTEXTS; or'
+        'unset PSM2_SHAREDCONTEXTS'
+    cures_work 2 'all_printed started' PSM2_SHAREDCONTEXTS=0 "${shared[@]}"
     # libpsm2 keeps its default for a value that it cannot read.
     for setting in PSM2_SHAREDCONTEXTS=true PSM2_RANKS_PER_CONTEXT=4x; do
         launch "$setting" "${shared[@]}"

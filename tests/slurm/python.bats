@@ -37,10 +37,10 @@ imports_from() {
 @test "a script that imports mpi4py is warned of, and the cure gives one world" {
     launch srun -N1 -n2 python3 hello.py
     was_warned pmi-mismatch
-    says 'Open MPI'
+    says 'mpi4py needs --mpi=pmix' 'Open MPI'
     [[ $output != *'of 2'* ]]
     need_pmix
-    paste_cure
+    follow_cure
     is_one_world_of 2
     is_silent
     warns_for pmix python3 hello.py

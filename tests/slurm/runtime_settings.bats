@@ -125,7 +125,7 @@ TABLE
     was_warned pmi-library
     says 'trying to free memory block that is currently involved' --mpi=pmi2 \
         'registration headroom on n1: memlock' 'MTT 4 GiB'
-    launch "${dapl[@]}" sh -c "$(cure)"
+    follow_cure
     all_printed started
     is_silent
 }

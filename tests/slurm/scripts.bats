@@ -28,29 +28,30 @@ write_script() {
     launch_without_plugin srun -N2 -n2 ./gpu "$MPICH"
     is_singletons 2
     is_refused_for pmi2 srun -N2 -n2 ./gpu "$MPICH"
-    [[ $(cure) == "srun --mpi=pmi2 -N2 -n2 ./gpu $MPICH" ]]
-    paste_other_cure
+    asks
+    follow_cure "$SEPARATE_RUNS"
     is_singletons 2
     is_silent
     # Debian's MPICH can hang in MPI_Finalize.
     is_refused_for pmi2 srun -N2 -n4 ./gpu "$NEEDS_PMI2"
-    paste_cure
+    follow_cure
     is_one_world_of 4
     is_silent
 }
 
-@test "Intel MPI behind it is fixed, unless the script has the last word on the variable" {
+@test "Intel MPI behind it is refused or fixed, unless the script has the last word on the variable" {
     use_build impi
     launch_without_plugin "${build_env[@]}" srun -N2 -n2 ./gpu "$hello"
     is_singletons 2
     launch "${build_env[@]}" srun -N2 -n2 ./gpu "$hello"
+    was_refused pmi-library
+    launch "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmix.so srun --mpi=pmi2 -N2 -n2 ./gpu "$hello"
     was_fixed pmi-library
     is_one_world_of 2
     write_script sets 'export I_MPI_PMI_LIBRARY=libpmi2.so' 'exec "$@"'
     runs_quietly 2 "${build_env[@]}" I_MPI_PMI_LIBRARY=/absent.so srun --mpi=pmi2 -N2 -n2 ./sets "$hello"
     write_script unsets 'unset I_MPI_PMI_LIBRARY' 'exec "$@"'
-    launch "${build_env[@]}" srun -N2 -n2 ./unsets "$hello"
-    is_singletons 2
+    launch "${build_env[@]}" srun --mpi=pmix -N2 -n2 ./unsets "$hello"
     never_says 'hpccheck: fixed'
     write_script farm 'export CASE=$SLURM_PROCID' 'exec "$@"'
     launch "${build_env[@]}" srun -N2 -n2 ./farm "$hello"
@@ -63,7 +64,7 @@ write_script() {
         'case $SLURM_LOCALID in' '0) taskset ffffffff "$@" ;;' '1) exec numactl -l "$@" ;;' 'esac'
     is_refused_for pmi2 srun -N1 -n2 ./bind ./gpu "$NEEDS_PMI2"
     is_refused_for pmi2 srun -N1 -n2 bash -c "CUDA_VISIBLE_DEVICES=\$SLURM_LOCALID $NEEDS_PMI2 'a b'"
-    paste_cure
+    follow_cure
     is_one_world_of 2
     echo "exec $NEEDS_PMI2" >job.sh
     is_refused_for pmi2 srun -N1 -n2 sh job.sh
@@ -75,7 +76,7 @@ write_script() {
     is_singletons 2
     never_says 'hpccheck: refused'
     says './farm sets CASE from SLURM_LOCALID'
-    [[ $(cure) == 'srun --mpi=none '* ]]
+    asks
     launch srun -N1 -n2 bash -c "$MPICH in.\$SLURM_PROCID"
     is_singletons 2
     never_says 'hpccheck: refused'
@@ -115,7 +116,8 @@ write_script() {
     is_unknown 'bash is a shell that uses "cd"' bash -c "cd /; $NEEDS_PMI2; exit \$?"
     is_unknown 'goes on after it runs' bash -c "$NEEDS_PMI2; echo done"
     write_script launches 'export CASE=$SLURM_PROCID' 'exec mpiexec.hydra -launcher fork -hosts localhost -n 1 "$@"'
-    launch srun -N1 -n2 ./launches printenv CASE
+    # Hydra dies of SIGPIPE if the rank has ended before it passes on the end of its input.
+    launch srun -N1 -n2 ./launches sh -c 'cat; printenv CASE'
     [ "$(sort <<<"$output")" = $'0\n1' ]
     is_silent
 }

@@ -34,10 +34,6 @@ hangs_with_advice() {
     was_warned task-signal
 }
 
-kill_on_bad_exit_cure() {
-    sed -n 's/^  or, to have Slurm end such a step next time: //p' <<<"$stderr"
-}
-
 ranks_have_started() {
     [ "$(grep -c '^rank ' out)" = "$1" ]
 }
@@ -84,7 +80,8 @@ ranks_have_started() {
     hangs_with_advice "${step[@]}"
     says 'task 1 on n2 died of SIGKILL' 'the tasks on n1 did not end'
 
-    launch "${build_env[@]}" bash -c "$(kill_on_bad_exit_cure)"
+    launched=("${step[@]}") advice=$stderr
+    follow_cure 'or, to have Slurm end such a step next time'
     failed
     is_silent
     cluster_is_clean

@@ -17,12 +17,12 @@ setup_file() {
     launch srun -N2 -n2 ./run
     is_singletons 2
     was_warned pmi-mismatch
-    says 'app-mpich needs --mpi=pmi2' 'each of the 2 tasks ran alone as rank 0 of 1'
+    says 'app-mpich needs --mpi=pmi2' 'each of the 2 tasks ran alone' 'its results are wrong'
     never_says would
     outcome_is '.outcome == "singletons" and .seen == "while_running" and
         (.program | endswith("/app-mpich")) and (.runtime | startswith("MPICH")) and
         .findings == [{id: "pmi-mismatch", action: "warn", withheld: null}]'
-    paste_cure
+    follow_cure
     is_one_world_of 2
     is_silent
 }
@@ -110,7 +110,7 @@ setup_file() {
     says 'needs --mpi=pmix' 'the program failed'
     [[ ${stderr%%hpccheck:*} == *MPI_Init* ]]
     outcome_is '.outcome == "failed" and .findings[0].id == "pmi-mismatch"'
-    paste_cure
+    follow_cure
     is_one_world_of 2
     is_silent
 }
@@ -136,7 +136,7 @@ setup_file() {
     printf 'import sys, solver\nif len(sys.argv) == 1:\n    solver.solve()\n' >main.py
     launch srun -n2 python3 main.py
     was_warned pmi-mismatch
-    says 'python3 needs --mpi=pmix'
+    says 'mpi4py needs --mpi=pmix'
     launch srun -n2 python3 main.py --help
     succeeded
     is_silent
@@ -154,21 +154,68 @@ setup_file() {
 }
 
 @test "programs that injection would break run as ever, and are seen" {
-    local name
+    # hwloc would load any OpenCL driver, and Mesa's crashes under ASan.
+    local name settings=(ASAN_OPTIONS=detect_leaks=0 HWLOC_PLUGINS_BLACKLIST=hwloc_opencl)
     for name in asan jemalloc static; do
         script run "$name init sleep 500"
-        launch ASAN_OPTIONS=detect_leaks=0 srun -n2 ./run
+        launch "${settings[@]}" srun -n2 ./run
         is_singletons 2
         was_warned pmi-mismatch
-        runs_quietly 2 ASAN_OPTIONS=detect_leaks=0 srun -n2 --mpi=pmi2 ./run
+        runs_quietly 2 "${settings[@]}" srun -n2 --mpi=pmi2 ./run
     done
 }
 
-@test "a script that shows a sign of a farm is offered --mpi=none first" {
+@test "a script that shows a sign of a farm is given both readings" {
     script run 'export CASE=$SLURM_PROCID' 'app-mpich'
     launch srun -n2 ./run
     was_warned pmi-mismatch
-    [[ $(cure) == *--mpi=none* && $(other_cure) == *--mpi=pmi2* ]]
+    asks
+    says './run names SLURM_PROCID'
+}
+
+@test "a farm of Open MPI 4 behind a script is given a cure that works the first time" {
+    need_openmpi_4
+    script run 'app-openmpi sleep 300 init'
+    launch_without_plugin srun -n2 ./run
+    failed
+    launch srun -n2 ./run
+    was_warned pmi-mismatch
+    [ "$(cure "$SEPARATE_RUNS")" = 'add --mpi=none to this srun, and put `env -u SLURM_STEP_ID` just before app-openmpi' ]
+    script run 'env -u SLURM_STEP_ID app-openmpi sleep 300 init'
+    launch srun --mpi=none -n2 ./run
+    is_singletons 2
+    is_silent
+}
+
+# in_shell SRUN-OPTIONS LINE...: types the lines into `srun --pty bash`. All output is in stderr.
+in_shell() {
+    printf '%s\n' "PATH=$WATCH:\$PATH" "${@:2}" exit >typed
+    launch SHELL=/bin/sh script -qec "srun $1 --pty bash --norc" /dev/null <typed
+    stderr=${output//$'\r'/}
+}
+
+@test "in srun --pty bash, Open MPI 4 is told to unset SLURM_STEP_ID, and the shell gets no type" {
+    local tasks program='app-openmpi sleep 1200 init'
+    need_openmpi_4
+    plugin_off
+    in_shell -n1 "$program"
+    never_says 'rank 0 of 1'
+    plugin_on
+    for tasks in -n1 -n2; do
+        in_shell "$tasks" "$program" 'sleep 1'
+        was_warned pmi-environment
+        [ "$(cure)" = 'unset SLURM_STEP_ID' ]
+        never_says --mpi=pmix
+        in_shell "$tasks" "$(cure)" "$program" "$program"
+        [ "$(grep -c 'rank 0 of 1' <<<"$stderr")" = 2 ]
+        is_silent
+    done
+}
+
+@test "what is typed in a shell runs once, so MPICH is not said to run as several tasks" {
+    in_shell -n2 'app-mpich sleep 500 init sleep 1500'
+    says 'rank 0 of 1'
+    is_silent
 }
 
 @test "a script that takes charge of PMI itself is left alone" {
@@ -184,8 +231,9 @@ setup_file() {
     launch "${build_env[@]}" srun -n2 ./run
     is_singletons 2
     was_warned pmi-library
-    script run "$(cure)" "conda-${root##*/}"
-    runs_quietly 2 "${build_env[@]}" srun -n2 ./run
+    follow_cure
+    is_one_world_of 2
+    is_silent
 }
 
 @test "Intel MPI that names its PMI library itself is left alone, however late it is first seen" {

@@ -18,16 +18,19 @@ named_mpirun() {
 }
 
 @test "Open MPI's mpirun starts an MPICH program: the mpirun that it names makes one job" {
-    local nodes fitting
+    local nodes fitting by_srun
     for nodes in 1 2; do
         in_batch "-N$nodes -n2" "$OPEN_MPIRUN $APP"
         is_singletons 2
         was_warned launcher-mismatch
         says "uses MPICH, but Open MPI's mpirun started it" 'each of the 2 tasks ran alone'
     done
-    fitting=$(named_mpirun)
+    fitting=$(named_mpirun) by_srun=$(cure or)
     [ "$fitting" = /usr/bin/mpirun.mpich ]
     in_batch '-N2 -n2' "$fitting $APP init"
+    is_one_world_of 2
+    is_silent
+    in_batch '-N2 -n2' "${by_srun#start it with } $APP init"
     is_one_world_of 2
     is_silent
     log_records | jq -es 'length == 2 and all(.step == 4294967291 and .outcome == "singletons")'
@@ -122,7 +125,7 @@ named_mpirun() {
 }
 
 @test "a batch script is never refused, changed or ended, whatever the job's options" {
-    in_batch '-n1 --hpccheck=dry-run' 'ls -m /proc/$$/fd' 'exit 5'
+    in_batch '-n1 --export=ALL,HPCCHECK=dry-run' 'ls -m /proc/$$/fd' 'exit 5'
     [[ $status = 5 && $output = '0, 1, 2, 255' ]]
     is_silent
     cluster_is_clean

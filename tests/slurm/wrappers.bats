@@ -13,7 +13,7 @@ setup_file() {
 # wrappers, gives one world.
 sees_through() {
     is_refused_for pmi2 srun -N1 -n2 "$@" "$NEEDS_PMI2" && says "$NEEDS_PMI2 needs" &&
-        paste_cure && is_one_world_of 2 && is_silent
+        follow_cure && is_one_world_of 2 && is_silent
 }
 
 @test "each wrapper, with its options" {
@@ -134,7 +134,7 @@ sees_through() {
     is_silent
     is_unknown './job.sh is a script' ./job.sh
     is_refused_for pmi2 srun "--hpccheck=program=$NEEDS_PMI2" -N1 -n2 ./job.sh
-    paste_cure
+    follow_cure
     is_one_world_of 2
     is_silent
     is_unknown 'is missing' --hpccheck=dry-run,program=/nonexistent ./job.sh
@@ -154,7 +154,7 @@ sees_through() {
 @test "--multi-prog: each rank's program is judged, and told of once" {
     printf '# ranks\n0 %s\n1-2 nice %s\n' "$NEEDS_PMI2" "$NEEDS_PMI2" >ranks
     is_refused_for pmi2 srun -N1 -n3 --multi-prog ranks
-    paste_cure
+    follow_cure
     is_one_world_of 3
     is_silent
 }
@@ -170,7 +170,7 @@ sees_through() {
     printf '0 %s\n1 %s\n' "$NEEDS_PMI2" "$PROGRAMS/hello-openmpi" >ranks
     launch srun --mpi=pmi2 -N2 -n2 --multi-prog ranks
     said 1 refused pmi-mismatch
-    says 'hello-openmpi needs --mpi=pmix'
+    says 'hello-openmpi uses Open MPI' 'cannot mix'
     failed
     cluster_is_clean
 }
@@ -189,7 +189,7 @@ sees_through() {
     runs_quietly 2 srun --mpi=pmi2 -n1 "$NEEDS_PMI2" : -n1 nice "$NEEDS_PMI2"
     launch srun --mpi=pmi2 -n1 "$NEEDS_PMI2" : -n1 "$PROGRAMS/hello-openmpi"
     said 1 refused pmi-mismatch
-    says 'hello-openmpi needs --mpi=pmix'
+    says 'hello-openmpi uses Open MPI' 'cannot mix'
     failed
     cluster_is_clean
 }

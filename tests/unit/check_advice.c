@@ -15,7 +15,7 @@ static const struct verdict binding[] = {
 TEST_VERDICTS(binding_conflict, CHECK_BINDING_CONFLICT, "", binding)
 
 static const struct verdict confined[] = {
-    {"launcher-cpus=1", WARNS, "give srun -c 4;"},
+    {"launcher-cpus=1", WARNS, "add --cpus-per-task=4 to"},
     {"launcher-cpus=1 SLURM_CPUS_PER_TASK=4", WARNS, "4 ranks of ./app share 1 CPU"},
     {"launcher-cpus=2 daemon-step SLURM_CPUS_ON_NODE=4", WARNS, "SLURM_CPU_BIND=none"},
     {"launcher-cpus=2 daemon-step SLURM_CPUS_ON_NODE=2", SILENT},

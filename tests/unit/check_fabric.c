@@ -15,7 +15,8 @@ static const struct verdict absent[] = {
     {DAPL "mlx4", SILENT},
     {DAPL "adapters-unknown", SILENT},
     {"intel I_MPI_FABRICS=shm:dapl I_MPI_FALLBACK=0", SILENT},
-    {"mpich ofi FI_PROVIDER=verbs;ofi_rxm", REFUSES, "--exclude=n1"},
+    {"mpich ofi FI_PROVIDER=verbs;ofi_rxm", REFUSES,
+     "unset FI_PROVIDER | name only what n1 has [node]"},
     {"mpich ofi mlx5 FI_PROVIDER=PSM2,efa", REFUSES, "[node]"},
     {"intel I_MPI_OFI_PROVIDER=psm2 FI_PROVIDER=tcp", REFUSES, "I_MPI_OFI_PROVIDER=psm2"},
     {"mpich ofi FI_PROVIDER=verbs layout=4", WARNS, "shared memory"},
@@ -39,13 +40,14 @@ static const struct verdict absent[] = {
     {"mpich ucx UCX_NET_DEVICES=ib0 interfaces-unknown", SILENT},
     {"mpich ucx UCX_NET_DEVICES=eth[0-1]", SILENT},
     {"mpich ucx UCX_NET_DEVICES=eth[0-18446744073709551615]", SILENT},
-    {"mpich ucx UCX_NET_DEVICES=eth[1-2]", REFUSES, "unset UCX_NET_DEVICES;"},
+    {"mpich ucx UCX_NET_DEVICES=eth[1-2]", REFUSES, "unset UCX_NET_DEVICES |"},
     {"mpich ucx UCX_NET_DEVICES=eth[0-1]0,eth[0-,eth[0],eth[", REFUSES, "no RDMA adapter"},
     {"mpich ucx mlx5 UCX_NET_DEVICES=mlx5_[0-3]:1", SILENT},
     {"mpich ucx mlx5 UCX_NET_DEVICES=mlx5_0:[1-2]", SILENT},
     {"mpich ucx mlx5 UCX_NET_DEVICES=mlx5_[0-3]", SILENT},
     {"mpich ucx mlx5 UCX_NET_DEVICES=mlx5_[0-3]:2", REFUSES, "mlx5_0:1 (ACTIVE)"},
-    {"mpich ucx UCX_NET_DEVICES=ib0 UCX_TLS=rc", REFUSES, "unset UCX_NET_DEVICES; unset UCX_TLS;"},
+    {"mpich ucx UCX_NET_DEVICES=ib0 UCX_TLS=rc", REFUSES,
+     "unset UCX_NET_DEVICES, and unset UCX_TLS"},
     {"mpich ucx UCX_NET_DEVICES=ib0 overrides=UCX_NET_DEVICES", REFUSES,
      "`env -u UCX_NET_DEVICES`"},
     {"mpich ucx UCX_NET_DEVICES=ib0 MPI_UCX_NET_DEVICES=eth0", REFUSES, "UCX_NET_DEVICES=ib0"},
@@ -86,7 +88,7 @@ TEST_VERDICTS(verbs_on_omnipath, CHECK_VERBS_ON_OMNIPATH, "hfi1", omnipath)
 /* Adds what the cure's export and unset commands ask for, as NAME=VALUE and NAME=. */
 static void add_requests(struct strings *requests, const char *cure)
 {
-    const struct strings commands = strings_split(test_arena, cure, ";,");
+    const struct strings commands = strings_split(test_arena, cure, ";,|");
 
     for (size_t i = 0; i < commands.count; i++) {
         const struct strings words = words_of(commands.items[i]);
@@ -117,11 +119,11 @@ static bool cures_agree(uint64_t *state)
         struct strings own = {0};
         if (text_among(checks[findings.items[i]->id]->id,
                        "fabric-absent verbs-on-omnipath binding-conflict registration-headroom"))
-            add_requests(&own, message_cure(test_arena, findings.items[i]));
+            add_requests(&own, cures_text(findings.items[i]));
         for (size_t j = 0; j < findings.count && own.count > 0; j++) {
             struct strings other = {0};
             if (j != i)
-                add_requests(&other, message_cure(test_arena, findings.items[j]));
+                add_requests(&other, cures_text(findings.items[j]));
             for (size_t k = 0; k < own.count; k++) {
                 const char *request = own.items[k];
                 const size_t length = strcspn(request, "=");

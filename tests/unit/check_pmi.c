@@ -2,21 +2,21 @@
 
 static const struct verdict mismatch[] = {
     {"mpich", REFUSES, "./app needs --mpi=pmi2, but this step has --mpi=pmix (the site default)"},
-    {"mpich none", REFUSES, "each of the 4 tasks would run alone as rank 0 of 1"},
-    {"mpich pmix_v4 asked", REFUSES, "srun --mpi=pmi2 -N2 ./app"},
+    {"mpich none", REFUSES, "the results of one calculation would be wrong"},
+    {"mpich pmix_v4 asked", REFUSES, "add --mpi=pmi2"},
     {"mpich types=pmix", REFUSES, "install Slurm's pmi2 plugin"},
     {"ompi4 pmi2", REFUSES, "would abort"},
-    {"ompi4 none farm-sign", REFUSES, "srun --mpi=none -N2 ./app"},
+    {"ompi4 none farm-sign", REFUSES, "add --mpi=none"},
     {"mpich none interactive", REFUSES, "--mpi=none (from salloc's shell)"},
-    {"mpich asked farm-sign", REFUSES, "srun --mpi=pmi2 -N2 ./app"},
+    {"mpich asked farm-sign", REFUSES, "add --mpi=pmi2"},
     {"mpich nested default=none farm-sign", REFUSES, "(from SLURM_MPI_TYPE)"},
-    {"ompi5 pmi2", REFUSES, "srun --mpi=pmix "},
-    {"mpich-pmix pmi2", REFUSES, "abort, or run alone"},
+    {"ompi5 pmi2", REFUSES, "add --mpi=pmix"},
+    {"mpich-pmix pmi2", REFUSES, "abort, or would not find each other"},
     {"gasnet=IBV pmi-spawner", REFUSES, "PMI2_Job_GetId"},
-    {"mpich env-i", WARNS, "drop env's -i"},
+    {"mpich env-i", WARNS, "remove -i from env"},
     {"mpich none farm-sign", WARNS, "different arguments, so the tasks may be meant as separate"},
-    {"mpich nested farm-sign", WARNS, "srun --mpi=none -N2 ./app"},
-    {"mvapich2 none farm-sign", WARNS, "srun --mpi=none -N2 ./app"},
+    {"mpich nested farm-sign", WARNS, "add --mpi=none"},
+    {"mvapich2 none farm-sign", WARNS, "may be meant as separate runs"},
     {"ompi4 none origin-unknown", WARNS, "srun did not tell"},
     {"mpich none origin-unknown", WARNS, "srun did not tell"},
     {"mpich doubt", WARNS, "only a library"},
@@ -45,25 +45,30 @@ static const struct verdict mismatch[] = {
 TEST_VERDICTS(pmi_mismatch, CHECK_PMI_MISMATCH, "", mismatch)
 
 static const struct verdict library[] = {
-    {"loads-pmix has-pmix has-pmi1", FIXES, "set I_MPI_PMI_LIBRARY=/pmix.so;"},
-    {"has-pmix has-pmi1", FIXES, "set I_MPI_PMI_LIBRARY=/pmi1.so;"},
-    {"pmix_v4 loads-pmix plain-libpmix has-pmix", FIXES, "=/pmix.so;"},
-    {"none has-pmi1", FIXES, "=/pmi1.so;"},
+    {"asked loads-pmix has-pmix has-pmi1", FIXES, "set I_MPI_PMI_LIBRARY=/pmix.so;"},
+    {"asked has-pmix has-pmi1", FIXES, "set I_MPI_PMI_LIBRARY=/pmi1.so;"},
+    {"pmix_v4 asked loads-pmix plain-libpmix has-pmix", FIXES, "=/pmix.so;"},
+    {"none names-pmi2 I_MPI_PMI_LIBRARY=x has-pmi1", FIXES, "if they are separate runs"},
+    /* Tasks that would run alone are joined only under a type that the user chose. */
+    {"none has-pmi1", REFUSES, "one calculation: add --mpi=pmi2"},
+    {"loads-pmix has-pmix has-pmi1", REFUSES, "separate runs: add --mpi=none"},
+    {"none has-pmi1 types=none,pmix", REFUSES, "export I_MPI_PMI_LIBRARY=/pmi1.so"},
+    {"origin-unknown has-pmi1", WARNS, "srun did not tell"},
     {"pmi2 layout=3,1 has-pmi2", FIXES, "one node has 1 task and another 3"},
     {"pmi2 names-pmix I_MPI_PMI_LIBRARY=x", FIXES, "unset I_MPI_PMI_LIBRARY;"},
     {"none asked names-pmi2 I_MPI_PMI_LIBRARY=x has-pmi1", FIXES, "unset I_MPI_PMI_LIBRARY;"},
-    {"names-missing I_MPI_PMI_LIBRARY=x has-pmi1 I_MPI_PMI=pmi2", FIXES,
+    {"asked names-missing I_MPI_PMI_LIBRARY=x has-pmi1 I_MPI_PMI=pmi2", FIXES,
      "=/pmi1.so; unset I_MPI_PMI;"},
     {"pmi2 names-pmi2 I_MPI_PMI_LIBRARY=x I_MPI_PMI=PMIx", FIXES, "contradicts"},
-    {"", REFUSES, "srun --mpi=pmi2 -N2 ./app"},
+    {"", REFUSES, "add --mpi=pmi2"},
     {"pmi2 layout=3,1 has-pmi1", REFUSES, "lacks Slurm's libpmi2.so.0"},
-    {"layout=3,1 has-pmi1 has-pmi2", REFUSES, "srun --mpi=pmi2"},
+    {"layout=3,1 has-pmi1 has-pmi2", REFUSES, "add --mpi=pmi2"},
     {"none origin-unknown has-pmi1", WARNS, "srun did not tell"},
     {"doubt", WARNS, "only a library"},
-    {"none has-pmi1 farm-sign", WARNS, "srun --mpi=none -N2 ./app"},
-    {"pmix_v4 asked has-pmi1 farm-sign", WARNS, "srun --mpi=none -N2 ./app"},
-    {"pmi2 default=pmi2 names-pmix I_MPI_PMI_LIBRARY=x farm-sign", REFUSES, "srun --mpi=none"},
-    {"none names-pmi1 I_MPI_PMI_LIBRARY=x I_MPI_PMI=pmi2 farm-sign", REFUSES, "srun --mpi=none"},
+    {"none has-pmi1 farm-sign", WARNS, "add --mpi=none"},
+    {"pmix_v4 asked has-pmi1 farm-sign", WARNS, "add --mpi=none"},
+    {"pmi2 default=pmi2 names-pmix I_MPI_PMI_LIBRARY=x farm-sign", REFUSES, "add --mpi=none"},
+    {"none names-pmi1 I_MPI_PMI_LIBRARY=x I_MPI_PMI=pmi2 farm-sign", REFUSES, "add --mpi=none"},
     {"pmi2 asked names-pmix I_MPI_PMI_LIBRARY=x farm-sign", FIXES, "unset I_MPI_PMI_LIBRARY;"},
     {"none asked names-pmi1 I_MPI_PMI_LIBRARY=x I_MPI_PMI=pmi2", FIXES, "unset I_MPI_PMI_LIBRARY;"},
     {"layout=1 doubt names-pmi2 I_MPI_PMI_LIBRARY=x has-pmi1", FIXES,
@@ -86,7 +91,7 @@ static const struct verdict library[] = {
 };
 TEST_VERDICTS(pmi_library, CHECK_PMI_LIBRARY, "intel", library)
 
-static const char *const fixed_for_dapl[] = {"has-pmi1",
+static const char *const fixed_for_dapl[] = {"asked has-pmi1",
                                              "names-pmi1 I_MPI_PMI_LIBRARY=x I_MPI_PMI=pmi2"};
 
 TEST_ROWS(a_fix_that_leaves_dapl_on_slurms_pmi1_comes_with_the_warning, fixed_for_dapl)
@@ -118,7 +123,7 @@ static const struct verdict environment[] = {
     {"ompi4 none asked SLURM_STEP_ID=0 names-step-id", FIXES,
      "the command line names SLURM_STEP_ID"},
     {"mpich5 none asked reads-version MPICH_PMI_VERSION=2", FIXES, "unset MPICH_PMI_VERSION;"},
-    {"mpich pmi2 reads-version MPICH_PMI_VERSION=2 farm-sign", REFUSES, "srun --mpi=none"},
+    {"mpich pmi2 reads-version MPICH_PMI_VERSION=2 farm-sign", REFUSES, "add --mpi=none"},
     {"ompi4 none layout=1 SLURM_STEP_ID=0 doubt names-step-id", WARNS, "only a library"},
     {"ompi4 none SLURM_STEP_ID=0", SILENT},
     {"ompi4 layout=1 SLURM_STEP_ID=0", SILENT},
@@ -151,6 +156,6 @@ TEST(a_map_fits_up_to_its_last_byte)
     ck_assert_uint_eq(strlen(strchr(fits, '(')), PROCESS_MAP_MAX_BYTES);
     scenario_expect(CHECK_PMI_MAPPING, fits, &(struct verdict){"mvapich2", SILENT});
     scenario_expect(CHECK_PMI_MAPPING, over,
-                    &(struct verdict){"mvapich2", REFUSES, "srun --distribution=block"});
+                    &(struct verdict){"mvapich2", REFUSES, "add --distribution=block"});
     scenario_expect(CHECK_PMI_MAPPING, over, &(struct verdict){"mpich", WARNS, "1024 bytes"});
 }

@@ -1,61 +1,61 @@
-/* A printed cure, split by a real bash, gives back the user's arguments. */
-#include "random.h"
+/* How cures are worded, and which of them are put to the user as equals. */
+#include "checks/cure.h"
 #include "scenario.h"
 #include "slurm/step.h"
 
-static const char *random_word(uint64_t *state)
-{
-    struct text word = {.arena = test_arena};
+#define ONE "if the tasks are one calculation: "
+#define SEPARATE " | if they are separate runs: "
+#define ADD(type) "add --mpi=" type " to this srun"
 
-    for (size_t pieces = random_below(state, 5); pieces > 0; pieces--) {
-        const char byte = (char)(1 + random_below(state, 255));
-        if (random_below(state, 3) == 0)
-            text_add_bytes(&word, &byte, 1);
-        else
-            text_add(&word,
-                     random_choice(state, "a|f| |'|\"|\\|\n|$X|`|*|~|#|!|{a,b}|=|%s|--mpi=|-m|"
-                                          "\xc3\xa9|\xe2\x80\xa8|\\x41"));
-    }
-    /* srun itself splits its line there. */
-    return text_is(word.data, ":") ? "" : text_string(&word);
+static const struct {
+    const char *scenario;
+    const char *line;
+    const char *cures;
+} rows[] = {
+    {"mpich", "srun -N2 ./app", ONE ADD("pmi2") SEPARATE ADD("none")},
+    {"mpich farm-sign", "srun -N2 ./app", ONE ADD("pmi2") SEPARATE ADD("none")},
+    {"mpich asked", "srun --mpi pmix ./app", "replace --mpi pmix with --mpi=pmi2"},
+    {"mpich asked", "srun ./app --mpi=own", ADD("pmi2")},
+    {"mpich asked", "srun -n1 : -n1 ./app", ADD("pmi2") ", before the first colon"},
+    {"ompi4 none default=none", "srun ./app", ONE ADD("pmix") SEPARATE ADD("none")},
+    {"ompi4 none default=none may-not-fix", "srun ./app",
+     ONE ADD("pmix") SEPARATE ADD("none") ", and put `env -u SLURM_STEP_ID` just before ./app"},
+    {"ompi4 none default=none types=none,pmi2", "srun ./app",
+     ONE "start the program with its MPI's own mpirun, in a batch script or under salloc | "
+         "ask the admins to install Slurm's pmix plugin (mpi_pmix.so), which this cluster "
+         "lacks" SEPARATE ADD("none")},
+    {"mvapich2", "srun ./app",
+     ONE ADD("pmi2") SEPARATE "start each with an `srun -n1 --mpi=pmi2` of its own"},
+    {"mpich serial-peer", "srun ./app",
+     ONE "run ./monitor in a step of its own, and " ADD("pmi2") SEPARATE ADD("none")},
+    {"intel none default=none has-pmi1", "srun ./app", ONE ADD("pmi2") SEPARATE ADD("none")},
+    {"ompi4 none layout=1 running shell SLURM_STEP_ID=0", "srun --pty bash", "unset SLURM_STEP_ID"},
+    {"ompi4 none layout=1 running SLURM_STEP_ID=0", "srun job.sh",
+     "put `env -u SLURM_STEP_ID` just before ./app"},
+    {"gasnet=ibv pmi-spawner none layout=1 running shell", "srun --pty bash",
+     "put `srun --overlap --mpi=pmi2` just before ./app"},
+};
+
+TEST_ROWS(a_cure_is_an_edit_and_a_guess_is_a_question, rows)
+{
+    struct scenario *scenario = scenario_new(row->scenario);
+
+    scenario->step.line = srunline_of(test_arena, words_of(row->line), (struct strings){0});
+
+    const struct findings findings = scenario_check(scenario);
+    ck_assert_uint_eq(findings.count, 1);
+    assert_text(cures_text(findings.items[0]), row->cures);
 }
 
-static void add_all(struct strings *list, struct strings words)
+TEST(a_fix_is_made_by_hand_where_the_wrapper_cannot_undo_it)
 {
-    for (size_t i = 0; i < words.count; i++)
-        strings_add(test_arena, list, words.items[i]);
-}
+    struct findings out = {.arena = test_arena};
+    struct finding finding = {0};
 
-static bool cure_gives_back_the_arguments(uint64_t *state)
-{
-    struct scenario *scenario = scenario_new("mpich");
-    struct strings typed = words_of(random_choice(state, "srun|srun --mpi=pmix|srun --mpi pmix"));
-    struct strings wanted = words_of("srun --mpi=pmi2");
-    struct strings kept = words_of(random_choice(state, "-N2|-n 4 -l|--exact|--"));
-    struct strings argv = words_of("./app");
-    struct text cmdline = {.arena = test_arena};
-
-    for (size_t count = random_below(state, 8); count > 0; count--)
-        strings_add(test_arena, &argv, random_word(state));
-    add_all(&kept, argv);
-    if (random_below(state, 3) == 0)
-        add_all(&kept, words_of(": -n1 ./other --mpi=own"));
-    add_all(&typed, kept);
-    add_all(&wanted, kept);
-    for (size_t i = 0; i < typed.count; i++)
-        text_add_bytes(&cmdline, typed.items[i], strlen(typed.items[i]) + 1);
-    scenario->step.line = srunline_decode(
-        test_arena, srunline_encode(test_arena, cmdline.data, cmdline.length), argv);
-
-    const char *cure = scenario_check(scenario).items[0]->cure;
-    const struct strings pasted = shell_split(cure);
-    ck_assert_msg(pasted.count == wanted.count, "%s", cure);
-    for (size_t i = 0; i < wanted.count; i++)
-        ck_assert_msg(text_is(pasted.items[i], wanted.items[i]), "word %zu of %s", i, cure);
-    return true;
-}
-
-TEST(a_cure_gives_back_the_arguments)
-{
-    random_trials(300, 300, cure_gives_back_the_arguments);
+    finding_edit(&out, &finding, "A", "x y");
+    finding_edit(&out, &finding, "B", NULL);
+    assert_text(cure_of_fix(scenario_facts(scenario_new("")), &out, &finding),
+                "export A='x y'; unset B");
+    assert_text(cure_of_fix(scenario_facts(scenario_new("overrides=B")), &out, &finding),
+                "put `env -u B A='x y'` just before ./app");
 }

@@ -62,7 +62,7 @@ static const struct {
     {SRUN_BAD_GRES, "srun -G9 app", "SLURM_GPUS=1", "", NULL},
 
     {SRUN_BAD_OPTIONS, "srun app", NULL, "SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu:1",
-     "srun --cpus-per-task=2 app"},
+     "add --cpus-per-task=2 to this srun"},
     {SRUN_BAD_OPTIONS, "srun -c2 app", NULL, "SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu:1",
      NULL},
     {SRUN_BAD_OPTIONS, "srun app", NULL, "SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu=2", NULL},
@@ -72,7 +72,7 @@ static const struct {
     {SRUN_BAD_OPTIONS, "srun app", NULL,
      "SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu=2,license/a=1 SLURM_NTASKS_PER_GPU=1", NULL},
 
-    {SRUN_WAITS, "srun app a;b", NULL, "SLURM_STEP_ID=0", "srun --overlap app 'a;b'"},
+    {SRUN_WAITS, "srun app a;b", NULL, "SLURM_STEP_ID=0", "add --overlap to this srun"},
     {SRUN_WAITS, "srun -n 1 /bin/hydra_pmi_proxy --pgid 0", NULL, "SLURM_STEP_ID=0",
      "export SLURM_OVERLAP=1"},
     {SRUN_WAITS, "srun a : b", NULL, "SLURM_STEP_ID=0", "export SLURM_OVERLAP=1"},
@@ -82,7 +82,7 @@ static const struct {
     {SRUN_WAITS, "srun app", NULL, "SLURM_STEP_ID=0 SLURM_PMI2_SPAWNER_JOBID=8.0",
      "export SLURM_OVERLAP=1"},
     {SRUN_WAITS, "srun app", NULL, "SLURM_STEP_ID=1 SLURM_PMI2_SPAWNER_JOBID=8.0",
-     "srun --overlap app"},
+     "add --overlap to this srun"},
     {SRUN_WAITS, "srun -n 1 /bin/hydra_pmi_proxy --pgid 1", NULL, "", "export SLURM_OVERLAP=1"},
     {SRUN_WAITS, "srun -n 1 /bin/hydra_pmi_proxy --pgid 0", NULL, "", NULL},
     {SRUN_WAITS, "srun app --pgid 1", NULL, "", NULL},
@@ -102,7 +102,7 @@ TEST_ROWS(blames_only_what_srun_has_inherited_and_used, sruns)
         &(struct srun_facts){
             row->trouble, srunline_of(test_arena, words_of(row->line), (struct strings){0}), env},
         &findings);
-    assert_text(findings.count > 0 ? findings.items[0]->cure : NULL, row->cure);
+    assert_text(findings.count > 0 ? findings.items[0]->cures[0].text : NULL, row->cure);
 }
 
 #define RUNS(id) "StepId=" id " State=RUNNING Name=a b SrunHost:Pid=login:5\n"

@@ -1,4 +1,6 @@
 /* inspect() and its plan, on real files. The MPI library is a stand-in with MPICH's marks. */
+#include <unistd.h>
+
 #include "base/bounds.h"
 #include "base/file.h"
 #include "fixtures.h"
@@ -20,7 +22,7 @@ static void make_programs(void)
 
 static struct inspection *inspect_scenario(struct scenario *scenario, const char *site)
 {
-    struct settings *settings = settings_load(test_arena, words_of(site), "line");
+    struct settings *settings = settings_load(test_arena, words_of(site), "line", getuid());
 
     put_file("slurm.conf", "MpiDefault=pmix\n");
     settings->sysroot = path_real(test_arena, "machine");
@@ -87,7 +89,8 @@ TEST(programs_past_the_limit_are_unknown)
 
 TEST(a_plan_that_does_not_fit_says_so)
 {
-    struct inspection *inspection = scenario_inspect(scenario_new("intel has-pmi1"), "", NULL);
+    struct inspection *inspection =
+        scenario_inspect(scenario_new("intel asked has-pmi1"), "", NULL);
 
     inspection->findings.items[0]->edits[0].value = repeated("x", PLAN_POOL_BYTES);
     ck_assert(!plan_make(test_arena, inspection, 0, arena_alloc(test_arena, sizeof(struct plan))));

@@ -32,10 +32,12 @@ static struct program *identify(const char *variables, const char *command, cons
 /* What it prints, and then its exit status. */
 static const char *really_run(struct strings env)
 {
-    const struct text output = shell("env -i %s ./app 2>&1 && echo status 0 || echo status $?",
-                                     quote_command(test_arena, env));
+    struct text words = {.arena = test_arena};
 
-    return output.data;
+    for (size_t i = 0; i < env.count; i++)
+        text_addf(&words, "%s ", quote_word(test_arena, env.items[i]));
+    return shell("env -i %s./app 2>&1 && echo status 0 || echo status $?", text_string(&words))
+        .data;
 }
 
 static const struct {
@@ -318,9 +320,9 @@ static const struct {
     {"srun ./app", "NONE", "./app", CHECK_INHERITED_SETTING, "export SLURM_EXPORT_ENV=ALL"},
     {"srun ./app", "A=1,B", "./app", CHECK_INHERITED_SETTING, "export SLURM_EXPORT_ENV=ALL"},
     {"srun --export=none ./app", "ALL", "./app", CHECK_PROGRAM_LOAD,
-     "srun --export=LD_LIBRARY_PATH ./app"},
+     "replace --export=none with --export=LD_LIBRARY_PATH"},
     {"srun --export ALL,LD_LIBRARY_PATH=b ./app", NULL, "./app", CHECK_PROGRAM_LOAD,
-     "srun --export=ALL,LD_LIBRARY_PATH ./app"},
+     "replace --export ALL,LD_LIBRARY_PATH=b with --export=ALL,LD_LIBRARY_PATH"},
     {"srun env -i ./app", "NONE", "/usr/bin/env -i ./app", CHECK_PROGRAM_LOAD,
      "where the command sets the library path, use LD_LIBRARY_PATH=a"},
 };
@@ -337,5 +339,5 @@ TEST_ROWS(the_cure_gets_past_whatever_dropped_the_path, exports)
 
     const struct finding *finding = load_finding(scenario, identify("", row->command, "a"));
     ck_assert_int_eq(finding->id, row->id);
-    assert_text(finding->cure, row->cure);
+    assert_text(finding->cures[0].text, row->cure);
 }

@@ -4,7 +4,7 @@
 
 /* Scenarios with one finding each. */
 #define REFUSAL "mpich"
-#define FIX "intel has-pmi1"
+#define FIX "intel asked has-pmi1"
 #define QUIET_FIX "mlx5 soft=8M"
 #define WARNING "unknown launcher"
 #define DOUBT "mpich doubt"
@@ -82,9 +82,10 @@ TEST(a_refusal_says_what_to_do)
                 "hpccheck: refused [pmi-mismatch]: ./app needs --mpi=pmi2, but this step has "
                 "--mpi=pmix (the site default)\n"
                 "  found:   mpich (/libmpi.so), which speaks its own way, as seen on n1\n"
-                "  result:  each of the 4 tasks would run alone as rank 0 of 1, and exit 0\n"
-                "  do this: srun --mpi=pmi2 -N2 ./app\n"
-                "  or, to run the tasks separately: srun --mpi=none -N2 ./app\n"
+                "  result:  the 4 tasks would not find each other: each would do the whole work "
+                "alone and exit 0, so the results of one calculation would be wrong\n"
+                "  if the tasks are one calculation: add --mpi=pmi2 to this srun\n"
+                "  if they are separate runs: add --mpi=none to this srun\n"
                 "  to launch as typed: --hpccheck=skip=pmi-mismatch\n"
                 "  contact: desk\n");
 }

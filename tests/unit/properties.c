@@ -177,7 +177,7 @@ static bool findings_are_complete(uint64_t *state)
         const struct finding *finding = inspection->findings.items[i];
         struct text text = {.arena = test_arena};
         message_add(&text, &inspection->policy, inspection->step, finding);
-        ck_assert_msg(finding->found && finding->result && *message_cure(test_arena, finding) &&
+        ck_assert_msg(finding->found && finding->result && *cures_text(finding) &&
                           !holds(text.data, "(null)") &&
                           (!finding->doubt || finding->action == ACTION_WARN),
                       "%s: %s", words, text.data);
@@ -203,8 +203,8 @@ static bool check_needs_no_other(uint64_t *state)
         checks[finding->id]->run(&scenario->facts, &alone);
         for (size_t j = 0; j < alone.count; j++)
             found |= text_is(alone.items[j]->title, finding->title) &&
-                     text_is(message_cure(test_arena, alone.items[j]),
-                             message_cure(test_arena, finding));
+                     (alone.items[j]->cure_count == 0 ||
+                      text_is(cures_text(alone.items[j]), cures_text(finding)));
         ck_assert_msg(found, "%s: %s", words, finding->title);
     }
     return together.count > 1;

@@ -1,4 +1,6 @@
 /* The request and the plan, as they pass between the plugin and the inspector. */
+#include <unistd.h>
+
 #include "inspect/plan.h"
 #include "inspect/request.h"
 #include "unit.h"
@@ -17,7 +19,7 @@ static struct inspector_request full_request(void)
     return (struct inspector_request){
         .kind = REQUEST_DEATH,
         .started_us = 1,
-        .settings = *settings_load(test_arena, list_of(site), "line"),
+        .settings = *settings_load(test_arena, list_of(site), "line", getuid()),
         .job_options = "report",
         .slurm_plugin_directory = "",
         .step = {2, 3, 4, 5, 6, UINT32_MAX},

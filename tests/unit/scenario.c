@@ -43,6 +43,9 @@ static const struct {
     {"nested", AT(step.origin), ORIGIN_OUTER_STEP},
     {"interactive", AT(step.origin), ORIGIN_INTERACTIVE_STEP},
     {"batch", AT(step.is_batch), true},
+    {"shell", AT(step.is_shell), true},
+    {"running", AT(program.is_running), true},
+    {"may-not-fix", AT(facts.may_fix_pmi_environment), false},
     {"prolog", AT(step.task_prolog), true},
     {"soft", AT(step.memlock.soft)},
     {"hard", AT(step.memlock.hard)},
@@ -357,7 +360,8 @@ struct scenario *scenario_new(const char *words)
         .libraries = {.psm2_multi_ep = TRI_YES, .ucx_has_verbs = TRI_YES},
         .cluster = {.configured = true, .mpi_default = "pmix", .types_known = true},
         .facts = {&scenario->step, &scenario->node, &scenario->program,
-                  .cluster = &scenario->cluster, .memlock_min = 64 * MIB},
+                  .may_fix_pmi_environment = true, .cluster = &scenario->cluster,
+                  .memlock_min = 64 * MIB},
     };
     scenario_add(scenario, "pmix layout=2,2 types=none,pmi2,pmix");
     scenario_add(scenario, words);

@@ -41,6 +41,9 @@ struct findings scenario_check(struct scenario *scenario);
 /* As inspect() would decide, given the plugstack line's arguments and the job's options or NULL. */
 struct inspection *scenario_inspect(struct scenario *scenario, const char *site, const char *job);
 
+/* The finding's cures with their conditions, and " | " between them. */
+const char *cures_text(const struct finding *finding);
+
 struct verdict {
     const char *scenario;
     /* What the check proposes; ACTION_OFF if it must be silent. */

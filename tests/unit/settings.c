@@ -1,6 +1,8 @@
-#include "policy/settings.h"
+#include <unistd.h>
+
 #include "base/file.h"
 #include "base/number.h"
+#include "policy/settings.h"
 #include "slurm/hostlist.h"
 #include "unit.h"
 
@@ -22,7 +24,7 @@ static struct settings *load(const char *line)
 {
     line =
         strings_join(test_arena, strings_fields(test_arena, line, "@"), path_real(test_arena, "."));
-    return settings_load(test_arena, words_of(line), "line");
+    return settings_load(test_arena, words_of(line), "line", getuid());
 }
 
 TEST(the_defaults_enforce_and_log)
@@ -136,8 +138,16 @@ static const struct {
     {"chmod 1777 d", NULL},
     {"chmod 664 d/f", "writable by others"},
     {"chmod 646 d/f", "writable by others"},
-    {"chmod 777 d", "directory is writable"},
-    {"mkdir -m 777 open; mv d/f open/; ln -s ../open/f d/f", "directory is writable"},
+    {"chmod 777 d", "/d is writable by others"},
+    {"chmod 775 d", "/d is writable by others"},
+    {"mkdir -m 777 up; mv d up/; ln -s up/d d", "/up is writable by others"},
+    {"mkdir -m 777 open; mv d/f d/g; ln -s ../d/g open/link; ln -s ../open/link d/f",
+     "/open is writable by others"},
+    {"mv d/f d/g; ln -s g d/f", NULL},
+    {"rm d/f; ln -s f d/f", "Too many levels"},
+    {": >d/f", "is empty"},
+    {"printf '\\357\\273\\277 \\r\\n' >d/f", "is empty"},
+    {"mkdir -m 777 open; mv d/f open/; ln -s ../open/f d/f", "/open is writable by others"},
     {"rm d/f", "No such file"},
     {"rm d/f; mkfifo d/f", "Not a regular file"},
     {"rm d/f; mkdir d/f", "Is a directory"},

@@ -10,36 +10,36 @@ static const struct {
     const char *line;
     const char *argv;
     const char *mpi;
-    const char *cure;
+    const char *typed;
 } types[] = {
-    {"srun a", "a", NULL, "srun --mpi=X a"},
-    {"srun -n2 --mpi=pmix a", "/bin/a", "pmix", "srun --mpi=X -n2 a"},
-    {"srun --mpi none --mp=pmi2 a", "a", "pmi2", "srun --mpi=X a"},
-    {"srun --mem=1G --mpi-x a", "a", NULL, "srun --mpi=X --mem=1G --mpi-x a"},
-    {"srun --plugin a --mpi=own", "a --mpi=own", NULL, "srun --mpi=X --plugin a --mpi=own"},
-    {"srun --hpccheck --mpi=none a", "a", "none", "srun --mpi=X --hpccheck a"},
-    {"srun -- a --mpi own", "a --mpi own", NULL, "srun --mpi=X -- a --mpi own"},
-    {"srun --mu f --mpi=own", "f TEXT --mpi=own", NULL, "srun --mpi=X --mu f --mpi=own"},
+    {"srun a", "a"},
+    {"srun -n2 --mpi=pmix a", "/bin/a", "pmix", "--mpi=pmix"},
+    {"srun --mpi none --mp=pmi2 a", "a", "pmi2", "--mp=pmi2"},
+    {"srun --mem=1G --mpi-x a", "a"},
+    {"srun --plugin a --mpi=own", "a --mpi=own"},
+    {"srun --hpccheck --mpi=none a", "a", "none", "--mpi=none"},
+    {"srun -- a --mpi own", "a --mpi own"},
+    {"srun --mu f --mpi=own", "f TEXT --mpi=own"},
     /* Another component's arguments are not srun's either. */
-    {"srun -n1 a --mpi=own : -n1 b", "b", NULL, "srun --mpi=X -n1 a --mpi=own : -n1 b"},
-    {"srun -n 1 a : -l b --mpi own", "a", NULL, "srun --mpi=X -n 1 a : -l b --mpi own"},
-    {"srun -lc 2 --mpi=none a : --exact b --mp", "a", "none",
-     "srun --mpi=X -lc 2 a : --exact b --mp"},
-    {"srun --mpi", "", "", "srun --mpi=X"},
-    {"", "a", NULL, NULL},
+    {"srun -n1 a --mpi=own : -n1 b", "b"},
+    {"srun -n 1 a : -l b --mpi own", "a"},
+    {"srun -lc 2 --mpi none a : --exact b --mp", "a", "none", "--mpi none"},
+    {"srun --mpi", "", "", "--mpi"},
+    {"", "a"},
 };
 
-TEST_ROWS(the_type_is_read_and_replaced, types)
+TEST_ROWS(the_type_is_read_as_it_was_typed, types)
 {
     const struct srunline line = line_of(row->line, row->argv);
 
     assert_text(srunline_value(&line, &srun_mpi), row->mpi);
-    assert_text(srunline_with(test_arena, &line, &srun_mpi, "X"), row->cure);
+    assert_text(srunline_as_typed(test_arena, &line, &srun_mpi), row->typed);
 }
 
 static const char *const distributions[][2] = {
-    {"-m cyclic", ""},     {"-mcyclic", ""},       {"--dist cyclic", ""},
-    {"-lm cyclic", "-l "}, {"-vvmcyclic", "-vv "}, {"-Jm --distribution=cyclic", "-Jm "},
+    {"-m cyclic", "-m cyclic"},         {"-mcyclic", "-mcyclic"},
+    {"--dist cyclic", "--dist cyclic"}, {"-lm cyclic", "-m cyclic"},
+    {"-vvmcyclic", "-mcyclic"},         {"-Jm --distribution=cyclic", "--distribution=cyclic"},
 };
 
 TEST_TIMES(a_letter_is_read_in_each_form, COUNT_OF(distributions))
@@ -48,9 +48,7 @@ TEST_TIMES(a_letter_is_read_in_each_form, COUNT_OF(distributions))
         line_of(text_format(test_arena, "srun %s a -m own", distributions[round][0]), "a -m own");
 
     assert_text(srunline_value(&line, &srun_distribution), "cyclic");
-    assert_text(
-        srunline_with(test_arena, &line, &srun_distribution, "block"),
-        text_format(test_arena, "srun --distribution=block %sa -m own", distributions[round][1]));
+    assert_text(srunline_as_typed(test_arena, &line, &srun_distribution), distributions[round][1]);
 }
 
 TEST(the_first_component_to_run_a_command_is_found)
@@ -72,7 +70,7 @@ TEST(any_words_survive_the_variable)
     ck_assert(!line.cut);
 }
 
-TEST(a_cut_line_keeps_its_options_but_makes_no_cure)
+TEST(a_cut_line_keeps_its_options)
 {
     static const char start[] = "srun\0--mpi=none\0-n2\0a\0--mpi=own";
     struct text cmdline = {.arena = test_arena};
@@ -82,7 +80,7 @@ TEST(a_cut_line_keeps_its_options_but_makes_no_cure)
 
     const char *encoded = srunline_encode(test_arena, cmdline.data, cmdline.length);
     const struct srunline line = srunline_decode(test_arena, encoded, words_of("a"));
-    ck_assert(line.cut && !srunline_with(test_arena, &line, &srun_mpi, "X"));
+    ck_assert(line.cut);
     assert_text(srunline_value(&line, &srun_mpi), "none");
 }
 

@@ -110,7 +110,7 @@ TEST(the_cure_for_a_full_dev_shm_is_another_directory)
 
     const struct findings findings = scenario_check(scenario);
     ck_assert_uint_eq(findings.count, 1);
-    assert_text(findings.items[0]->cure, "free some space there; or export TMPDIR=/tmp");
+    assert_text(findings.items[0]->cures[0].text, "export TMPDIR=/tmp");
 }
 
 TEST(a_suspected_launcher_is_watched_on_after_a_rank_has_entered_mpi_init)

@@ -1,6 +1,21 @@
 /* What the checks, and then policy, make of a scenario. */
+#include <unistd.h>
+
 #include "scenario.h"
 #include "slurm/step.h"
+
+const char *cures_text(const struct finding *finding)
+{
+    struct strings lines = {0};
+
+    for (size_t i = 0; i < finding->cure_count; i++) {
+        const struct cure *cure = &finding->cures[i];
+        strings_add(test_arena, &lines,
+                    cure->condition ? text_format(test_arena, "%s: %s", cure->condition, cure->text)
+                                    : cure->text);
+    }
+    return strings_join(test_arena, lines, " | ");
+}
 
 static const char *describe(const struct finding *finding)
 {
@@ -8,7 +23,7 @@ static const char *describe(const struct finding *finding)
         finding->title,
         finding->found,
         finding->result,
-        finding->cure,
+        cures_text(finding),
         finding->doubt,
         finding->about_node ? "[node]" : "[step]",
         finding->quiet ? "[quiet]" : "[loud]",
@@ -52,7 +67,7 @@ void scenario_expect(enum check_id id, const char *common, const struct verdict 
 struct inspection *scenario_inspect(struct scenario *scenario, const char *site, const char *job)
 {
     struct inspection *inspection = arena_alloc(test_arena, sizeof *inspection);
-    const struct settings *settings = settings_load(test_arena, words_of(site), "line");
+    const struct settings *settings = settings_load(test_arena, words_of(site), "line", getuid());
     const struct findings found = scenario_check(scenario);
     struct job_options job_options = {0};
 

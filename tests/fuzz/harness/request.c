@@ -36,7 +36,7 @@ static void decode_damaged(struct arena *arena, const struct input *input)
 {
     const struct strings list = strings_split(arena, "SLURMD_NODENAME=n1 warn_nodes=n[1-4]", " ");
     const struct inspector_request request = {
-        .settings = *settings_load(arena, list, "line"), .argv = list, .env = list};
+        .settings = *settings_load(arena, list, "line", 0), .argv = list, .env = list};
     const struct text valid = request_encode(arena, &request);
     const unsigned char *changes = (const unsigned char *)input->bytes.bytes;
 

@@ -9,7 +9,7 @@ void fuzz(struct arena *arena, const struct input *input)
     fuzz_put("/etc/site.conf", input->rest);
 
     const struct settings *settings =
-        settings_load(arena, strings_split(arena, input->text, " \t\n"), "plugstack.conf:1");
+        settings_load(arena, strings_split(arena, input->text, " \t\n"), "plugstack.conf:1", 0);
     const struct policy policy = policy_for(arena, settings, &(struct job_options){0}, &step,
                                             strings_split(arena, "/bin/a", " "));
     assert(settings->timeout_ms > 0 && settings->timeout_ms <= 60000);

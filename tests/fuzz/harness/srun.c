@@ -11,7 +11,7 @@ static void describe(struct arena *arena, struct strings env, struct strings arg
 
     step_describe(arena, &step, env);
     assert(step.memlock.soft <= step.memlock.hard);
-    srunline_with(arena, &step.line, &srun_distribution, "block");
+    srunline_as_typed(arena, &step.line, &srun_distribution);
     /* A larger layout only takes longer. */
     if (step.layout.nodes == 0 || step.layout.tasks > 2048)
         return;

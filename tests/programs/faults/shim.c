@@ -193,11 +193,16 @@ int memfd_create(const char *name, unsigned flags)
     return CALLED_BY_US() && reach("memfd") ? -1 : NEXT(memfd_create)(name, flags);
 }
 
-/* No caller in these tests passes the optional arguments. */
+/* No caller in these tests passes more than the first of the optional arguments. */
 int clone(int (*run)(void *), void *stack, int flags, void *argument, ...)
 {
+    va_list optional;
+
+    va_start(optional, argument);
+    int *pidfd = flags & CLONE_PIDFD ? va_arg(optional, int *) : NULL;
+    va_end(optional);
     if (CALLED_BY_US() && getpid() != first_task)
         reach("clone");
-    return NEXT(clone)(run, stack, flags, argument);
+    return NEXT(clone)(run, stack, flags, argument, pidfd);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
