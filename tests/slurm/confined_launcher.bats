@@ -36,6 +36,10 @@ ranks_had() {
     follow_cure
     ranks_had 2
     is_silent
+    # The other cure: the program itself, without mpirun.
+    launch srun --cpu-bind=cores --mpi=pmi2 -N1 -n2 "$MPICH"
+    ranks_had 2
+    is_silent
 }
 
 @test "so does Open MPI's, behind a script" {

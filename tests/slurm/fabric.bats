@@ -365,5 +365,9 @@ TABLE
     failed
     said 1 refused fabric-absent
     never_says --exclude
+    says 'or: name only what n2 has'
     cures_work 1 'all_printed started' "${step[@]}"
+    launch UCX_NET_DEVICES=lab0 "${step[@]:1}"
+    all_printed started
+    never_says fabric-absent
 }

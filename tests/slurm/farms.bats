@@ -168,6 +168,9 @@ is_warned_farm() {
     follow_cure "$SEPARATE_RUNS"
     is_singletons 2
     is_silent
+    cp "$OPEN_MPI" rebuilt
+    printf '0 ./rebuilt\n1 %s\n' "$OPEN_MPI" >ranks
+    runs_quietly 2 srun --mpi=pmix -N1 -n2 --multi-prog ranks
     cluster_is_clean
 }
 

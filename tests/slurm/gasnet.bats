@@ -232,6 +232,23 @@ farm_file() {
     is_silent
 }
 
+@test "a farm with only the PMI spawner starts each run as one task" {
+    launch GASNET_SPAWN_CONTROL=mpi srun -n2 "$STAND_INS/gasnet-psm-pmi"
+    says "$SEPARATE_RUNS: start each in that way, with one task"
+    launched=("${launched[@]/#-n2/-n1}")
+    follow_cure "$ONE_JOB"
+    ran pmi 1 1
+    is_silent
+}
+
+@test "a farm of udp masters is told how each starts its own ranks" {
+    launch srun -n2 "$STAND_INS/gasnet-udp"
+    says 'export GASNET_SPAWNFN=L, and give each task its number of ranks as its first argument, and add --mpi=none'
+    launch GASNET_SPAWNFN=L srun --mpi=none -n2 "$STAND_INS/gasnet-udp" 1
+    ran none 2 1
+    is_silent
+}
+
 @test "a program with only the ssh spawner cannot start under srun" {
     launch "${ONE_NODE[@]}" "$STAND_INS/gasnet-ibv-ssh"
     was_refused gasnet-spawner

@@ -90,6 +90,9 @@ is_predicted() {
     if [[ $output == *'map 0 (vector,(0,3,1))'* ]]; then
         was_warned pmi-mapping
         says 'Bus error'
+        follow_cure
+        is_one_world_of 3
+        is_silent
     else
         is_silent
     fi

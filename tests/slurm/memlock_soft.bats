@@ -68,6 +68,17 @@ is_raised_from_64k() {
     done
 }
 
+@test "a limit that the job's own script lowers is raised again just before the program" {
+    lab "$MIB_8"
+    local step=(srun -n2 --mpi=pmi2 bash -c) program="$PROGRAMS/watch/app-mpich init sleep 600"
+    launch "${step[@]}" "cd /; ulimit -Sl 64; $program; exit"
+    was_warned memlock-soft
+    says 'run `ulimit -Sl hard` just before the program starts'
+    launch "${step[@]}" "cd /; ulimit -Sl 64; ulimit -Sl hard; $program; exit"
+    is_one_world_of 2
+    is_silent
+}
+
 @test "--propagate of another limit is no reason to keep a low one" {
     lab "$KIB_64"
     launch "${LOW[@]}" "${TWO_NODES[@]}" --propagate=STACK "$STAND_INS/mpich-ucx" "${SOFT_LIMIT[@]}"

@@ -151,6 +151,7 @@ setup_file() {
     launch salloc -Q -N1 -n2 mpirun.mpich -launcher fork -hosts localhost -n 1 echo job
     [ "$output" = job ]
     is_silent
+    runs_quietly 2 srun -N1 -n2 --mpi=pmi2 "$NEEDS_PMI2"
     launch srun -N1 -n2 mpirun.mpich --version
     succeeded
     is_silent

@@ -30,6 +30,19 @@ fails_without_plugin() {
     says 'refused [program-load]'
 }
 
+@test "where no copy is known, or the command sets the path, the cures work too" {
+    launch srun "$LOAD/serial"
+    was_refused program-load
+    says 'or: add a directory that has it on every node to LD_LIBRARY_PATH'
+    launch "LD_LIBRARY_PATH=$LOAD/new" srun "$LOAD/serial"
+    [ "$output" = 42 ]
+    launch srun env "LD_LIBRARY_PATH=$LOAD/old:$LOAD/new" "$LOAD/serial"
+    says 'do this: where the command sets the library path, use LD_LIBRARY_PATH='
+    launch srun env "$(cure | sed 's/.*, use //')" "$LOAD/serial"
+    [ "$output" = 42 ]
+    is_silent
+}
+
 @test "one node lacks the library: an MPI job is ended, and separate tasks go on" {
     launch srun -w n1 cp "$LOAD/new/libsolver.so" /dev/shm/
     launch LD_LIBRARY_PATH=/dev/shm srun --mpi=pmi2 -N2 -n2 "$LOAD/mpi"

@@ -230,6 +230,10 @@ TABLE
     keys+=$'\n'$output
     [ "$(grep -cxE '[0-9a-f]{16}-[0-9a-f]{16}' <<<"$keys")" = 12 ]
     [ "$(sort <<<"$keys" | uniq -c | awk '{ print $1 }' | xargs)" = '4 4 4' ]
+    says "export $KEY=KEY"
+    launch "$KEY=${keys%%$'\n'*}" "${step[@]}"
+    all_printed "${keys%%$'\n'*}"
+    is_silent
 }
 
 @test "all parts of a heterogeneous step get the same transport key" {

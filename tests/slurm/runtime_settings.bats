@@ -102,6 +102,10 @@ TABLE
     is_one_world_of 2
     was_warned stale-variable
     [[ $output$stderr = *'has been removed from the product'* ]]
+    says 'unset I_MPI_FABRICS I_MPI_FALLBACK, and choose the network with FI_PROVIDER'
+    launch "${runtime[@]}" FI_PROVIDER=tcp "${TWO_NODES[@]}" ./hello
+    is_one_world_of 2
+    is_silent
 }
 
 @test "real MVAPICH 4 knows neither spelling of the affinity variable" {

@@ -34,8 +34,12 @@ teardown() {
     failed
     was_warned shm-space
     says 'a task on n1 died of SIGBUS' '/dev/shm holds 64 MiB' 'were still used' \
-        'no allocation failed' 'no OOM kill'
+        'no allocation failed' 'no OOM kill' 'spread the tasks over more nodes'
     cluster_is_clean
+    launch_without_plugin srun -N2 find /dev/shm -mindepth 1 -delete
+    launch "${TWO_NODES[@]}" --ntasks-per-node=2 -K "$PROGRAMS/shared-window" 24
+    [[ $output = *filled* ]]
+    is_silent
 }
 
 @test "a window that fits draws nothing" {
@@ -72,8 +76,12 @@ pages[0]'
     all_printed started
     was_warned shm-space
     says '/dev/shm on n2 is nearly full' '62 MiB of 64 MiB' 'Bus error'
+    says 'remove your leftover files'
     launch srun -w n2 stat -c %s /dev/shm/crashed-job
     all_printed $((62 << 20))
+    is_silent
+    launch srun -w n2 rm /dev/shm/crashed-job
+    launch "${TWO_NODES[@]}" --ntasks-per-node=2 "$STAND_INS/mpich-ucx"
     is_silent
 }
 

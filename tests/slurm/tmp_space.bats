@@ -65,6 +65,10 @@ in_batch() {
     in_batch "$(cure); mpirun.openmpi $HELLO"
     is_one_world_of 2
     is_silent
+    on_node n1 rm "$SCRATCH/leftover"
+    in_batch "mpirun.openmpi $HELLO"
+    is_one_world_of 2
+    is_silent
 }
 
 @test "mpirun as a step's command is explained when no inodes are left" {

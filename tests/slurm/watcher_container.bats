@@ -51,7 +51,8 @@ setup() {
     launch "$search" srun -N2 -n2 --mpi=pmi2 apptainer exec -C "$IMAGE" /app/hello init sleep 2500
     is_singletons 2
     was_warned pmi-mismatch
-    says 'a cleared environment hides the PMI server'
+    says 'a cleared environment hides the PMI server' '--cleanenv or -C'
+    runs_quietly 2 "$search" srun -N2 -n2 --mpi=pmi2 apptainer exec "$IMAGE" /app/hello
 }
 
 @test "a container whose program never starts MPI is silent" {

@@ -181,6 +181,8 @@ sees_through() {
     was_warned pmi-mismatch
     says 'true in the same step never does'
     [ "$status" = 124 ]
+    says 'do this: run true in a step of its own'
+    runs_quietly 1 salloc -Q -n2 sh -c "srun -n1 true && srun --mpi=pmi2 -n1 $NEEDS_PMI2"
     printf '0 %s\n1 sh -c %s\n' "$NEEDS_PMI2" "$NEEDS_PMI2" >ranks
     runs_quietly 2 srun --mpi=pmi2 -N1 -n2 --multi-prog ranks
 }
