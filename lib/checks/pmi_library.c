@@ -133,12 +133,13 @@ static void withhold_join(const struct facts *facts, struct findings *out, struc
 /* Under --mpi=none, any library that is named would join the tasks or abort them. */
 static const char *separate_runs_cure(const struct facts *facts, struct findings *out)
 {
+    const struct program *program = facts->program;
     struct finding trial = {0};
 
-    if (pmi_library_is_loadable(facts->program->mpi->pmi_loader.named))
-        set_library(facts, out, &trial, LIBRARY_UNSET);
-    return cure_both(out, trial.edit_count > 0 ? cure_of_fix(facts, out, &trial) : NULL,
-                     farm_choose_none(facts, out));
+    if (!pmi_library_is_loadable(program->mpi->pmi_loader.named))
+        return farm_choose_none(facts, out);
+    finding_edit(out, &trial, library_variable(program), NULL);
+    return cure_both(out, cure_of_fix(facts, out, &trial), farm_choose_none(facts, out));
 }
 
 /* Every fix for several tasks makes them one job. Tasks that would run alone may be a farm that

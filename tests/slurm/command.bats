@@ -17,6 +17,14 @@ holds() {
     jq -e "$1" <<<"$output"
 }
 
+# is_not_seen WHY WORD...
+is_not_seen() {
+    launch hpccheck check --json "${@:2}"
+    succeeded && holds ".verdict == \"unknown\" and (.why_unknown | contains(\"$1\"))" || return
+    launch hpccheck check "${@:2}"
+    [[ $output == *"not seen: "*"$1"*$'\n  verdict:  unknown' ]] || fail "the reason and the verdict"
+}
+
 @test "--help and --version, and each command's help" {
     launch hpccheck --version
     [[ $output == "hpccheck "[0-9]*"built for Slurm"* ]]
@@ -84,14 +92,6 @@ TABLE
     launch hpccheck check --json -n4 -- "$PROGRAMS/hello-openmpi"
     holds '.findings[0] | (.cure | startswith("if the tasks are one calculation: ")) and
         .other_cure == "add --mpi=none to this srun" and (.cures | length) >= 2'
-}
-
-# is_not_seen WHY WORD...
-is_not_seen() {
-    launch hpccheck check --json "${@:2}"
-    succeeded && holds ".verdict == \"unknown\" and (.why_unknown | contains(\"$1\"))" || return
-    launch hpccheck check "${@:2}"
-    [[ $output == *"not seen: "*"$1"*$'\n  verdict:  unknown' ]] || fail "the reason and the verdict"
 }
 
 @test "check never says ok of what it has not seen" {

@@ -87,6 +87,11 @@ follow_cure() {
     launch "${@:2}" "${words[@]}"
 }
 
+# take_launch MESSAGE [NAME=VALUE...] COMMAND...: for follow_cure, if `launch` did not draw the message.
+take_launch() {
+    advice=$1 launched=("${@:2}")
+}
+
 # cures_work COUNT ASSERTION [NAME=VALUE...] COMMAND...: COUNT of the last message's cures are edits.
 # With each of them, the launch passes the assertion and draws no message of that ID.
 cures_work() {

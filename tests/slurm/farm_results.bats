@@ -13,8 +13,8 @@ setup_file() {
 # left RESULTS RANKS: the last launch left that many files, each from a job of that size.
 left() {
     local files
-    files=$(find . -name 'result.*' -exec cat {} \; -delete | xargs)
-    [ "$files" = "$(yes "$2" | head -n "$1" | xargs)" ] || fail "$1 results of $2 ranks, not: $files"
+    files=$(find . -name 'result.*' -exec cat {} \; -delete)
+    [ "$files" = "$(yes "$2" | head -n "$1")" ] || fail "$1 results of $2 ranks, not: $files"
 }
 
 both_readings_work() {

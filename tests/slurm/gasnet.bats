@@ -235,7 +235,7 @@ farm_file() {
 @test "a farm with only the PMI spawner starts each run as one task" {
     launch GASNET_SPAWN_CONTROL=mpi srun -n2 "$STAND_INS/gasnet-psm-pmi"
     says "$SEPARATE_RUNS: start each in that way, with one task"
-    launched=("${launched[@]/#-n2/-n1}")
+    take_launch "$stderr" "${launched[@]/#-n2/-n1}"
     follow_cure "$ONE_JOB"
     ran pmi 1 1
     is_silent

@@ -73,7 +73,7 @@ is_raised_from_64k() {
     local step=(srun -n2 --mpi=pmi2 bash -c) program="$PROGRAMS/watch/app-mpich init sleep 600"
     launch "${step[@]}" "cd /; ulimit -Sl 64; $program; exit"
     was_warned memlock-soft
-    says 'run `ulimit -Sl hard` just before the program starts'
+    says "run \`ulimit -Sl hard\` just before the program starts"
     launch "${step[@]}" "cd /; ulimit -Sl 64; ulimit -Sl hard; $program; exit"
     is_one_world_of 2
     is_silent

@@ -61,7 +61,7 @@ TABLE
 @test "a pasted line's cure works on that line" {
     launch hpccheck check srun -N2 --ntasks-per-node 2 -t 5 -uK --mpi=pmix -J 'a b' "$PROGRAMS/hello-mpich"
     [[ $status = 78 && $output == *'ignored:  -t -u -K -J'* ]]
-    launched=("${launched[@]:2}") advice=$output
+    take_launch "$output" "${launched[@]:2}"
     follow_cure
     is_one_world_of 4
 }

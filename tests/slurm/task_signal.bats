@@ -80,7 +80,7 @@ ranks_have_started() {
     hangs_with_advice "${step[@]}"
     says 'task 1 on n2 died of SIGKILL' 'the tasks on n1 did not end'
 
-    launched=("${step[@]}") advice=$stderr
+    take_launch "$stderr" "${step[@]}"
     follow_cure 'or, to have Slurm end such a step next time'
     failed
     is_silent

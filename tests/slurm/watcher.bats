@@ -10,6 +10,13 @@ setup_file() {
     cluster_start
 }
 
+# in_shell SRUN-OPTIONS LINE...: types the lines into `srun --pty bash`. All output is in stderr.
+in_shell() {
+    printf '%s\n' "PATH=$WATCH:\$PATH" "${@:2}" exit >typed
+    launch SHELL=/bin/sh script -qec "srun $1 --pty bash --norc" /dev/null <typed
+    stderr=${output//$'\r'/}
+}
+
 @test "a script that sources a file, sleeps and runs the program: one warning, whose cure works" {
     script run 'sleep 0.5' 'app-mpich'
     launch_without_plugin srun -N2 -n2 ./run
@@ -185,13 +192,6 @@ setup_file() {
     launch srun --mpi=none -n2 ./run
     is_singletons 2
     is_silent
-}
-
-# in_shell SRUN-OPTIONS LINE...: types the lines into `srun --pty bash`. All output is in stderr.
-in_shell() {
-    printf '%s\n' "PATH=$WATCH:\$PATH" "${@:2}" exit >typed
-    launch SHELL=/bin/sh script -qec "srun $1 --pty bash --norc" /dev/null <typed
-    stderr=${output//$'\r'/}
 }
 
 @test "in srun --pty bash, Open MPI 4 is told to unset SLURM_STEP_ID, and the shell gets no type" {
