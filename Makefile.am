@@ -12,7 +12,7 @@ noinst_PROGRAMS =
 pkglibexec_PROGRAMS =
 check_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy tests/bench scripts tests/fuzz tests/lab tests/machines tests/programs tests/slurm
+EXTRA_DIST = .clang-format .clang-tidy tests/bench tests/expected-skips scripts tests/fuzz tests/lab tests/machines tests/programs tests/slurm
 
 dist_doc_DATA = README.md CHANGELOG.md docs/architecture.md docs/formats.md docs/install.md \
 	docs/limits.md docs/performance.md docs/refusal.md docs/testing.md docs/troubleshooting.md docs/users.md
@@ -24,6 +24,6 @@ include plugin/files.am
 include cli/files.am
 include conf/files.am
 include man/files.am
-include cli/inspector/files.am
-include cli/probe/files.am
+include inspector/files.am
+include probe/files.am
 include tests/unit/files.am

@@ -10,8 +10,8 @@
 #include "output/message.h"
 #include "output/report.h"
 #include "prediction.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
+#include "program/mpi.h"
+#include "program/program.h"
 
 /* What these go on to run is not on their command line as a program that we could judge. */
 static const char *why_only_submitter(struct arena *arena, const struct program *program)
@@ -113,14 +113,6 @@ static void make_talkative(struct settings *settings, struct job_options *job_op
     }
 }
 
-static bool gives_size(const struct component *component)
-{
-    const char *const *given = component->given;
-
-    return given[GIVEN_TASKS] || given[GIVEN_NODES] || given[GIVEN_TASKS_PER_NODE] ||
-           given[GIVEN_NODELIST] || given[GIVEN_NODEFILE] || given[GIVEN_LAYOUT];
-}
-
 /* Two tasks are our guess for a program. A launcher runs once, and starts its own ranks. */
 static const struct inspection *inspect_as_one_task(struct arena *arena,
                                                     const struct settings *settings,
@@ -154,7 +146,7 @@ static int give_verdict(const struct invocation *invocation, const struct check_
         const struct inspection *inspection =
             prediction_inspect(arena, settings, job_options, &steps[i]);
         if (inspection->programs[0].program->command->is_launcher && !inspection->multi_prog &&
-            !gives_size(&line->components[i]))
+            !component_gives_size(&line->components[i]))
             inspection = inspect_as_one_task(arena, settings, job_options, &steps[i]);
         if (!gravest || inspection_verdict(inspection) > inspection_verdict(gravest) ||
             (inspection_verdict(gravest) == ACTION_OFF && is_unknown(arena, inspection)))
@@ -169,8 +161,7 @@ static int give_verdict(const struct invocation *invocation, const struct check_
     return gravest->refused ? EX_CONFIG : EX_OK;
 }
 
-static int check(const struct invocation *invocation, const struct check_line *line,
-                 const char *job_words)
+static int check(const struct invocation *invocation, const struct check_line *line)
 {
     struct arena *arena = invocation->arena;
     const struct installation installation = installation_find(invocation);
@@ -181,7 +172,7 @@ static int check(const struct invocation *invocation, const struct check_line *l
     if (status != EX_OK)
         return status;
 
-    const char *error = prediction_job_options(arena, job_words, &job_options);
+    const char *error = prediction_job_options(arena, &line->srun, &job_options);
     if (!error)
         error = check_steps_describe(arena, &installation, line, steps);
     if (error)
@@ -207,7 +198,7 @@ static int run(const struct invocation *typed)
     invocation.json |= given[GIVEN_JSON] != NULL;
     invocation.config = given[GIVEN_CONFIG];
     invocation.sysroot = given[GIVEN_SYSROOT];
-    return check(&invocation, &line, given[GIVEN_JOB_OPTIONS]);
+    return check(&invocation, &line);
 }
 
 const struct subcommand check_command = {

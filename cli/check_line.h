@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_CLI_CHECK_LINE_H
 #define HPCCHECK_CLI_CHECK_LINE_H
 
-#include "base/text.h"
+#include "slurm/srunline.h"
 
 /* The options that bear on the verdict. */
 enum check_option {
@@ -23,13 +23,9 @@ enum check_option {
     GIVEN_MEMORY,
     GIVEN_ACCOUNT,
     GIVEN_CHDIR,
-    GIVEN_EXPORT,
-    GIVEN_INPUT,
     GIVEN_MULTI_PROG,
     GIVEN_PROPAGATE,
     GIVEN_TASK_PROLOG,
-    GIVEN_CONTAINER,
-    GIVEN_JOB_OPTIONS,
     GIVEN_SYSROOT,
     GIVEN_CONFIG,
     GIVEN_JSON,
@@ -42,20 +38,23 @@ enum check_option {
 struct component {
     /* NULL if absent, and "" for a flag. */
     const char *given[GIVEN_COUNT];
-    /* Those of its options that srun would take too, as they were typed. */
-    struct strings srun_words;
     /* Empty if it runs the next component's. */
     struct strings command;
 };
 
 struct check_line {
+    struct srunline srun;
     struct component *components;
     size_t count;
     /* The names of srun's other options that were given. */
     struct strings passed_over;
 };
 
-/* `words` follow "hpccheck check". Returns NULL, or what is wrong. */
+/* `words` follow the subcommand's name. Returns NULL, or what is wrong; the line is whole either
+ * way. */
 const char *check_line_parse(struct arena *arena, struct strings words, struct check_line *line);
+
+/* Whether it says how many tasks or nodes there are. */
+bool component_gives_size(const struct component *component);
 
 #endif

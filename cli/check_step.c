@@ -20,7 +20,6 @@ struct launch {
     const struct check_line *line;
     struct shape *shapes;
     struct layout layout;
-    struct strings srun_words;
 };
 
 static void add_all(struct arena *arena, struct strings *list, struct strings more)
@@ -29,40 +28,14 @@ static void add_all(struct arena *arena, struct strings *list, struct strings mo
         strings_add(arena, list, more.items[i]);
 }
 
-/* The srun command that this one stands for. */
-static struct strings srun_words_of(const struct launch *launch)
+/* Whatever --export says, the tasks get Slurm's own variables. */
+static struct strings exported(struct arena *arena, struct strings env, struct step_export export)
 {
-    struct arena *arena = launch->arena;
-    struct strings words = {0};
+    struct strings result = step_export_apply(arena, export, env);
 
-    for (size_t i = 0; i < launch->line->count; i++) {
-        const struct component *component = &launch->line->components[i];
-        strings_add(arena, &words, i == 0 ? "srun" : ":");
-        add_all(arena, &words, component->srun_words);
-        add_all(arena, &words, component->command);
-    }
-    return words;
-}
-
-/* Unless --export has ALL, the tasks get only what it names, and Slurm's own variables. */
-static struct strings exported(struct arena *arena, struct strings env, const char *list)
-{
-    const struct strings items = strings_split(arena, list, ",");
-    struct strings result = {0};
-    bool has_all = false;
-
-    for (size_t i = 0; i < items.count; i++)
-        has_all |= text_is_folded(items.items[i], "ALL");
-    for (size_t i = 0; i < env.count; i++)
-        if (has_all || text_starts(env.items[i], "SLURM_") ||
-            strings_has(items, text_slice(arena, env.items[i], strcspn(env.items[i], "="))))
+    for (size_t i = 0; i < env.count && export.is_limited; i++)
+        if (text_starts(env.items[i], "SLURM_") || text_starts(env.items[i], "PMIX_NAMESPACE="))
             strings_add(arena, &result, env.items[i]);
-    for (size_t i = 0; i < items.count; i++) {
-        const char *item = items.items[i];
-        const size_t length = strcspn(item, "=");
-        if (item[length])
-            result = env_with(arena, result, text_slice(arena, item, length), item + length + 1);
-    }
     return result;
 }
 
@@ -86,11 +59,7 @@ static struct strings task_env(struct arena *arena, struct strings env, const ch
                                         [DISTRIBUTION_CYCLIC] = "cyclic",
                                         [DISTRIBUTION_PLANE] = "plane",
                                         [DISTRIBUTION_ARBITRARY] = "arbitrary"};
-    const char *namespace = env_get(env, "PMIX_NAMESPACE");
 
-    if (given[GIVEN_EXPORT])
-        env =
-            env_with(arena, exported(arena, env, given[GIVEN_EXPORT]), "PMIX_NAMESPACE", namespace);
     env = with_binding(arena, env, given[GIVEN_CPU_BIND]);
     env = env_with(arena, env, "SLURM_DISTRIBUTION", names[distribution->kind]);
     return env_with(arena, env, "SLURM_DIST_PLANESIZE",
@@ -178,13 +147,17 @@ static const char *describe(const struct launch *launch, size_t index, struct st
     if (step->pmi == PMI_PMI2 && launch->line->count == 1)
         step->process_map =
             layout_process_map(arena, &shape->layout, &shape->distribution, SLURM_RELEASE);
-    step->env = task_env(arena, step->env, given, &shape->distribution);
+    step->line = launch->line->srun;
+    step->export = step_export_of(arena, &step->line, env_value(step->env, "SRUN_EXPORT_ENV"),
+                                  env_value(step->env, "SLURM_EXPORT_ENV"));
+    step->srun_library_path = env_value(step->env, "LD_LIBRARY_PATH");
+    step->env =
+        task_env(arena, exported(arena, step->env, step->export), given, &shape->distribution);
     step->partition = given[GIVEN_PARTITION] ? given[GIVEN_PARTITION] : step->partition;
     step->account = given[GIVEN_ACCOUNT] ? given[GIVEN_ACCOUNT] : step->account;
     step->task_prolog |= given[GIVEN_TASK_PROLOG] != NULL;
-    step->container |= given[GIVEN_CONTAINER] != NULL;
+    step->container |= srunline_names_container(&step->line);
     apply_propagate(arena, given[GIVEN_PROPAGATE], &step->memlock);
-    step->line = srunline_of(arena, launch->srun_words, command);
     return given[GIVEN_MULTI_PROG] ? read_multi_prog(arena, step) : NULL;
 }
 
@@ -200,8 +173,6 @@ const char *check_steps_describe(struct arena *arena, const struct installation 
         if (!error && !layout_append(arena, &launch.layout, &launch.shapes[i].layout))
             error = "the components have too many tasks or nodes together";
     }
-    if (!error)
-        launch.srun_words = srun_words_of(&launch);
     for (size_t i = 0; i < line->count && !error; i++)
         error = describe(&launch, i, &steps[i]);
     return error;

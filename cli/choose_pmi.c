@@ -1,30 +1,20 @@
 /* hpccheck choose-pmi: for the cli_filter. Prints a PMI type only if the default will not do. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/env.h"
 #include "base/number.h"
 #include "base/quote.h"
+#include "check_step.h"
 #include "command/command.h"
 #include "inspect/farm_signs.h"
 #include "placement.h"
 #include "prediction.h"
-#include "runtime/program.h"
+#include "program/program.h"
 #include "slurm/cluster.h"
 #include "slurm/step.h"
-
-enum {
-    TASKS = 'n',
-    CHDIR = 'D',
-    WORDS = 'H',
-    PARTITION = 'p',
-    ACCOUNT = 'A',
-    INHERITED = 'I',
-    MULTI_PROG = 'M',
-    INPUT = 'i',
-    OTHER_JOB = 'J'
-};
 
 static const unsigned candidates[] = {PMI_BIT(PMI_PMI2), PMI_BIT(PMI_PMIX)};
 
@@ -36,56 +26,26 @@ enum fit {
 };
 
 struct trial {
-    const struct invocation *invocation;
-    const struct settings *settings;
+    struct arena *arena;
+    struct installation installation;
+    struct check_line line;
     struct job_options job_options;
-    struct layout layout;
     struct placement placement;
+    /* As it was typed. */
+    struct step step;
 };
-
-/* Not set in this process, which would then load the user's libraries itself. */
-static struct strings change_env(const struct invocation *invocation, struct strings env)
-{
-    for (size_t i = 0; i < invocation->env_changes.count; i++) {
-        const char *change = invocation->env_changes.items[i];
-        const size_t length = strcspn(change, "=");
-        if (change[length])
-            env = env_with(invocation->arena, env, text_slice(invocation->arena, change, length),
-                           change + length + 1);
-        else if (text_is(change, "-i"))
-            env = env_with(invocation->arena, (struct strings){0}, "SLURM_STEP_ID", "0");
-    }
-    return env;
-}
-
-/* Those of srun's options that an inspection looks for. */
-static struct srunline line_of(const struct invocation *invocation)
-{
-    struct arena *arena = invocation->arena;
-    struct strings words = {0};
-
-    strings_add(arena, &words, "srun");
-    if (invocation->options[MULTI_PROG])
-        strings_add(arena, &words, "--multi-prog");
-    if (invocation->options[INPUT])
-        strings_add(arena, &words, text_format(arena, "--input=%s", invocation->options[INPUT]));
-    return srunline_of(arena, words, (struct strings){0});
-}
 
 static const struct inspection *try_type(const struct trial *trial, const char *type)
 {
-    const struct invocation *invocation = trial->invocation;
-    struct step *step = arena_alloc(invocation->arena, sizeof *step);
+    struct step *step = arena_alloc(trial->arena, sizeof *step);
 
-    *step = prediction_step(invocation->arena, trial->settings, trial->layout, type,
-                            invocation->operands);
-    step->env = change_env(invocation, step->env);
-    if (invocation->options[MULTI_PROG])
-        prediction_place_multi_prog(invocation->arena, step);
-    step->line = line_of(invocation);
+    *step = trial->step;
+    prediction_set_mpi(trial->arena, step, type);
+    step->origin = ORIGIN_NOT_CHOSEN;
     step->partition = trial->placement.partition;
     step->account = trial->placement.account;
-    return prediction_inspect(invocation->arena, trial->settings, &trial->job_options, step);
+    return prediction_inspect(trial->arena, trial->installation.settings, &trial->job_options,
+                              step);
 }
 
 static enum fit fit_of(const struct inspection *inspection)
@@ -140,7 +100,7 @@ static bool may_choose(struct arena *arena, const struct trial *trial,
     return program_runtime(arena, first_parallel(usual)) &&
            !command_only_asks(first_parallel(usual)->command) && policy->mode >= MODE_FIX &&
            (policy->job_options.has_mode ||
-            !placement_may_weaken(trial->settings, &trial->placement));
+            !placement_may_weaken(trial->installation.settings, &trial->placement));
 }
 
 static bool may_be_farm(struct arena *arena, const struct inspection *usual)
@@ -165,29 +125,88 @@ static void print_choice(struct arena *arena, const struct inspection *usual, co
     printf("%s\n%s\n", type, quote_visible(arena, line));
 }
 
+/* All that matters of the step's size is whether it may have several tasks. */
+static const char *count_tasks(const struct trial *trial)
+{
+    const struct strings env = env_view(environ);
+    const struct srunline *line = &trial->line.srun;
+    const char *const *given = trial->line.components[0].given;
+    const char *nodes =
+        given[GIVEN_NODES] ? given[GIVEN_NODES] : env_value(env, "SLURM_JOB_NUM_NODES");
+    bool several = given[GIVEN_MULTI_PROG] || given[GIVEN_NODELIST] || given[GIVEN_NODEFILE] ||
+                   given[GIVEN_TASKS_PER_NODE] || (nodes && !text_is(nodes, "1")) ||
+                   number_or(env_get(env, "SLURM_NTASKS"), 1) > 1 ||
+                   env_names_starting(trial->arena, env, "SLURM_NTASKS_PER_").count > 0;
+
+    for (size_t i = 0; i < line->option_count; i++)
+        several |= text_starts(line->options[i].name, "--ntasks-per-");
+    if (given[GIVEN_TASKS])
+        return given[GIVEN_TASKS];
+    return several ? "2" : "1";
+}
+
+/* Releases of Slurm differ on quotes in --export, and on which value wins if ALL has another. */
+static bool export_is_unclear(struct arena *arena, struct step_export export)
+{
+    const struct strings items = strings_split(arena, export.value, ",");
+
+    for (size_t i = 0; i < items.count && !export.is_limited; i++) {
+        const size_t length = strcspn(items.items[i], "=");
+        const char *own = getenv(text_slice(arena, items.items[i], length));
+        if (own && items.items[i][length] && !text_is(own, items.items[i] + length + 1))
+            return true;
+    }
+    return export.value && strpbrk(export.value, "\"'");
+}
+
+/* A step hands its type down to the sruns in it, which is nobody's choice if it is the default. And
+ * srun rejects a heterogeneous step whose type was set but not typed. */
+static bool is_ours_to_choose(const struct trial *trial)
+{
+    const struct step *step = &trial->step;
+    const struct cluster *cluster = trial->installation.cluster;
+
+    return cluster->configured && cluster->types_known &&
+           trial->installation.settings->mode != MODE_OFF && step->origin != ORIGIN_FLAG &&
+           step->origin != ORIGIN_VARIABLE && text_is(step->mpi, cluster->mpi_default) &&
+           !srunline_option(&step->line, "--het-group") &&
+           !srunline_option(&step->line, "--pack-group") && !step->task_prolog &&
+           !export_is_unclear(trial->arena, step->export);
+}
+
 static int run(const struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
-    const char *const *options = invocation->options;
-    const struct installation installation = installation_find(invocation);
-    const struct cluster *cluster = installation.cluster;
-    struct trial trial = {
-        invocation, installation.settings,
-        .layout = layout_even(arena, number32_or(options[TASKS] ? options[TASKS] : "2", 0), 1)};
+    struct trial trial = {arena, installation_find(invocation)};
+    const struct cluster *cluster = trial.installation.cluster;
 
-    if (invocation->operands.count == 0 || trial.layout.nodes == 0)
-        return command_fail(invocation, EX_USAGE,
-                            "choose-pmi needs a command, and a positive number of tasks");
     /* srun is waiting, and the user's file system may never answer. */
-    alarm(installation.settings->timeout_ms / 1000 + 1);
-    if (!cluster->configured || !cluster->types_known || installation.settings->mode == MODE_OFF ||
-        (options[INHERITED] && !text_is(options[INHERITED], cluster->mpi_default)) ||
-        prediction_job_options(arena, options[WORDS], &trial.job_options) ||
-        (options[CHDIR] && chdir(options[CHDIR]) != 0))
+    alarm(trial.installation.settings->timeout_ms / 1000 + 1);
+    /* srun has accepted its options, so one that we do not know is a plugin's. */
+    check_line_parse(arena, invocation->operands, &trial.line);
+
+    const char **given = trial.line.components[0].given;
+    const char *tasks = count_tasks(&trial);
+    if (given[GIVEN_HELP]) {
+        command_print_help(invocation->subcommand);
+        return EX_OK;
+    }
+    for (enum check_option option = 0; option < GIVEN_PARTITION; option++)
+        given[option] = NULL;
+    given[GIVEN_TASKS] = tasks;
+    if (trial.line.count > 1)
         return EX_OK;
 
-    trial.placement = placement_predict(arena, cluster, options[PARTITION], options[ACCOUNT],
-                                        options[OTHER_JOB] != NULL);
+    const char *error = check_steps_describe(arena, &trial.installation, &trial.line, &trial.step);
+    if (error)
+        return command_fail(invocation, EX_USAGE, "%s", error);
+    if (!is_ours_to_choose(&trial) ||
+        prediction_job_options(arena, &trial.line.srun, &trial.job_options) ||
+        (given[GIVEN_CHDIR] && chdir(given[GIVEN_CHDIR]) != 0))
+        return EX_OK;
+    trial.placement =
+        placement_predict(arena, cluster, given[GIVEN_PARTITION], given[GIVEN_ACCOUNT],
+                          srunline_option(&trial.line.srun, "--jobid") != NULL);
 
     const struct inspection *usual = try_type(&trial, cluster->mpi_default);
     const char *type = may_choose(arena, &trial, usual) ? choose(&trial, cluster, usual) : NULL;
@@ -196,37 +215,14 @@ static int run(const struct invocation *invocation)
     return EX_OK;
 }
 
-static const struct option long_options[] = {
-    {"ntasks", required_argument, NULL, TASKS},
-    {"chdir", required_argument, NULL, CHDIR},
-    {"hpccheck", required_argument, NULL, WORDS},
-    {"partition", required_argument, NULL, PARTITION},
-    {"account", required_argument, NULL, ACCOUNT},
-    {"inherited", required_argument, NULL, INHERITED},
-    {"multi-prog", no_argument, NULL, MULTI_PROG},
-    {"input", required_argument, NULL, INPUT},
-    {"other-job", no_argument, NULL, OTHER_JOB},
-    {"env", required_argument, NULL, OPTION_ENV},
-    {"help", no_argument, NULL, OPTION_HELP},
-    {0},
-};
-
 const struct subcommand choose_pmi_command = {
     "choose-pmi",
     run,
-    "[-n N] [OPTION...] -- COMMAND...",
+    "[srun] [OPTION...] [--] COMMAND...",
     "choose a PMI type, for the cli_filter",
-    "+:hn:D:p:A:",
-    long_options,
-    "If COMMAND cannot use MpiDefault and an installed PMI type fits, prints that type, and then\n"
-    "a line for the user. Otherwise, and for what may be a task farm, prints nothing.\n\n"
-    "  -n, --ntasks=N         tasks (default: 2)\n"
-    "  -D, --chdir=DIR        the tasks' directory\n"
-    "  --env=NAME=VALUE       a variable that the tasks get; --env=-i drops all earlier ones\n"
-    "  --inherited=TYPE       an enclosing step's type: unless it is the default, it stays\n"
-    "  --multi-prog           COMMAND is the name and then the text of such a file\n"
-    "  --input=PATTERN        srun's --input\n"
-    "  --other-job            the step joins a job that this environment does not describe\n"
-    "  -p, --partition=NAME   for the site's rules; likewise -A, --account=NAME\n"
-    "  --hpccheck=WORD,...    as for srun\n",
+    .help = "Takes an srun line, as check does. If COMMAND cannot use MpiDefault and an installed "
+            "PMI type\n"
+            "fits, prints that type, and then a line for the user. Otherwise, and for what may be "
+            "a task\n"
+            "farm, prints nothing.\n",
 };

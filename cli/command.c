@@ -87,9 +87,6 @@ struct json command_json(const struct invocation *invocation)
 {
     const struct json json = json_start(invocation->arena);
 
-    /* The command links json-c, so only a lack of memory can keep it from being found. */
-    if (!json.object)
-        arena_exhausted(invocation->arena);
     json_add_number(json, "schema", JSON_SCHEMA);
     json_add_string(json, "command", invocation->subcommand->name);
     return json;

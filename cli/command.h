@@ -5,9 +5,9 @@
 #include <getopt.h>
 #include <sysexits.h>
 
-#include "checks/check.h"
-#include "output/json.h"
+#include "json.h"
 #include "policy/settings.h"
+#include "rules/check.h"
 
 /* The value of the first field, "schema", in all JSON output. */
 enum {
@@ -23,8 +23,6 @@ struct invocation {
     const char *sysroot;
     /* The subcommand's own options by their letter: NULL if absent, "" for a flag. */
     const char *options[128];
-    /* Each --env, in order. */
-    struct strings env_changes;
     struct strings operands;
 };
 
@@ -45,7 +43,6 @@ enum {
     OPTION_JSON = 'j',
     OPTION_CONFIG = 'f',
     OPTION_SYSROOT = 'r',
-    OPTION_ENV = 'e',
     OPTION_HELP = 'h'
 };
 

@@ -8,10 +8,10 @@
 #include "base/number.h"
 #include "base/quote.h"
 #include "elf/object.h"
-#include "inspect/version.h"
 #include "installation.h"
 #include "output/report.h"
 #include "slurm/cluster.h"
+#include "wire/version.h"
 
 struct review {
     struct installation installation;

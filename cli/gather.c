@@ -12,7 +12,7 @@
 #include "base/quote.h"
 #include "node/node.h"
 #include "prediction.h"
-#include "runtime/files.h"
+#include "program/files.h"
 #include "slurm/step.h"
 
 #define MAX_FILE_BYTES MIB

@@ -53,8 +53,6 @@ static bool parse_options(struct invocation *invocation, int argc, char **argv, 
             command_print_help(subcommand);
             return false;
         }
-        if (letter == OPTION_ENV)
-            strings_add(invocation->arena, &invocation->env_changes, optarg);
         invocation->options[letter] = optarg ? optarg : "";
     }
     invocation->json |= invocation->options[OPTION_JSON] != NULL;

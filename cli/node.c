@@ -5,16 +5,16 @@
 #include "base/env.h"
 #include "base/number.h"
 #include "base/quote.h"
-#include "checks/registration.h"
 #include "command/command.h"
 #include "inspect/probe.h"
 #include "node/node.h"
 #include "output/message.h"
 #include "output/report.h"
 #include "prediction.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
-#include "runtime/transport.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/transport.h"
+#include "rules/registration.h"
 #include "slurm/step.h"
 
 enum {
@@ -73,7 +73,7 @@ static struct inspection examine(struct arena *arena, const struct settings *set
             checks[node_checks[i]]->run(&facts, &inspection.findings);
     }
     for (size_t i = 0; i < inspection.findings.count; i++) {
-        policy_decide(arena, &inspection.policy, step, program, inspection.findings.items[i]);
+        policy_decide(arena, &inspection.policy, &facts, inspection.findings.items[i]);
         inspection.refused |= inspection.findings.items[i]->action == ACTION_REFUSE;
     }
     return inspection;

@@ -29,6 +29,14 @@ struct memlock prediction_memlock(const struct node *node)
                             .propagated = true};
 }
 
+void prediction_set_mpi(struct arena *arena, struct step *step, const char *mpi)
+{
+    step_set_mpi(step, mpi);
+    /* Of what Slurm would add, these are what a check can ask to have removed. */
+    step->env =
+        env_with(arena, step->env, "PMIX_NAMESPACE", step->pmi == PMI_PMIX ? "slurm.pmix" : NULL);
+}
+
 struct step prediction_step(struct arena *arena, const struct settings *settings,
                             struct layout layout, const char *mpi, struct strings argv)
 {
@@ -55,10 +63,7 @@ struct step prediction_step(struct arena *arena, const struct settings *settings
     step.container = step_names_container(step.env);
     step.task_prolog = env_value(step.env, "SLURM_TASK_PROLOG");
     step.memlock.raisable = settings->memlock_raise_hard;
-    step_set_mpi(&step, mpi);
-    /* Of what Slurm would add, these are what a check can ask to have removed. */
-    if (step.pmi == PMI_PMIX)
-        step.env = env_with(arena, step.env, "PMIX_NAMESPACE", "slurm.pmix");
+    prediction_set_mpi(arena, &step, mpi);
     return step;
 }
 
@@ -75,10 +80,10 @@ void prediction_place_multi_prog(struct arena *arena, struct step *step)
     step->local_tasks = (uint32_t)step->ranks.count;
 }
 
-const char *prediction_job_options(struct arena *arena, const char *option,
+const char *prediction_job_options(struct arena *arena, const struct srunline *line,
                                    struct job_options *job_options)
 {
-    const char *text = option ? option : env_value(env_view(environ), "HPCCHECK");
+    const char *text = step_job_words(arena, line, env_view(environ));
 
     *job_options = (struct job_options){0};
     return text ? job_options_parse(arena, text, job_options) : NULL;
@@ -136,7 +141,7 @@ void prediction_add_findings(struct json json, const struct inspection *inspecti
         json_add_string(entry, "withheld", record_withheld(finding));
         json_add_string(entry, "title", finding->title);
         json_add_string(entry, "found", finding->found);
-        json_add_string(entry, "result", finding->result);
+        json_add_string(entry, "result", finding->result.in[TENSE_BEFORE]);
         json_add_string(entry, "doubt", finding->doubt);
         add_cures(entry, finding);
         json_add_string(entry, "fix", message_change(json.arena, inspection->step, finding));

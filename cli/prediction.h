@@ -17,7 +17,7 @@ struct step prediction_step(struct arena *arena, const struct settings *settings
 void prediction_place_multi_prog(struct arena *arena, struct step *step);
 
 /* From --hpccheck's text if it was given, else from HPCCHECK. Returns NULL, or what is wrong. */
-const char *prediction_job_options(struct arena *arena, const char *option,
+const char *prediction_job_options(struct arena *arena, const struct srunline *line,
                                    struct job_options *job_options);
 
 struct inspection *prediction_inspect(struct arena *arena, const struct settings *settings,
@@ -29,5 +29,7 @@ const char *prediction_verdict(const struct inspection *inspection);
 
 void prediction_add_findings(struct json json, const struct inspection *inspection);
 void prediction_add_node(struct json json, const struct node *node, const struct memlock *memlock);
+
+void prediction_set_mpi(struct arena *arena, struct step *step, const char *mpi);
 
 #endif

@@ -56,8 +56,6 @@ static void print_tally(struct arena *arena, void *tally)
 {
     const struct json entry = json_start(arena);
 
-    if (!entry.object)
-        arena_exhausted(arena);
     add_tally(entry, tally);
     (void)fputs(json_line(entry), stdout);
 }

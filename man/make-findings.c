@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "checks/check.h"
 #include "output/notices.h"
+#include "rules/check.h"
 
 static const char head[] =
     ".TH HPCCHECK\\-FINDINGS 7 @date@ \"hpccheck @version@\"\n"

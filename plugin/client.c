@@ -7,15 +7,13 @@
 #include "base/file.h"
 #include "policy/settings_file.h"
 #include "site_settings.h"
-#include "slurm/srunline.h"
 #include "slurm/variables.h"
 
 enum {
-    MAX_SUBMITTER_BYTES = 65536
+    MAX_SUBMITTER_BYTES = 65536,
+    /* The kernel takes no more than 6 MiB. */
+    MAX_COMMAND_LINE_BYTES = 8 << 20,
 };
-
-/* By this, sbatch and salloc hand their option down to the job's sruns. */
-#define INHERITED_OPTION_VARIABLE "SLURM_SPANK__SLURM_SPANK_OPTION_hpccheck_hpccheck"
 
 /* What the --hpccheck options have said so far. */
 static struct {
@@ -104,13 +102,46 @@ static void pass_on(const char *name, const char *from)
     setenv(name, value ? value : "", 1);
 }
 
+static struct strings own_words(struct arena *arena)
+{
+    struct strings words = {0};
+    struct file file;
+
+    if (file_read(arena, "/proc/self/cmdline", MAX_COMMAND_LINE_BYTES, &file))
+        for (size_t at = 0; at < file.size; at += strlen(file.bytes + at) + 1)
+            strings_add(arena, &words, file.bytes + at);
+    return words;
+}
+
+static bool may_limit_export(struct strings words)
+{
+    bool may = getenv("SLURM_EXPORT_ENV") || getenv("SRUN_EXPORT_ENV");
+
+    for (size_t i = 0; i < words.count; i++)
+        may |= text_starts(words.items[i], "--exp");
+    return may;
+}
+
+/* The nodes get the program's arguments from Slurm, so those are left out, unless other components
+ * may follow them. --multi-prog puts an argument in that was not typed. */
 static void export_command(struct arena *arena, void *context)
 {
-    struct file cmdline;
+    const struct strings argv = *(const struct strings *)context;
+    struct strings words = own_words(arena);
+    const bool is_heterogeneous = strings_has(words, ":");
 
-    (void)context;
-    if (file_read_start(arena, "/proc/self/cmdline", SRUNLINE_MAX_BYTES + 1, &cmdline))
-        setenv(SRUN_VARIABLE_COMMAND, srunline_encode(arena, cmdline.bytes, cmdline.size), 1);
+    for (size_t i = argv.count; i > 1 && words.count > 1 && !is_heterogeneous &&
+                                text_is(words.items[words.count - 1], argv.items[i - 1]);
+         i--)
+        words.count--;
+    setenv(SRUN_VARIABLE_COMMAND, srun_command_encode(arena, words), 1);
+    if (may_limit_export(words))
+        pass_on(SRUN_VARIABLE_LIBRARY_PATH, "LD_LIBRARY_PATH");
+}
+
+void client_shorten_command(struct strings argv)
+{
+    arena_run(export_command, &argv);
 }
 
 /* This early, so that they reach every component of a heterogeneous step, and so that
@@ -118,12 +149,12 @@ static void export_command(struct arena *arena, void *context)
 void client_export_variables(void)
 {
     unsetenv(SRUN_VARIABLE_COMMAND);
-    arena_run(export_command, NULL);
+    unsetenv(SRUN_VARIABLE_LIBRARY_PATH);
+    arena_run(export_command, &(struct strings){0});
     pass_on(SRUN_VARIABLE_MPI, "SLURM_MPI_TYPE");
     pass_on(SRUN_VARIABLE_STEP, "SLURM_STEP_ID");
     pass_on(SRUN_VARIABLE_OPTIONS, "HPCCHECK");
     pass_on(SRUN_VARIABLE_PROLOG, "SLURM_TASK_PROLOG");
-    pass_on(SRUN_VARIABLE_LIBRARY_PATH, "LD_LIBRARY_PATH");
     pass_on(SRUN_VARIABLE_EXPORT, "SRUN_EXPORT_ENV");
 }
 

@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_CLIENT_H
 #define HPCCHECK_CLIENT_H
 
-#include <stdbool.h>
+#include "base/text.h"
 
 /* False, after saying why, if the value is not valid. */
 bool client_take_option(const char *argument);
@@ -15,6 +15,9 @@ bool client_option_has_dry_run(void);
 
 /* srun only: passes on what the nodes cannot know. */
 void client_export_variables(void);
+
+/* srun only, once it has found where its command starts. */
+void client_shorten_command(struct strings argv);
 
 /* In sbatch and salloc: tells the new job what it inherits from the one that submits it. */
 void client_note_submitter(void);

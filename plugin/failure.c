@@ -5,48 +5,27 @@
 
 #include "base/clock.h"
 #include "base/env.h"
-#include "base/quote.h"
 #include "output.h"
-
-/* As in the inspector's records. */
-enum {
-    MAX_STRING_BYTES = 320
-};
-
-static const char *json(struct arena *arena, const char *string)
-{
-    return string ? quote_json(arena, string, MAX_STRING_BYTES) : "null";
-}
+#include "wire/record_text.h"
 
 /* It has the fields of any other record, so that a site's tools need no special case. */
-void failure_record(struct arena *arena, const struct failure *failure, const char *cause)
+static void log_failure(struct arena *arena, const struct failure *failure, const char *cause)
 {
     const struct inspector_request *request = failure->request;
-    const struct step_identity *step = failure->step;
     const struct policy *policy = failure->policy;
     const char *mpi = env_value(request->env, "SLURM_MPI_TYPE");
+    struct text record = record_start(
+        arena, &(struct record_head){failure->step->node_index == 0 ? "step" : "node",
+                                     *failure->step, mpi ? mpi : "none",
+                                     request->argv.count > 0 ? request->argv.items[0] : NULL,
+                                     .policy = policy});
 
-    if (policy->mode == MODE_OFF || !policy->settings->logs)
-        return;
-    output_record(
-        policy->settings, failure->page,
-        text_format(
-            arena,
-            "{\"hpccheck\":1,\"scope\":\"%s\",\"time\":%jd,\"job\":%" PRIu32 ",\"step\":%" PRIu32
-            ",\"node\":%s,\"user\":%s,\"uid\":%" PRIu32 ",\"account\":%s,\"partition\":%s,"
-            "\"mpi\":%s,\"tasks\":%" PRIu32 ",\"nodes\":%" PRIu32 ",\"program\":%s,"
-            "\"runtime\":null,\"mode\":\"%s\",\"dry_run\":%s,\"overrides\":%s,"
-            "\"overrides_ignored\":%s,\"log_steps\":\"%s\",\"seen\":\"unknown\",\"unseen\":\"%s\","
-            "\"findings\":[],\"error\":%s,\"elapsed_us\":%" PRId64 "}",
-            step->node_index == 0 ? "step" : "node", (intmax_t)time(NULL), step->job, step->id,
-            json(arena, step->node_name), json(arena, step->user), step->uid,
-            json(arena, step->account), json(arena, step->partition),
-            json(arena, mpi ? mpi : "none"), step->tasks, step->nodes,
-            json(arena, request->argv.count > 0 ? request->argv.items[0] : NULL),
-            mode_names[policy->mode], policy->job_options.dry_run ? "true" : "false",
-            json(arena, policy->job_options.text), policy->job_options_ignored ? "true" : "false",
-            policy->settings->logs_all_steps ? "all" : "findings", cause ? "internal" : "container",
-            json(arena, cause), clock_us() - request->started_us));
+    record_add_string(&record, "seen", "unknown");
+    record_add_string(&record, "unseen", cause ? "internal" : "container");
+    if (policy->mode != MODE_OFF && policy->settings->logs)
+        output_record(
+            policy->settings, failure->page,
+            record_finish(&record, "", cause, (uint64_t)(clock_us() - request->started_us)));
 }
 
 static const char *cause_of(struct arena *arena, const struct failure *failure,
@@ -88,7 +67,7 @@ void failure_report(struct arena *arena, const struct failure *failure,
                                  cause, job_options->dry_run ? "is" : "runs"));
     /* A container's program is unknown in any case, which is no error. */
     if (result != INSPECTOR_OUT_OF_REACH)
-        failure_record(arena, failure, cause);
+        log_failure(arena, failure, cause);
     else if (failure->policy->settings->logs_all_steps && failure->step->node_index == 0)
-        failure_record(arena, failure, NULL);
+        log_failure(arena, failure, NULL);
 }

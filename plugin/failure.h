@@ -18,7 +18,4 @@ struct failure {
 void failure_report(struct arena *arena, const struct failure *failure,
                     enum inspector_result result, int error);
 
-/* Only logs. `cause` is NULL for a step in a container. */
-void failure_record(struct arena *arena, const struct failure *failure, const char *cause);
-
 #endif

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "inspect/exit_report.h"
+#include "wire/observations.h"
 
 enum {
     /* The kernel's overflow gid, which distributions name nobody or nogroup. */
@@ -18,7 +18,7 @@ enum {
     PROBE_GRACE_MS = 1000,
 };
 
-_Static_assert((int)EXIT_REPORT_FD == (int)CHILD_EXTRA_FD, "where the inspector finds the report");
+_Static_assert((int)OBSERVATIONS_FD == (int)CHILD_EXTRA_FD, "where the inspector finds the report");
 
 /* -1 on failure. A file rather than a pipe, so that writing never waits for the reader. */
 static int write_request(struct arena *arena, const struct inspector_request *request)
@@ -73,7 +73,7 @@ static void become_inspector(const struct child *child)
     if (inspector->in_other_root && !return_to_node_root(inspector->node_root))
         give_up(child->write_end, REPLY_OTHER_ROOT, 0);
     child_settle(child, inspector->request_file,
-                 inspector->request->has_exit_report ? inspector->exit_report_fd : -1,
+                 inspector->request->has_observations ? inspector->observations_fd : -1,
                  inspector->request->settings.timeout_ms);
     if (!inspector->drops_root || (chdir("/") == 0 && drop_root(inspector->request->step.uid)))
         execve(path, argv, env);

@@ -3,8 +3,8 @@
 #define HPCCHECK_INSPECTOR_H
 
 #include "child.h"
-#include "inspect/plan.h"
-#include "inspect/request.h"
+#include "wire/plan.h"
+#include "wire/request.h"
 
 enum inspector_result {
     INSPECTOR_PLANNED,
@@ -27,8 +27,8 @@ struct inspector {
     /* For a task whose root has been changed: a descriptor of the node's own root, or -1. */
     bool in_other_root;
     int node_root;
-    /* For a request that has an exit report. */
-    int exit_report_fd;
+    /* For a request that has observations. */
+    int observations_fd;
 
     /* inspector_ask() sets the rest. */
     int request_file;

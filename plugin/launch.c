@@ -69,11 +69,6 @@ bool launch_root_has_changed(const struct launch *launch)
                                     now.st_ino != launch->root_directory.st_ino);
 }
 
-bool launch_is_parallel(const struct launch *launch)
-{
-    return launch->page->plan.is_parallel || (launch->exit_report && launch->exit_report->saw_mpi);
-}
-
 struct inspector_request launch_request(struct arena *arena, const struct launch *launch,
                                         spank_t spank)
 {

@@ -6,9 +6,9 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "inspect/exit_report.h"
-#include "inspect/request.h"
 #include "shared_page.h"
+#include "wire/observations.h"
+#include "wire/request.h"
 
 struct launch {
     struct arena *arena;
@@ -32,9 +32,9 @@ struct launch {
     /* NULL if the tasks have nothing to do. */
     struct shared_page *page;
     /* NULL and -1 if there is none. */
-    const struct exit_report *exit_report;
-    int exit_report_fd;
-    struct stat exit_report_file;
+    const struct observations *observations;
+    int observations_fd;
+    struct stat observations_file;
 
     /* In each task: memlock as inherited, and whether its hard limit has been lifted since. */
     struct rlimit inherited;
@@ -54,13 +54,6 @@ void task_run(struct launch *launch, spank_t spank);
 
 /* In a batch script's process, as the user: starts its watcher. */
 void task_watch_batch(struct launch *launch, spank_t spank);
-
-/* In slurmstepd: whether the step is known to run MPI or GASNet. Only a hint, since the user's
- * processes can change it. */
-bool launch_is_parallel(const struct launch *launch);
-
-/* In slurmstepd, after each task has ended: explains a death by a signal, if we can. */
-void death_explain(const struct launch *launch, spank_t spank);
 
 /* `fd` if it is still that file, or else -1. Another plugin may have closed one of the launch's
  * descriptors, and its number may be in use again. */

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "pause.h"
 #include "site_file.h"
 
@@ -24,12 +25,15 @@ enum {
     SYSLOG_PATIENCE_US = 50000,
     /* A full pipe or a stopped terminal holds up a write to standard error for this long. */
     PRINT_PATIENCE_MS = 1000,
-    /* For a message to reach srun on a busy machine. See output_give_head_start(). */
+    /* srun hears of a task's end when our hook returns. Under --kill-on-bad-exit it then stops the
+     * step, and can drop output that is still on its way. */
     HEAD_START_MS = 200,
     /* A node has at most three records for a step, but a task can forge more. */
     MAX_PENDING_RECORDS = 8,
     /* slurmstepd copies what it prints to slurmd's log. */
     MAX_LINES_AS_ROOT = 32,
+    /* slurm_spank_log() cuts its text at 4 KiB. */
+    SPANK_LOG_BYTES = 4000,
 };
 
 static void interrupt(int number)
@@ -120,7 +124,8 @@ void output_record(const struct settings *settings, struct shared_page *page, co
         send_to_syslog(record);
 }
 
-bool output_is_plain_line(const char *line)
+/* Without a control character, it cannot pass for several lines of a log. */
+static bool is_plain_line(const char *line)
 {
     for (const char *at = line; *at; at++)
         if ((unsigned char)*at < ' ')
@@ -128,27 +133,31 @@ bool output_is_plain_line(const char *line)
     return true;
 }
 
-void output_give_head_start(void)
-{
-    pause_ms(HEAD_START_MS);
-}
-
-/* Slurm waits up to 5 s for each line if the user's standard error is full. */
+/* Slurm waits up to 5 s for each call if the user's standard error is full. Lines go together as
+ * far as they fit, so that those of several nodes do not mingle. */
 void output_print_as_root(struct arena *arena, const char *text)
 {
     const int64_t deadline = clock_after_ms(PRINT_PATIENCE_MS);
     const struct strings lines = strings_split(arena, text, "\n");
+    const size_t count = number_min(lines.count, MAX_LINES_AS_ROOT);
+    struct text part = {.arena = arena};
 
-    for (size_t i = 0; i < lines.count && i < MAX_LINES_AS_ROOT && clock_us() < deadline; i++)
-        if (output_is_plain_line(lines.items[i]))
-            slurm_spank_log("%s", lines.items[i]);
-    if (*text)
-        output_give_head_start();
+    for (size_t i = 0; i < count && clock_us() < deadline; i++) {
+        if (is_plain_line(lines.items[i]))
+            text_addf(&part, "%s%s", part.length > 0 ? "\n" : "", lines.items[i]);
+        if (part.length > 0 &&
+            (i + 1 == count || part.length + strlen(lines.items[i + 1]) >= SPANK_LOG_BYTES)) {
+            slurm_spank_log("%s", part.data);
+            part = (struct text){.arena = arena};
+        }
+    }
+    if (count > 0)
+        pause_ms(HEAD_START_MS);
 }
 
 static bool looks_like_record(const char *line)
 {
-    return output_is_plain_line(line) && text_starts(line, "{\"hpccheck\":");
+    return is_plain_line(line) && text_starts(line, "{\"hpccheck\":");
 }
 
 struct pending {
@@ -181,7 +190,7 @@ void output_record_as_root(const struct settings *settings, const char *record)
 {
     struct pending pending = {settings, record, strlen(record)};
 
-    if (settings->logs && looks_like_record(record))
+    if (settings->logs && *record)
         arena_run(log_as_root, &pending);
 }
 

@@ -11,15 +11,8 @@ void output_record(const struct settings *settings, struct shared_page *page, co
 
 /* From slurmstepd: prints text that the user may have forged. It must be short, plain lines. */
 void output_print_as_root(struct arena *arena, const char *text);
-/* After slurmstepd has printed about a task's end. srun hears of that end when our hook returns.
- * Under --kill-on-bad-exit it then stops the step, and can drop output that is still on its way. */
-void output_give_head_start(void);
-
 /* From slurmstepd: logs the inspector's record, and those that tasks have left for a log file. */
 void output_record_as_root(const struct settings *settings, const char *record);
 void output_pending_records(const struct settings *settings, struct shared_page *page);
-
-/* Whether it holds no control character, and so cannot pass for several lines of a log. */
-bool output_is_plain_line(const char *line);
 
 #endif

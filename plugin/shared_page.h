@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "inspect/plan.h"
+#include "wire/plan.h"
 
 enum page_state {
     PAGE_EMPTY,

@@ -3,10 +3,10 @@
 #include <slurm/spank.h>
 
 #include "client.h"
-#include "coordinator.h"
 #include "dry_run.h"
 #include "srun_trouble.h"
 #include "stepd.h"
+#include "task_end.h"
 
 SPANK_PLUGIN(hpccheck, 1)
 
@@ -38,10 +38,8 @@ int slurm_spank_init(spank_t spank, int count, char **arguments)
         spank_option_register(spank, &option);
     if (context == S_CTX_LOCAL) {
         client_export_variables();
-        if (client_is_on(count, arguments)) {
-            coordinator_open();
+        if (client_is_on(count, arguments))
             srun_trouble_begin(count, arguments);
-        }
     } else if (context == S_CTX_ALLOCATOR && client_is_on(count, arguments)) {
         client_note_submitter();
     } else if (context == S_CTX_REMOTE) {
@@ -69,16 +67,27 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
 
 int slurm_spank_local_user_init(spank_t spank, int count, char **arguments)
 {
-    uint32_t nodes = 0;
-    uint32_t tasks = 0;
+    uint32_t job = 0;
+    uint32_t step = 0;
+    char **argv = NULL;
+    int argc = 0;
 
     (void)count;
     (void)arguments;
+    if (spank_get_item(spank, S_JOB_ARGV, &argc, &argv) == ESPANK_SUCCESS && argc > 1)
+        client_shorten_command((struct strings){(const char **)argv, (size_t)argc});
     dry_run_step_made();
-    srun_trouble_step_made();
-    spank_get_item(spank, S_JOB_NNODES, &nodes);
-    spank_get_item(spank, S_JOB_TOTAL_TASK_COUNT, &tasks);
-    coordinator_start(nodes, tasks);
+    spank_get_item(spank, S_JOB_ID, &job);
+    spank_get_item(spank, S_JOB_STEPID, &step);
+    srun_trouble_step_made(job, step);
+    return 0;
+}
+
+int slurm_spank_task_post_fork(spank_t spank, int count, char **arguments)
+{
+    (void)count;
+    (void)arguments;
+    task_end_note_pid(spank);
     return 0;
 }
 

@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/env.h"
 #include "child.h"
+#include "slurm/identity.h"
 #include "slurm/srun_trouble.h"
 #include "slurm/variables.h"
 
@@ -22,6 +23,8 @@ enum {
 
 static struct {
     pid_t pid;
+    uint32_t job;
+    uint32_t step;
     /* A step that runs may be waiting for this srun. */
     bool may_deadlock;
     bool inherits_export;
@@ -33,7 +36,7 @@ static struct {
     int patience_ms;
     /* The inspector's arguments. */
     struct strings argv;
-    char event[sizeof "9,2147483647,255"];
+    char event[sizeof "9,2147483647,255,4294967295,4294967295"];
 } srun;
 
 static void run_inspector(const struct child *child)
@@ -50,7 +53,8 @@ static void run_inspector(const struct child *child)
 
 static void start_child(enum srun_trouble trouble, uint8_t status, int patience_ms)
 {
-    (void)snprintf(srun.event, sizeof srun.event, "%d,%d,%d", (int)trouble, (int)srun.pid, status);
+    (void)snprintf(srun.event, sizeof srun.event, "%d,%d,%d,%u,%u", (int)trouble, (int)srun.pid,
+                   status, srun.job, srun.step);
     srun.patience_ms = patience_ms;
     srun.child = (struct child){run_inspector};
     srun.has_child = child_start(&srun.child);
@@ -110,6 +114,7 @@ static void prepare(struct arena *arena, void *context)
     for (size_t i = 0; i < arguments->count; i++)
         strings_add(arena, &srun.argv, text_copy(arena, arguments->items[i]));
     srun.pid = getpid();
+    srun.step = PENDING_STEP;
     srun.may_deadlock = step_encloses(env_view(environ)) || may_serve_spawn();
     srun.inherits_export = getenv("SLURM_EXPORT_ENV") || getenv("SRUN_EXPORT_ENV");
     srun.stage = SRUN_BAD_OPTIONS;
@@ -136,8 +141,10 @@ void srun_trouble_options_read(void)
         start_child(SRUN_WAITS, 0, PATIENCE_MS);
 }
 
-void srun_trouble_step_made(void)
+void srun_trouble_step_made(uint32_t job, uint32_t step)
 {
+    srun.job = job;
+    srun.step = step;
     srun.stage = SRUN_TASKS_FAILED;
     stop_child();
 }

@@ -6,19 +6,14 @@
 #include <unistd.h>
 
 #include "base/env.h"
-#include "ending.h"
 #include "launch.h"
 #include "output.h"
 #include "refuse.h"
 #include "site_settings.h"
 #include "slurm/variables.h"
+#include "task_end.h"
 
-/* Batch, extern and interactive steps have ids above this (SLURM_MAX_NORMAL_STEP_ID). */
-#define LAST_ORDINARY_STEP UINT32_C(0xfffffff0)
-/* SLURM_BATCH_SCRIPT */
-#define BATCH_STEP UINT32_C(0xfffffffb)
-
-static struct launch launch = {.root_fd = -1, .exit_report_fd = -1};
+static struct launch launch = {.root_fd = -1, .observations_fd = -1};
 
 struct hook {
     spank_t spank;
@@ -124,7 +119,7 @@ static void prepare(struct arena *arena, void *context)
         stat("/", &launch.root_directory) == 0)
         launch.page = shared_page_map();
     if (launch.page)
-        ending_prepare(&launch);
+        task_end_prepare(&launch);
     /* Only then, since such a descriptor would lead out of a jail that a site has built. */
     if (launch.page && launch.container_option)
         launch.root_fd = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -177,13 +172,11 @@ void stepd_task_exit(spank_t spank)
 
     if (!launch.page)
         return;
-    if (!launch.is_batch)
-        death_explain(&launch, spank);
     spank_get_item(spank, S_TASK_ID, &task);
     if (task == 0) {
         shared_page_release(launch.page);
-        refuse_for_killed_task(&launch);
+        refuse_for_killed_task(&launch, spank);
         output_pending_records(launch.settings, launch.page);
     }
-    ending_note_task(&launch, spank);
+    task_end_report(&launch, spank);
 }

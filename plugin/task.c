@@ -7,7 +7,6 @@
 
 #include "base/clock.h"
 #include "failure.h"
-#include "fallback.h"
 #include "launch.h"
 #include "output.h"
 #include "refuse.h"
@@ -50,17 +49,17 @@ static void print_plan(struct arena *arena, struct task *task)
 static enum inspector_result ask_inspector(struct arena *arena, struct task *task)
 {
     const struct launch *launch = task->launch;
-    const int exit_report_fd = launch_kept_fd(launch->exit_report_fd, &launch->exit_report_file);
+    const int observations_fd = launch_kept_fd(launch->observations_fd, &launch->observations_file);
     struct stat output = {0};
 
     task->inspector =
         (struct inspector){&task->request, .in_other_root = launch_root_has_changed(launch),
-                           .node_root = launch->root_fd, .exit_report_fd = exit_report_fd};
+                           .node_root = launch->root_fd, .observations_fd = observations_fd};
     fstat(STDERR_FILENO, &output);
     task->request.task_pid = (uint32_t)getpid();
     task->request.stderr_device = output.st_dev;
     task->request.stderr_inode = output.st_ino;
-    task->request.has_exit_report = exit_report_fd >= 0;
+    task->request.has_observations = observations_fd >= 0;
     task->request.container |= task->inspector.in_other_root;
     return inspector_ask(arena, &task->inspector, &launch->page->plan);
 }
@@ -80,8 +79,6 @@ static void get_plan(struct arena *arena, struct task *task, const struct policy
     }
     task->plan = &page->plan;
     print_plan(arena, task);
-    if (task->plan->lacks_record)
-        failure_record(arena, &failure, "the inspector could not load json-c to log its findings");
 }
 
 /* Fills in the task's request and step, and returns the step's policy. */
@@ -152,7 +149,7 @@ static void run_first_task(struct task *task)
 {
     const struct launch *launch = task->launch;
 
-    fallback_listen();
+    refuse_listen();
     arena_try(launch->arena, lead_node, task);
     inspector_finish(&task->inspector);
     if (task->plan && task->plan->refuses && !task->plan->dry_run && task->step.nodes > 1)

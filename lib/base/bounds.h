@@ -8,7 +8,7 @@ enum {
     MAX_SEARCH_DIRECTORIES = 4096,
     MAX_SYMBOLS = 4 << 20,
     MAX_VERSIONS = 4096,
-    /* Entries of hash and version tables that one search for undefined symbols may read. */
+    /* Entries of version tables that one search for a missing version may read. */
     MAX_BINDING_STEPS = 2 << 20,
     MAX_SECTION_BYTES = 64 << 20,
     MAX_WRAPPERS = 16,
@@ -31,6 +31,8 @@ enum {
     MAX_MAPPINGS = 16384,
     /* Of a process's environment, and of its command line. */
     MAX_PROCESS_LIST_BYTES = 1 << 20,
+    /* More than Linux lets a program have of either. */
+    MAX_EXEC_BYTES = 8 << 20,
     /* In the search for a process's connections. Each line of the table has 150 bytes. */
     MAX_OPEN_FILES = 1024,
     MAX_TCP_TABLE_BYTES = 512 << 10,

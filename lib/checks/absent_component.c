@@ -1,12 +1,12 @@
 #include "checks/absent_component.h"
 
 #include "base/quote.h"
-#include "checks/fabric.h"
 #include "command/command.h"
 #include "node/node.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "rules/fabric.h"
 #include "runtime/components.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
 #include "slurm/cluster.h"
 #include "slurm/step.h"
 
@@ -45,9 +45,10 @@ static struct finding *report(const struct facts *facts, struct findings *out,
         finding_add(out, ACTION_WARN, "%s=%s%s asks for what %s does not have", setting.name,
                     setting.value, from_file ? ", from a parameter file," : "", place);
 
-    finding->result = say(out, "MPI_Init fails, with status %u", demand->status);
+    finding->result = result_is(out, say(out, "MPI_Init fails, with status %u", demand->status));
     finding_cure(out, finding, cure(facts, out, demand));
-    finding->waits_for_evidence = doubt;
+    if (doubt)
+        finding->speaks = SPEAKS_ON_EVIDENCE;
     finding->symptom = SYMPTOM_FAILURE;
     finding->failure_status = demand->status;
     finding_doubt(finding, doubt);
@@ -67,7 +68,7 @@ static void check_device(const struct facts *facts, struct findings *out)
     struct finding *finding = report(facts, out, demand, facts_node_name(facts));
     finding->found = say(out, "it has no active RDMA port, and without one %s will not use %s",
                          facts->program->mpi->name, demand->component);
-    finding->about_node = true;
+    finding->scope = SCOPE_NODE;
 }
 
 void check_absent_component(const struct facts *facts, struct findings *out)

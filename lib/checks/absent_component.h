@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_ABSENT_COMPONENT_H
 #define HPCCHECK_ABSENT_COMPONENT_H
 
-#include "checks/check.h"
+#include "rules/check.h"
 
 void check_absent_component(const struct facts *facts, struct findings *out);
 

@@ -3,15 +3,15 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "base/number.h"
-#include "checks/cure.h"
 #include "command/command.h"
 #include "command/wrapper.h"
 #include "node/node.h"
-#include "runtime/launcher.h"
-#include "runtime/libraries.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
+#include "program/launcher.h"
+#include "program/libraries.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/runtime.h"
+#include "rules/cure.h"
 #include "slurm/step.h"
 
 static struct strings binding_variables_set(const struct facts *facts, const struct findings *out)
@@ -39,14 +39,13 @@ static void check_unused_binding(const struct facts *facts, struct findings *out
                     facts->program->mpi->runtime->affinity_variable, affinity);
     finding->found = say(out, "%s with %s=%s", facts->program->mpi->name, names.items[0],
                          env_get(program_env(facts->program), names.items[0]));
-    finding->result = "the ranks would be placed by srun's --cpu-bind alone";
+    finding->result = result_would(out, "the ranks", "be placed by srun's --cpu-bind alone");
     finding_cure(out, finding, say(out, "unset %s", strings_join(out->arena, names, " ")));
 }
 
 static void cure_double_binding(const struct facts *facts, const struct findings *out,
                                 struct finding *finding)
 {
-    static const struct srun_option cpu_bind = {"--cpu-bind", sizeof "--cpu-b" - 1, 0, true};
     const bool user_binds_with_mpi = binding_variables_set(facts, out).count > 0;
 
     if (!user_binds_with_mpi)
@@ -54,7 +53,7 @@ static void cure_double_binding(const struct facts *facts, const struct findings
                      say(out, "export %s=0", facts->program->mpi->runtime->affinity_variable));
     /* By default the MPI pins a rank to one core, and all of its threads with it. */
     if (user_binds_with_mpi || !facts->program->libraries->openmp)
-        finding_cure(out, finding, cure_srun_option(out, &facts->step->line, &cpu_bind, "none"));
+        finding_cure(out, finding, cure_srun_option(out, &facts->step->line, "--cpu-bind", "none"));
 }
 
 static void check_mpi_affinity(const struct facts *facts, struct findings *out)
@@ -70,15 +69,14 @@ static void check_mpi_affinity(const struct facts *facts, struct findings *out)
             finding_add(out, ACTION_WARN, "both Slurm and %s would pin the ranks", mpi->name);
         finding->found = say(out, "Slurm binds (%s), and %s is %s", binding, mpi->affinity_variable,
                              affinity ? affinity : "on by default");
-        finding->result = "ranks may pile up on the same cores";
+        finding->result = result_is(out, "ranks may pile up on the same cores");
         cure_double_binding(facts, out, finding);
     }
 }
 
 static const char *give_cpus(const struct facts *facts, const struct findings *out, uint64_t cpus)
 {
-    return cure_srun_option(out, &facts->step->line, &srun_cpus_per_task,
-                            say(out, "%" PRIu64, cpus));
+    return cure_srun_option(out, &facts->step->line, "--cpus-per-task", say(out, "%" PRIu64, cpus));
 }
 
 /* With OMP_DYNAMIC, the runtime starts no more threads than it has CPUs. */
@@ -108,7 +106,8 @@ static void check_threads(const struct facts *facts, struct findings *out)
                          "OMP_NUM_THREADS=%s; some Slurm releases from 22.05 on do not pass "
                          "sbatch's --cpus-per-task to srun",
                          value);
-    finding->result = "the program would run many times slower, as its threads take turns";
+    finding->result =
+        result_would(out, "the program", "run many times slower, as its threads take turns");
     finding_cure(out, finding, give_cpus(facts, out, threads));
     finding_cure(out, finding, say(out, "export OMP_NUM_THREADS=%" PRIu32, cpus));
 }
@@ -148,7 +147,8 @@ static void check_confined_launcher(const struct facts *facts, struct findings *
     finding->found =
         say(out, "%s runs on %s as one task of srun, and its ranks inherit that task's CPUs",
             path_base(launcher->path), facts_node_name(facts));
-    finding->result = "the program would run many times slower, as its ranks take turns";
+    finding->result =
+        result_would(out, "the program", "run many times slower, as its ranks take turns");
     if (is_daemon_step(facts->step)) {
         finding_cure(out, finding, "export SLURM_CPU_BIND=none");
     } else {

@@ -2,20 +2,20 @@
 
 #include "base/env.h"
 #include "checks/absent_component.h"
-#include "checks/cure.h"
-#include "checks/fabric.h"
 #include "command/command.h"
 #include "node/node.h"
+#include "program/libraries.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/runtime.h"
+#include "program/transport.h"
+#include "rules/cure.h"
+#include "rules/fabric.h"
 #include "runtime/gasnet.h"
 #include "runtime/libfabric.h"
-#include "runtime/libraries.h"
-#include "runtime/mpi.h"
 #include "runtime/mpich.h"
 #include "runtime/nccl.h"
-#include "runtime/program.h"
 #include "runtime/psm2.h"
-#include "runtime/runtime.h"
-#include "runtime/transport.h"
 #include "runtime/ucx.h"
 #include "slurm/step.h"
 
@@ -81,12 +81,13 @@ static struct finding *report(const struct facts *facts, struct findings *out, c
                     facts_node_name(facts));
 
     finding->found = adapters_text(facts, out);
-    finding->result = "the ranks on this node would abort, leaving the others to wait for them";
+    finding->result =
+        result_would(out, "the ranks on this node", "abort, leaving the others to wait for them");
     if (shared_cure)
         finding_cure(out, finding, shared_cure);
     else
         set_cure(facts, out, finding, unset_cure(facts, out, variable));
-    finding->about_node = true;
+    finding->scope = SCOPE_NODE;
     finding_doubt(finding, doubt);
     return finding;
 }
@@ -122,8 +123,8 @@ static void check_legacy_fabric(const struct facts *facts, struct findings *out)
                                      legacy_fabric_doubt(facts, fabric));
     if (node_active(facts->node))
         finding->found = "it has no /etc/dat.conf";
-    finding->result =
-        say(out, "the ranks would abort with \"%s fabric is not available\"", fabric->name);
+    finding->result = result_would(
+        out, "the ranks", say(out, "abort with \"%s fabric is not available\"", fabric->name));
 }
 
 /* Providers that need hardware; psm3 and ucx can run over sockets. */
@@ -225,7 +226,7 @@ static struct finding *report_ucx(const struct facts *facts, struct findings *ou
 
     set_cure(facts, out, finding, ucx_cure(facts, out, parameter));
     if (facts->transport->connects_lazily)
-        finding->result = "the first message to another node would fail";
+        finding->result = result_would(out, "the first message to another node", "fail");
     return finding;
 }
 
@@ -281,7 +282,7 @@ static void check_nccl_interfaces(const struct facts *facts, struct findings *ou
     struct finding *finding =
         report(facts, out, "NCCL_SOCKET_IFNAME", list, "the program may not use its NCCL");
     finding->found = interfaces_text(facts, out);
-    finding->result = "NCCL would fail with \"no socket interface found\"";
+    finding->result = result_would(out, "NCCL", "fail with \"no socket interface found\"");
 }
 
 static void check_nccl_adapters(const struct facts *facts, struct findings *out)
@@ -297,8 +298,8 @@ static void check_nccl_adapters(const struct facts *facts, struct findings *out)
                 nccl_selects(out->arena, list, adapter->name, adapter->ports[j].number))
                 return;
     }
-    report(facts, out, "NCCL_IB_HCA", list, "NCCL can fall back to sockets")->result =
-        "NCCL would use sockets here, which is far slower and may not match the other nodes";
+    report(facts, out, "NCCL_IB_HCA", list, "NCCL can fall back to sockets")->result = result_would(
+        out, "NCCL", "use sockets here, which is far slower and may not match the other nodes");
 }
 
 static void check_gpu_transport(const struct facts *facts, struct findings *out)
@@ -314,7 +315,7 @@ static void check_gpu_transport(const struct facts *facts, struct findings *out)
         finding_add(out, ACTION_WARN, "%s=1, but %s links no libmpi_gtl library", enabled.name,
                     program_name(program));
     finding->found = say(out, "%s (%s)", program->mpi->name, program->mpi->path);
-    finding->result = "the ranks would abort with \"GTL library is not linked\"";
+    finding->result = result_would(out, "the ranks", "abort with \"GTL library is not linked\"");
     finding_cure(out, finding, "relink with the craype-accel module loaded");
     finding_cure(out, finding, unset_cure(facts, out, enabled.name));
     finding_doubt(finding, "the program may load the library itself");

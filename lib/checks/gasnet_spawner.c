@@ -1,19 +1,17 @@
 #include "base/env.h"
 #include "base/number.h"
-#include "checks/cure.h"
-#include "checks/farm.h"
-#include "checks/pmi_fit.h"
-#include "checks/psm2.h"
 #include "command/command.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/runtime.h"
+#include "program/transport.h"
+#include "rules/cure.h"
+#include "rules/farm.h"
+#include "rules/pmi_fit.h"
+#include "rules/psm2.h"
 #include "runtime/gasnet.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
-#include "runtime/transport.h"
 #include "slurm/cluster.h"
 #include "slurm/step.h"
-
-static const struct srun_option srun_nodes = {"--nodes", sizeof "--nodes" - 1, 'N', true};
 
 static struct finding *refuse(const struct facts *facts, struct findings *out, const char *what)
 {
@@ -46,7 +44,8 @@ static void check_separate_jobs(const struct facts *facts, struct findings *out,
         return;
 
     struct finding *finding = refuse(facts, out, what);
-    finding->result = say(out, "each of the %" PRIu32 " tasks would be a job of its own", tasks);
+    finding->result =
+        result_would(out, say(out, "each of the %" PRIu32 " tasks", tasks), "be a job of its own");
     finding_cure(out, finding, cure);
     farm_ask_unless_chosen(facts, out, finding, farm_choose_none(facts, out), false);
 }
@@ -104,7 +103,7 @@ static void check_master(const struct facts *facts, struct findings *out)
     }
 
     struct finding *finding = refuse(facts, out, what);
-    finding->result = "each task would act as the master, and fail";
+    finding->result = result_would(out, "each task", "act as the master, and fail");
     finding_cure(out, finding, master_cure(facts, out));
     offer_separate_runs(
         facts, out, finding,
@@ -164,9 +163,10 @@ static void check_endpoint_clash(const struct facts *facts, struct findings *out
     struct finding *finding = refuse(facts, out,
                                      say(out, "its MPI spawner gives the only PSM2 endpoint to %s",
                                          facts->program->mpi->runtime->name));
-    finding->result = "GASNet would fail to open its own endpoint (\"Exceeded supported amount of "
-                      "endpoints\", or \"fi_endpoint for rdma failed\"); with PSM2_MULTI_EP=1, "
-                      "a job on one node would hang";
+    finding->result = result_would(
+        out, "GASNet",
+        "fail to open its own endpoint (\"Exceeded supported amount of endpoints\", or "
+        "\"fi_endpoint for rdma failed\"); with PSM2_MULTI_EP=1, a job on one node hangs");
     finding_doubt(finding, psm2_doubt(facts));
 
     /* If the type does not fit the MPI either, the cure names the type that does. */
@@ -263,7 +263,7 @@ static void replace_spawner(const struct facts *facts, struct findings *out, con
                               env_get(program_env(facts->program), variable))
                         : "it has only the ssh spawner");
 
-    finding->result = "gasnet_init() would fail";
+    finding->result = result_would(out, "gasnet_init()", "fail");
     if (variable && working != SPAWNER_KINDS && may_join_tasks(facts, out)) {
         finding->proposed = finding->doubt ? ACTION_WARN : ACTION_FIX;
         finding_edit(out, finding, variable, gasnet_spawner_name(working));
@@ -285,8 +285,8 @@ static void refuse_several_nodes(const struct facts *facts, struct findings *out
 {
     struct finding *finding = refuse(facts, out, "the smp conduit runs on one node");
 
-    finding->result = "gasnet_init() would fail";
-    finding_cure(out, finding, cure_srun_option(out, &facts->step->line, &srun_nodes, "1"));
+    finding->result = result_would(out, "gasnet_init()", "fail");
+    finding_cure(out, finding, cure_srun_option(out, &facts->step->line, "--nodes", "1"));
     finding_cure(out, finding, "rebuild it with a conduit for the network");
     offer_separate_runs(facts, out, finding, export_spawner(facts, out, SPAWNER_FORK));
 }

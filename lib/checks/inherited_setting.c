@@ -1,11 +1,11 @@
-#include "checks/srun.h"
+#include "rules/srun.h"
 
 #include "base/env.h"
-#include "checks/cure.h"
-#include "checks/load.h"
-#include "runtime/files.h"
-#include "runtime/load_failure.h"
-#include "runtime/program.h"
+#include "program/files.h"
+#include "program/load_failure.h"
+#include "program/program.h"
+#include "rules/cure.h"
+#include "rules/load.h"
 
 static void blame_export(struct findings *out, struct finding *finding, struct step_export export,
                          const struct srunline *line, const char *lost)
@@ -16,7 +16,7 @@ static void blame_export(struct findings *out, struct finding *finding, struct s
     finding_cure(out, finding, say(out, "export %s=ALL", export.variable));
     if (line)
         finding_cure_if(out, finding, "for this step alone",
-                        cure_srun_option(out, line, &srun_export, "ALL"));
+                        cure_srun_option(out, line, "--export", "ALL"));
 }
 
 static const char *lost_library_path(struct findings *out, const struct load_failure *failure)
@@ -33,54 +33,56 @@ static void check_inherited_setting(const struct facts *facts, struct findings *
                      lost_library_path(out, facts->program->files->failure));
 }
 
-static void blame_export_afterwards(const struct srun_facts *srun, struct findings *out,
+static void blame_export_afterwards(const struct facts *facts, struct findings *out,
                                     const char *title, const char *lost)
 {
     struct finding *finding = finding_add(out, ACTION_WARN, "%s", title);
 
-    blame_export(out, finding, srun->export, srun->is_unheard ? NULL : &srun->line, lost);
-    finding->result = srun->is_unheard ? "the launcher loses its daemons, and may blame the network"
-                                       : say(out, "the step ended with status %u", srun->status);
+    blame_export(out, finding, facts->step->export,
+                 facts->srun->is_unheard ? NULL : &facts->step->line, lost);
+    finding->result =
+        result_is(out, facts->srun->is_unheard
+                           ? "the launcher loses its daemons, and may blame the network"
+                           : say(out, "the step ended with status %u", facts->srun->status));
 }
 
 /* NULL if the tasks got both, or srun had neither. */
-static const char *lost_paths(const struct srun_facts *srun, struct findings *out)
+static const char *lost_paths(const struct facts *facts, struct findings *out)
 {
     static const char *const names[] = {"PATH", "LD_LIBRARY_PATH"};
-    const struct strings given = step_export_apply(out->arena, srun->export, srun->env);
+    const struct strings given =
+        step_export_apply(out->arena, facts->step->export, facts->step->env);
     struct strings lost = {0};
 
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (env_value(srun->env, names[i]) && !env_get(given, names[i]))
+        if (env_value(facts->step->env, names[i]) && !env_get(given, names[i]))
             strings_add(out->arena, &lost, names[i]);
     return lost.count > 0 ? strings_join(out->arena, lost, " or ") : NULL;
 }
 
-void check_inherited_export(const struct srun_facts *srun, struct findings *out)
+void check_inherited_export(const struct facts *facts, struct findings *out)
 {
-    const struct program *program = srun->program;
+    const struct program *program = facts->program;
     const struct load_failure *failure = program->files->failure;
-    const char *lost = lost_paths(srun, out);
+    const char *lost = lost_paths(facts, out);
 
     if (!lost)
         return;
     if (program->files->on_srun_path) {
         blame_export_afterwards(
-            srun, out,
+            facts, out,
             say(out, "%s is on srun's PATH, but the tasks did not find it", program_name(program)),
             say(out, "the PATH that leads to %s", program->files->on_srun_path));
     } else if (failure) {
         /* The nodes have spoken of any other fault. */
-        if ((srun->is_unheard ||
-             (fault_is_symbol(failure->fault.kind) && srun->status == STATUS_NOT_FOUND)) &&
-            failure->cure == PATH_CURE_SRUNS)
-            blame_export_afterwards(srun, out, load_fault_text(out->arena, &failure->fault),
+        if (facts->srun->is_unheard && failure->cure == PATH_CURE_SRUNS)
+            blame_export_afterwards(facts, out, load_fault_text(out->arena, &failure->fault),
                                     lost_library_path(out, failure));
-    } else if (srun->status == STATUS_NOT_FOUND &&
+    } else if (facts->srun->status == STATUS_NOT_FOUND &&
                (program->command->unknown_kind == UNKNOWN_SCRIPT ||
                 program->command->unknown_kind == UNKNOWN_INTERPRETER)) {
         blame_export_afterwards(
-            srun, out, say(out, "%s did not find a command or a library", program_name(program)),
+            facts, out, say(out, "%s did not find a command or a library", program_name(program)),
             lost);
         out->items[out->count - 1]->doubt = "what it missed may not be on srun's paths either";
     }
@@ -89,6 +91,7 @@ void check_inherited_export(const struct srun_facts *srun, struct findings *out)
 const struct check inherited_setting_check = {
     .id = "inherited-setting",
     .run = check_inherited_setting,
+    .in_srun = check_inherited_setting_of_srun,
     .any_program = true,
     .summary = "A setting that srun inherited breaks this step.",
     .when =
@@ -107,7 +110,7 @@ const struct check inherited_setting_check = {
         "later SPANK plugin or a wrapper may still supply the library, it warns only after the "
         "task has failed.\n"
         "In all other cases srun itself prints a warning, after it has failed, or after it has "
-        "waited for a second while no other step of the job runs. Those warnings are not logged.",
+        "waited for a second while no other step of the job runs.",
     .cure = "For a lost path, export SLURM_EXPORT_ENV=ALL in the batch script. For inherited or "
             "conflicting variables, unset those that the message names, or give srun the option "
             "that it shows. For a job that is too small, ask sbatch or salloc for more. Give an "

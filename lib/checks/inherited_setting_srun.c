@@ -5,42 +5,24 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "base/number.h"
-#include "checks/cure.h"
-#include "checks/srun.h"
-#include "runtime/launcher.h"
+#include "program/launcher.h"
+#include "rules/cure.h"
+#include "rules/srun.h"
 #include "slurm/layout.h"
 #include "slurm/variables.h"
 
-#define OPTION(name, shortest, letter)                                                             \
-    {                                                                                              \
-        name, sizeof(shortest) - 1, letter, true                                                   \
-    }
-
-static const struct srun_option other_job[] = {OPTION("--jobid", "--jobi", 0),
-                                               OPTION("--het-group", "--het", 0)};
-static const struct srun_option overlap[] = {{"--overlap", sizeof "--overl" - 1}};
-static const struct srun_option binding[] = {OPTION("--cpu-bind", "--cpu-b", 0),
-                                             OPTION("--cpu_bind", "--cpu_", 0)};
-static const struct srun_option task_count[] = {OPTION("--ntasks", "--ntasks", 'n'),
-                                                {"--overcommit", sizeof "--overc" - 1, 'O'}};
-static const struct srun_option placement[] = {OPTION("--distribution", "--dist", 'm'),
-                                               OPTION("--nodelist", "--nodel", 'w'),
-                                               OPTION("--nodefile", "--nodef", 'F')};
-static const struct srun_option memory[] = {OPTION("--mem", "--mem", 0),
-                                            OPTION("--mem-per-cpu", "--mem-per-c", 0),
-                                            OPTION("--mem-per-gpu", "--mem-per-g", 0)};
-static const struct srun_option task_cpus[] = {OPTION("--cpus-per-task", "--cpus-per-t", 'c'),
-                                               OPTION("--tres-per-task", "--tres-p", 0)};
-static const struct srun_option gpus[] = {OPTION("--gres", "--gres", 0),
-                                          OPTION("--gpus", "--gpus", 'G'),
-                                          OPTION("--gpus-per-node", "--gpus-per-n", 0),
-                                          OPTION("--gpus-per-socket", "--gpus-per-s", 0),
-                                          OPTION("--gpus-per-task", "--gpus-per-t", 0),
-                                          OPTION("--ntasks-per-gpu", "--ntasks-per-g", 0),
-                                          OPTION("--tres-per-task", "--tres-p", 0)};
+/* A typed option overrides what srun inherits. */
+static const char binding[] = "--cpu-bind --cpu_bind";
+static const char task_count[] = "--ntasks --overcommit";
+static const char placement[] = "--distribution --nodelist --nodefile";
+static const char memory[] = "--mem --mem-per-cpu --mem-per-gpu";
+static const char task_cpus[] = "--cpus-per-task --tres-per-task";
+static const char gpus[] = "--gres --gpus --gpus-per-node --gpus-per-socket --gpus-per-task "
+                           "--ntasks-per-gpu --tres-per-task";
 
 struct inheritance {
-    const struct srun_facts *srun;
+    const struct step *step;
+    enum srun_trouble trouble;
     struct findings *out;
     /* The variables of the job or step that exported them. */
     struct strings source;
@@ -48,20 +30,17 @@ struct inheritance {
     bool is_enclosing_step;
 };
 
-static bool types_any(const struct inheritance *from, const struct srun_option *options,
-                      size_t count)
+static bool types_any(const struct inheritance *from, const char *names)
 {
-    for (size_t i = 0; i < count; i++)
-        if (srunline_value(&from->srun->line, &options[i]))
+    for (size_t i = 0; i < from->step->line.option_count; i++)
+        if (text_among(from->step->line.options[i].name, names))
             return true;
     return false;
 }
 
-#define TYPES(from, options) types_any(from, options, COUNT_OF(options))
-
 static const char *value_of(const struct inheritance *from, const char *name)
 {
-    return env_value(from->srun->env, name);
+    return env_value(from->step->env, name);
 }
 
 static bool inherits(const struct inheritance *from, const char *name)
@@ -93,7 +72,7 @@ static bool inherits_cpu_list(const struct inheritance *from)
     const char *list = value_of(from, "SLURM_CPU_BIND_LIST");
 
     return list && inherits(from, "SLURM_CPU_BIND") &&
-           text_ends(value_of(from, "SLURM_CPU_BIND"), list) && !TYPES(from, binding);
+           text_ends(value_of(from, "SLURM_CPU_BIND"), list) && !types_any(from, binding);
 }
 
 static const char *source_name(const struct inheritance *from)
@@ -122,7 +101,7 @@ static void blame(const struct inheritance *from, struct strings names, const ch
     finding->found = say(out, "%s; %s", strings_join(out->arena, settings, " "),
                          from->is_enclosing_step ? "this srun runs inside that step"
                                                  : "this job was submitted from there");
-    finding->result = result;
+    finding->result = result_is(out, result);
     /* Another step's CPUs would be the next thing to fail. */
     if (inherits_cpu_list(from) && !strings_has(names, "SLURM_CPU_BIND"))
         strings_add(out->arena, &names, "SLURM_CPU_BIND");
@@ -140,7 +119,7 @@ static void check_distribution(const struct inheritance *from)
 {
     if (text_starts(value_of(from, "SLURM_DISTRIBUTION"), "arbitrary") &&
         !value_of(from, "SLURM_HOSTFILE") && !value_of(from, "SLURM_ARBITRARY_NODELIST") &&
-        !TYPES(from, placement))
+        !types_any(from, placement))
         blame(from, names_that(from, "SLURM_DISTRIBUTION", inherits),
               "srun took it for --distribution, and has no list of nodes to go with it");
 }
@@ -150,7 +129,7 @@ static void check_memory(const struct inheritance *from)
     static const char names[] = "SLURM_MEM_PER_CPU SLURM_MEM_PER_NODE SLURM_MEM_PER_GPU";
     const struct strings set = names_that(from, names, is_set);
 
-    if (set.count > 1 && !TYPES(from, memory))
+    if (set.count > 1 && !types_any(from, memory))
         blame(from, names_that(from, names, inherits),
               say(from->out, "srun found %s, and takes only one of them",
                   strings_join(from->out->arena, set, " and ")));
@@ -161,7 +140,7 @@ static void check_tasks_per_gpu(const struct inheritance *from)
 #define RIVALS "SLURM_GPUS_PER_TASK SLURM_GPUS_PER_SOCKET SLURM_NTASKS_PER_NODE"
     const struct strings rivals = names_that(from, RIVALS, is_set);
 
-    if (value_of(from, "SLURM_NTASKS_PER_GPU") && rivals.count > 0 && !TYPES(from, gpus))
+    if (value_of(from, "SLURM_NTASKS_PER_GPU") && rivals.count > 0 && !types_any(from, gpus))
         blame(from, names_that(from, "SLURM_NTASKS_PER_GPU " RIVALS, inherits),
               say(from->out, "srun found SLURM_NTASKS_PER_GPU and %s, and takes only one of them",
                   rivals.items[0]));
@@ -173,7 +152,7 @@ static uint32_t exported_cpus_per_task(const struct inheritance *from)
     const struct strings tres =
         strings_split(from->out->arena, value_of(from, "SLURM_TRES_PER_TASK"), ",:=");
 
-    for (size_t i = 0; i + 1 < tres.count && !TYPES(from, task_cpus); i++)
+    for (size_t i = 0; i + 1 < tres.count && !types_any(from, task_cpus); i++)
         if (text_is(tres.items[i], "cpu"))
             return number32_or(tres.items[i + 1], 0);
     return 0;
@@ -211,8 +190,8 @@ static void check_own_cpus_agree(const struct inheritance *from)
         out, ACTION_WARN, "srun inherited two counts of CPUs for each task from its job");
     finding->found = say(out, "SLURM_CPUS_PER_TASK=%s SLURM_TRES_PER_TASK=%s", cpus,
                          value_of(from, "SLURM_TRES_PER_TASK"));
-    finding->result = "srun reads both, and will not choose";
-    finding_cure(out, finding, cure_srun_option(out, &from->srun->line, &srun_cpus_per_task, cpus));
+    finding->result = result_is(out, "srun reads both, and will not choose");
+    finding_cure(out, finding, cure_srun_option(out, &from->step->line, "--cpus-per-task", cpus));
 }
 
 /* A job with -c and --ntasks-per-gpu exports what its own srun rejects. If the variable holds only
@@ -224,13 +203,13 @@ static void check_own_tasks_per_gpu(const struct inheritance *from)
     const char *tasks = value_of(from, "SLURM_NTASKS_PER_GPU");
 
     if (out->count > 0 || !tasks || exported_cpus_per_task(from) == 0 || strchr(tres, ',') ||
-        !value_of(from, "SLURM_CPUS_PER_TASK") || TYPES(from, gpus))
+        !value_of(from, "SLURM_CPUS_PER_TASK") || types_any(from, gpus))
         return;
 
     struct finding *finding = finding_add(
         out, ACTION_WARN, "srun inherited both --cpus-per-task and --ntasks-per-gpu from its job");
     finding->found = say(out, "SLURM_TRES_PER_TASK=%s SLURM_NTASKS_PER_GPU=%s", tres, tasks);
-    finding->result = "srun takes only one of these variables";
+    finding->result = result_is(out, "srun takes only one of these variables");
     finding_cure(out, finding, "unset SLURM_TRES_PER_TASK");
 }
 
@@ -244,7 +223,7 @@ static void check_cpus_fit(const struct inheritance *from)
 {
     const uint64_t each = exported_cpus_per_task(from);
     const uint32_t tasks =
-        TYPES(from, task_count) ? 1 : number32_or(value_of(from, "SLURM_NTASKS"), 1);
+        types_any(from, task_count) ? 1 : number32_or(value_of(from, "SLURM_NTASKS"), 1);
 
     if (job_cpus(from) > 0 && each > 1 && each * tasks > job_cpus(from))
         blame_cpus_per_task(from, say(from->out,
@@ -261,31 +240,31 @@ static void check_task_count(const struct inheritance *from)
     const uint32_t cpus = job_cpus(from);
 
     if (cpus > 0 && tasks > cpus && names_that(from, names, inherits).count > 0 &&
-        !value_of(from, "SLURM_OVERCOMMIT") && !TYPES(from, task_count))
+        !value_of(from, "SLURM_OVERCOMMIT") && !types_any(from, task_count))
         blame(from, names_that(from, names, is_set),
               say(from->out, "srun asked for %" PRIu32 " tasks, and this job has %" PRIu32 " CPU%s",
                   tasks, cpus, text_plural(cpus)));
 }
 
 /* 0 if it is not typed, or is no plain number. */
-static uint32_t typed_number(const struct inheritance *from, const struct srun_option *option)
+static uint32_t typed_number(const struct inheritance *from, const char *option)
 {
-    return number32_or(srunline_value(&from->srun->line, option), 0);
+    return number32_or(srunline_value(&from->step->line, option), 0);
 }
 
 /* Outside a job the same command would have got its CPUs, and Slurm's error gives no numbers. */
 static void check_own_size(const struct inheritance *from)
 {
     struct findings *out = from->out;
-    const uint32_t typed_tasks = typed_number(from, &task_count[0]);
-    const uint32_t each = typed_number(from, &task_cpus[0]);
+    const uint32_t typed_tasks = typed_number(from, "--ntasks");
+    const uint32_t each = typed_number(from, "--cpus-per-task");
     const uint32_t tasks =
         typed_tasks ? typed_tasks : number32_or(value_of(from, "SLURM_NTASKS"), 1);
     const uint64_t cpus = tasks * number_max(each, 1);
 
-    if (out->count > 0 || (!typed_tasks && !each) || from->srun->line.components != 1 ||
+    if (out->count > 0 || (!typed_tasks && !each) || from->step->line.components != 1 ||
         job_cpus(from) == 0 || cpus <= job_cpus(from) || value_of(from, "SLURM_OVERCOMMIT") ||
-        srunline_value(&from->srun->line, &task_count[1]))
+        srunline_value(&from->step->line, "--overcommit"))
         return;
 
     struct finding *finding =
@@ -293,7 +272,7 @@ static void check_own_size(const struct inheritance *from)
                     value_of(from, "SLURM_JOB_ID"));
     finding->found = say(out, "the step asks for %" PRIu64 " CPUs, and the job has %" PRIu32, cpus,
                          job_cpus(from));
-    finding->result = "inside a job, srun can use only what the job was given";
+    finding->result = result_is(out, "inside a job, srun can use only what the job was given");
     finding_cure(out, finding,
                  say(out, "give sbatch or salloc --ntasks=%" PRIu32 "%s", tasks,
                      each > 1 ? say(out, " --cpus-per-task=%" PRIu32, each) : ""));
@@ -307,7 +286,7 @@ static bool inherits_gpus(const struct inheritance *from, const char *name)
 
 static void check_gpus(const struct inheritance *from)
 {
-    if (!value_of(from, "SLURM_GRES") && !TYPES(from, gpus))
+    if (!value_of(from, "SLURM_GRES") && !types_any(from, gpus))
         blame(from, names_that(from, GPU_VARIABLES, inherits_gpus),
               "srun asked for GPUs that this job does not have");
 }
@@ -323,7 +302,7 @@ static bool serves_pmi2_spawn(const struct inheritance *from)
 /* Up to MPICH 4.1, mpiexec answers it with one more srun, for a group other than 0. */
 static bool serves_hydra_spawn(const struct inheritance *from)
 {
-    const struct strings command = srunline_command(&from->srun->line, 0);
+    const struct strings command = from->step->argv;
 
     for (size_t i = 1; i + 1 < command.count; i++)
         if (text_is(command.items[i], "--pgid"))
@@ -333,10 +312,8 @@ static bool serves_hydra_spawn(const struct inheritance *from)
 }
 
 /* Then mpirun has written the command line, and the user cannot change it. */
-static bool starts_daemon(const struct srunline *line)
+static bool starts_daemon(struct strings command)
 {
-    const struct strings command = srunline_command(line, 0);
-
     return command.count > 0 && launcher_is_daemon(path_base(command.items[0]));
 }
 
@@ -345,17 +322,18 @@ static struct finding *add_deadlock(struct findings *out, const char *title)
     struct finding *finding = finding_add(out, ACTION_WARN, "%s", title);
 
     finding->found = "no other step of the job is running";
-    finding->result = "neither step can go on, and the job waits until its time limit";
+    finding->result =
+        result_is(out, "neither step can go on, and the job waits until its time limit");
     return finding;
 }
 
 static void check_wait(const struct inheritance *from)
 {
     static const char always_overlap[] = "export SLURM_OVERLAP=1";
-    const struct srunline *line = &from->srun->line;
+    const struct srunline *line = &from->step->line;
     struct findings *out = from->out;
 
-    if (TYPES(from, overlap) || value_of(from, "SLURM_OVERLAP"))
+    if (types_any(from, "--overlap") || value_of(from, "SLURM_OVERLAP"))
         return;
     if (from->is_enclosing_step ? serves_pmi2_spawn(from) : serves_hydra_spawn(from)) {
         struct finding *finding = add_deadlock(
@@ -370,18 +348,18 @@ static void check_wait(const struct inheritance *from)
     struct finding *finding =
         add_deadlock(out, say(out, "srun is waiting for what %s holds, and runs inside that step",
                               source_name(from)));
-    if (line->components != 1 || starts_daemon(line)) {
+    if (line->components != 1 || starts_daemon(from->step->argv)) {
         finding_cure(out, finding, always_overlap);
         return;
     }
-    finding_cure(out, finding, cure_srun_option(out, line, &overlap[0], NULL));
+    finding_cure(out, finding, cure_srun_option(out, line, "--overlap", NULL));
     finding_cure_if(out, finding, "where another program runs srun", always_overlap);
 }
 
 /* A step's own counts and memory fit its job, so these are only ever another job's fault. */
 static void check_other_jobs_request(const struct inheritance *from)
 {
-    const enum srun_trouble trouble = from->srun->trouble;
+    const enum srun_trouble trouble = from->trouble;
 
     if (trouble == SRUN_BAD_OPTIONS) {
         check_memory(from);
@@ -398,7 +376,7 @@ static void check_other_jobs_request(const struct inheritance *from)
 
 static void check_source(const struct inheritance *from)
 {
-    const enum srun_trouble trouble = from->srun->trouble;
+    const enum srun_trouble trouble = from->trouble;
 
     if (trouble == SRUN_BAD_BINDING)
         check_binding(from);
@@ -408,25 +386,26 @@ static void check_source(const struct inheritance *from)
         check_other_jobs_request(from);
 }
 
-void check_inherited_setting_of_srun(const struct srun_facts *srun, struct findings *out)
+void check_inherited_setting_of_srun(const struct facts *facts, struct findings *out)
 {
-    struct inheritance from = {srun, out, srun->env, step_encloses(srun->env)};
+    const struct step *step = facts->step;
+    struct inheritance from = {step, facts->srun->trouble, out, step->env,
+                               step_encloses(step->env)};
 
-    out->current = CHECK_INHERITED_SETTING;
-    if (srun->program && srun->export.variable && srun->export.is_limited)
-        check_inherited_export(srun, out);
+    if (step->export.variable && step->export.is_limited)
+        check_inherited_export(facts, out);
     if (!from.is_enclosing_step)
-        from.source = strings_split(out->arena, env_get(srun->env, SUBMITTER_VARIABLE), " ");
-    if (!env_value(srun->env, "SLURM_JOB_ID") || TYPES(&from, other_job))
+        from.source = strings_split(out->arena, env_get(step->env, SUBMITTER_VARIABLE), " ");
+    if (!env_value(step->env, "SLURM_JOB_ID") || types_any(&from, "--jobid --het-group"))
         return;
-    if (srun->trouble == SRUN_WAITS)
+    if (from.trouble == SRUN_WAITS)
         check_wait(&from);
     if (env_value(from.source, "SLURM_JOB_ID"))
         check_source(&from);
-    if (srun->trouble == SRUN_BAD_OPTIONS) {
+    if (from.trouble == SRUN_BAD_OPTIONS) {
         check_own_cpus_agree(&from);
         check_own_tasks_per_gpu(&from);
     }
-    if (srun->trouble == SRUN_NO_STEP)
+    if (from.trouble == SRUN_NO_STEP)
         check_own_size(&from);
 }

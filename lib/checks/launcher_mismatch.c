@@ -1,8 +1,8 @@
 #include "base/file.h"
 #include "base/quote.h"
-#include "checks/pmi_fit.h"
-#include "runtime/launcher.h"
-#include "runtime/mpi.h"
+#include "program/launcher.h"
+#include "program/mpi.h"
+#include "rules/pmi_fit.h"
 #include "slurm/cluster.h"
 
 static void report_foreign_daemon(const struct launcher *launcher, struct findings *out)
@@ -15,6 +15,7 @@ static void report_foreign_daemon(const struct launcher *launcher, struct findin
                          launcher->foreign_daemon);
     finding_cure(out, finding,
                  say(out, "export PATH=%s:\"$PATH\"", quote_word(out->arena, directory)));
+    finding->result = result_would(out, "mpirun", "fail before any rank starts");
     finding->symptom = SYMPTOM_FAILURE;
     finding_doubt(finding, "two installations can work together if their versions are close");
 }
@@ -69,7 +70,7 @@ static void report_foreign_ranks(const struct facts *facts, struct findings *out
     pmi_set_outcome(facts, out, finding, outcome);
     /* One rank that runs alone is just what was asked for. */
     if (launcher->ranks == 1)
-        finding->symptom = SYMPTOM_FAILURE;
+        finding->symptom = SYMPTOM_PMI_ABORT;
 }
 
 static void check_launcher_mismatch(const struct facts *facts, struct findings *out)

@@ -1,10 +1,10 @@
 #include "base/number.h"
-#include "checks/registration.h"
 #include "node/node.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/transport.h"
+#include "rules/registration.h"
 #include "runtime/gasnet.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
-#include "runtime/transport.h"
 #include "slurm/step.h"
 
 /* At this limit, verbs cannot even create its queues on a hardware adapter. */
@@ -71,15 +71,17 @@ static void check_memlock_hard(const struct facts *facts, struct findings *out)
                                         : "");
     finding->result =
         would_fall_back(facts)
-            ? "it would run over TCP, which is far slower, or it would hang (\"ibv_reg_mr failed\")"
-            : "registration would fail (\"ibv_reg_mr failed\"), and the ranks would abort or hang";
+            ? result_would(out, "it",
+                           "run over TCP, which is far slower, or hang (\"ibv_reg_mr failed\")")
+            : result_would(out, "registration",
+                           "fail (\"ibv_reg_mr failed\"), so that the ranks abort or hang");
     finding_cure(out, finding, MEMLOCK_ADMIN_CURE);
-    finding->about_node = true;
     if (step->memlock.raisable) {
         finding->proposed = ACTION_FIX;
         finding->raises_hard_memlock = true;
         finding->raises_soft_memlock = !step->memlock.explicit;
-        finding->quiet = !program_is_parallel(facts->program);
+        if (!program_is_parallel(facts->program))
+            finding->speaks = SPEAKS_NEVER;
     } else {
         finding_doubt(finding, reason_to_doubt(facts, adapter));
     }
@@ -88,6 +90,7 @@ static void check_memlock_hard(const struct facts *facts, struct findings *out)
 const struct check memlock_hard_check = {
     .id = "memlock-hard",
     .run = check_memlock_hard,
+    .scope = SCOPE_NODE,
     .any_program = true,
     .summary = "The hard memlock limit is too low to register memory.",
     .when =

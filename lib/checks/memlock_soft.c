@@ -1,7 +1,7 @@
 #include "base/number.h"
-#include "checks/check.h"
 #include "node/node.h"
-#include "runtime/program.h"
+#include "program/program.h"
+#include "rules/check.h"
 #include "slurm/step.h"
 
 static const char *origin_of(const struct memlock *memlock)
@@ -47,11 +47,12 @@ static void check_memlock_soft(const struct facts *facts, struct findings *out)
         out, ACTION_FIX, "the soft memlock limit is %s, below the hard limit (%s)", soft, hard);
     finding->found = say(out, "%s has an active port on %s; the limit comes from %s",
                          facts_node_name(facts), adapter->name, origin_of(memlock));
-    finding->result =
-        say(out, "registering more than %s in a task would fail (\"ibv_reg_mr failed\")", soft);
+    finding->result = result_would(out, say(out, "registering more than %s in a task", soft),
+                                   "fail (\"ibv_reg_mr failed\")");
     add_cures(facts, out, finding);
-    finding->about_node = !memlock->propagated || memlock->changed_by_job;
-    finding->quiet = !parallel;
+    finding->scope = !memlock->propagated || memlock->changed_by_job ? SCOPE_NODE : SCOPE_STEP;
+    if (!parallel)
+        finding->speaks = SPEAKS_NEVER;
     finding->raises_soft_memlock = true;
     if (memlock->explicit && !memlock->changed_by_job)
         finding_doubt(finding, "you asked for this limit with --propagate");

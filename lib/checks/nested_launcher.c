@@ -1,6 +1,6 @@
-#include "checks/farm.h"
 #include "command/command.h"
-#include "runtime/program.h"
+#include "program/program.h"
+#include "rules/farm.h"
 #include "slurm/step.h"
 
 static void check_nested_launcher(const struct facts *facts, struct findings *out)
@@ -15,7 +15,8 @@ static void check_nested_launcher(const struct facts *facts, struct findings *ou
     struct finding *finding = finding_add(out, ACTION_WARN, "srun starts %" PRIu32 " copies of %s",
                                           tasks, program_name(program));
     finding->found = say(out, "%s is itself a launcher", program_name(program));
-    finding->result = say(out, "the whole job would run %" PRIu32 " times over, or hang", tasks);
+    finding->result =
+        result_would(out, "the whole job", say(out, "run %" PRIu32 " times over, or hang", tasks));
     finding_cure(out, finding, "remove srun and its options, in a batch script or under salloc");
     finding_cure(out, finding,
                  say(out,

@@ -1,11 +1,11 @@
 #include "base/env.h"
-#include "checks/cure.h"
-#include "checks/farm.h"
-#include "checks/pmi_fit.h"
 #include "command/command.h"
-#include "runtime/libraries.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
+#include "program/libraries.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "rules/cure.h"
+#include "rules/farm.h"
+#include "rules/pmi_fit.h"
 #include "slurm/step.h"
 
 static void unset_all(struct findings *out, struct finding *finding, struct strings names)
@@ -29,9 +29,10 @@ static void choose_how_to_tell(const struct facts *facts, struct findings *out,
                              "(SLURM_STEPID has the same value)",
                              finding->found, facts->step_id_user);
         finding_doubt(finding, doubt);
-    } else {
-        finding->quiet = doubt != NULL;
-        finding->quiet_if_fixed = step_asked_for_none(facts->step) == TRI_YES;
+    } else if (doubt) {
+        finding->speaks = SPEAKS_NEVER;
+    } else if (step_asked_for_none(facts->step) == TRI_YES) {
+        finding->speaks = SPEAKS_UNLESS_FIXED;
     }
 }
 
@@ -50,7 +51,7 @@ static void start_tasks_alone(const struct facts *facts, struct findings *out)
                                           program_mpi_user(program), pmi_step_type(facts, out),
                                           one_task ? "one task" : "separate tasks");
     finding->found = say(out, "%s (%s), which %s", mpi->name, mpi->path, mpi->client.description);
-    finding->result = pmi_outcome_text(facts, out, OUTCOME_DIES);
+    finding->result = pmi_result(facts, out, OUTCOME_DIES);
     finding->symptom = SYMPTOM_FAILURE;
     /* A PMI type would join several tasks. And it serves one program, but a script or a shell
      * may start more. */
@@ -74,7 +75,8 @@ static void hide_pmix_from_daemon(const struct facts *facts, struct findings *ou
         finding_add(out, ACTION_FIX, "mpirun's ranks would inherit PMIx's variables from %s",
                     pmi_step_type(facts, out));
     finding->found = say(out, "%s, whose MPICH rejects them", facts->program->command->path);
-    finding->result = "the ranks would abort with \"Auto-detection of PMI version failed\"";
+    finding->result =
+        result_would(out, "the ranks", "abort with \"Auto-detection of PMI version failed\"");
     finding_cure(out, finding, "put `env SLURM_MPI_TYPE=none` just before mpirun");
     unset_all(out, finding, names);
 }
@@ -102,7 +104,7 @@ static void drop_version_variables(const struct facts *facts, struct findings *o
         return;
     finding->found = say(out, "%s (%s), whose built-in client works with Slurm only as PMI-1",
                          program->mpi->name, program->mpi->path);
-    finding->result = "MPI_Init would fail";
+    finding->result = result_would(out, "MPI_Init", "fail");
     finding->symptom = SYMPTOM_FAILURE;
     if (pmi_tasks_are_separate(facts->step)) {
         choose_how_to_tell(facts, out, finding);
@@ -114,7 +116,7 @@ static void drop_version_variables(const struct facts *facts, struct findings *o
     finding_cure(out, finding, unsetting);
     farm_ask_unless_chosen(facts, out, finding,
                            cure_both(out, unsetting, farm_choose_none(facts, out)), true);
-    if (finding->may_be_farm) {
+    if (!finding->doubt && farm_intent(facts, out) == INTENT_PERHAPS_FARM) {
         /* The fix would let Slurm join the tasks. */
         finding->proposed = ACTION_REFUSE;
         finding->edit_count = 0;

@@ -1,12 +1,12 @@
 #include "base/number.h"
-#include "checks/cure.h"
-#include "checks/farm.h"
-#include "checks/pmi_loading.h"
 #include "node/node.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
-#include "runtime/transport.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/runtime.h"
+#include "program/transport.h"
+#include "rules/cure.h"
+#include "rules/farm.h"
+#include "rules/pmi_loading.h"
 #include "slurm/cluster.h"
 #include "slurm/step.h"
 
@@ -190,8 +190,10 @@ static enum pmi_library repair(const struct facts *facts, struct findings *out,
         refuse(facts, out, finding);
     else
         set_library(facts, out, finding, library);
-    finding->quiet = separate && program->mpi->doubt;
-    finding->quiet_if_fixed = asked_for_none;
+    if (separate && program->mpi->doubt)
+        finding->speaks = SPEAKS_NEVER;
+    else if (asked_for_none)
+        finding->speaks = SPEAKS_UNLESS_FIXED;
     if (!separate)
         weigh_farm(facts, out, finding, outcome);
     return finding->proposed == ACTION_FIX ? library : LIBRARY_UNKNOWN;
@@ -207,10 +209,10 @@ static void drop_protocol(const struct facts *facts, struct findings *out)
     finding->found = describe_setting(facts, out);
     pmi_set_outcome(facts, out, finding, OUTCOME_DIES);
     finding_edit(out, finding, protocol_variable(program), NULL);
-    if (facts->step->tasks == 1)
-        finding->quiet = program->mpi->doubt != NULL;
-    else
+    if (facts->step->tasks > 1)
         weigh_farm(facts, out, finding, OUTCOME_DIES);
+    else if (program->mpi->doubt)
+        finding->speaks = SPEAKS_NEVER;
 }
 
 /* Reported of Intel MPI before 2019; the cause is unconfirmed. */
@@ -228,8 +230,8 @@ static void warn_of_dapl_cache(const struct facts *facts, struct findings *out)
         facts_node_name(facts),
         facts->step->memlock.known ? size_text(out->arena, facts->step->memlock.hard) : "unknown",
         table ? say(out, ", MTT %s in all", size_text(out->arena, table)) : "");
-    finding->result =
-        "the ranks may die with \"trying to free memory block that is currently involved\"";
+    finding->result = result_is(
+        out, "the ranks may die with \"trying to free memory block that is currently involved\"");
     pmi_add_cures(facts, out, finding, PMI_BIT(PMI_PMI2),
                   say(out, "unset %s", library_variable(program)));
     finding_doubt(finding, "this is known only from users' reports");

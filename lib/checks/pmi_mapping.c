@@ -1,10 +1,10 @@
 #include <string.h>
 
-#include "checks/cure.h"
-#include "checks/pmi_fit.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/runtime.h"
+#include "rules/cure.h"
+#include "rules/pmi_fit.h"
 #include "slurm/step.h"
 
 static bool reads_the_map(const struct facts *facts)
@@ -32,12 +32,13 @@ static void report_too_long(const struct facts *facts, struct findings *out, siz
             "%" PRIu32 " tasks on %" PRIu32 " nodes make a map of %zu bytes, and %d fit; "
             "the program uses %s",
             facts->step->tasks, facts->step->nodes, length, PROCESS_MAP_MAX_BYTES, mpi->name);
-    finding->result = dies ? "MPI_Init would crash, leaving only \"Job step aborted\""
-                           : "the ranks may abort, or run without shared memory";
+    finding->result =
+        dies ? result_would(out, "MPI_Init", "crash, leaving only \"Job step aborted\"")
+             : result_is(out, "the ranks may abort, or run without shared memory");
     finding->symptom = dies ? SYMPTOM_FAILURE : SYMPTOM_AFTER_START;
     finding_cure(out, finding,
                  is_block ? "give every node the same number of tasks, with --ntasks-per-node"
-                          : cure_srun_option(out, &facts->step->line, &srun_distribution, "block"));
+                          : cure_srun_option(out, &facts->step->line, "--distribution", "block"));
     finding_doubt(finding, dies ? mpi->doubt : "only MVAPICH2 is known to die of it");
 }
 
@@ -55,10 +56,12 @@ static void report_wrong(const struct facts *facts, struct findings *out)
             facts->step->tasks, facts->step->nodes, text_plural(facts->step->nodes), mpi->name);
     finding->result =
         mpi->runtime->trusts_process_map
-            ? "ranks on one node may truncate each other's segment, and die of \"Bus error\""
-            : "ranks on one node would run without shared memory";
+            ? result_is(
+                  out,
+                  "ranks on one node may truncate each other's segment, and die of \"Bus error\"")
+            : result_would(out, "ranks on one node", "run without shared memory");
     finding_cure(out, finding,
-                 cure_srun_option(out, &facts->step->line, &srun_distribution, "block"));
+                 cure_srun_option(out, &facts->step->line, "--distribution", "block"));
     finding_cure(out, finding,
                  "ask the admins for Slurm 24.05 or later, which maps this layout rightly");
 }

@@ -1,12 +1,12 @@
-#include "checks/cure.h"
-#include "checks/farm.h"
-#include "checks/pmi_fit.h"
-#include "checks/psm2.h"
 #include "command/command.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/runtime.h"
+#include "rules/cure.h"
+#include "rules/farm.h"
+#include "rules/pmi_fit.h"
+#include "rules/psm2.h"
 #include "runtime/gasnet.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
 #include "slurm/step.h"
 
 /* The runtime that talks to Slurm: the MPI, unless GASNet's PMI spawner takes its place. */
@@ -59,7 +59,8 @@ static void warn_of_mixed_ranks(const struct facts *facts, const struct pmi_user
     finding->found =
         say(out, "the --multi-prog file gives MPI and non-MPI ranks one world of %" PRIu32,
             facts->step->tasks);
-    finding->result = "the MPI ranks would wait in MPI_Init for the others, until the time limit";
+    finding->result =
+        result_would(out, "the MPI ranks", "wait in MPI_Init for the others, until the time limit");
     finding_cure(out, finding,
                  say(out, "run %s in a step of its own", program_name(facts->serial_peer)));
     finding_doubt(finding, "a program can load an MPI library later");
@@ -154,7 +155,7 @@ static void report_mismatch(const struct facts *facts, const struct pmi_user *us
     finding->found = say(out, "%s, which %s", user->name, user->client->description);
     pmi_set_outcome(facts, out, finding, outcome);
     if (user->is_gasnet && outcome == OUTCOME_DIES && fits == PMI_BIT(PMI_PMI2))
-        finding->result = "it would die with \"PMI2_Job_GetId() failed\"";
+        finding->result = result_would(out, "it", "die with \"PMI2_Job_GetId() failed\"");
     pmi_add_cures(facts, out, finding, fits, keep_environment(facts));
     finding_doubt(finding, reason_to_doubt(facts, user));
     farm_ask_unless_chosen(facts, out, finding, separate_runs_cure(facts, user, out),

@@ -1,7 +1,7 @@
 #include "runtime/pmix_store.h"
-#include "checks/check.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "rules/check.h"
 #include "slurm/step.h"
 
 static void check_pmix_store(const struct facts *facts, struct findings *out)
@@ -19,7 +19,8 @@ static void check_pmix_store(const struct facts *facts, struct findings *out)
     finding->found =
         say(out, "both Slurm and %s (%s) use that release, and its shared-memory store",
             program->mpi->name, program->mpi->faulty_pmix_client);
-    finding->result = "MPI_Init fails with \"selected pml ob1, but peer ... selected pml\"";
+    finding->result =
+        result_is(out, "MPI_Init fails with \"selected pml ob1, but peer ... selected pml\"");
     finding->symptom = SYMPTOM_FAILURE;
     finding_edit(out, finding, PMIX_STORE_VARIABLE, PMIX_SAFE_STORE);
 }

@@ -3,13 +3,12 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "base/quote.h"
-#include "checks/cure.h"
-#include "checks/load.h"
-#include "checks/srun.h"
 #include "checks/unstartable_script.h"
-#include "runtime/files.h"
-#include "runtime/load_failure.h"
-#include "runtime/program.h"
+#include "program/files.h"
+#include "program/load_failure.h"
+#include "program/program.h"
+#include "rules/cure.h"
+#include "rules/load.h"
 #include "slurm/step.h"
 
 static const char *describe_search(const struct facts *facts, struct findings *out)
@@ -24,8 +23,6 @@ static const char *describe_search(const struct facts *facts, struct findings *o
         return say(out, "%s was built for a newer processor", fault->needer->path);
     if (fault->kind == FAULT_NO_LIBRARY && fault->path)
         return say(out, "%s %s", fault->path, fault->flaw);
-    if (fault->kind != FAULT_NO_VERSION && fault->version && fault->path)
-        return say(out, "it should come from %s", fault->path);
     return path ? say(out, "the task has LD_LIBRARY_PATH=%s", path)
                 : "the task has no LD_LIBRARY_PATH";
 }
@@ -59,7 +56,7 @@ static const char *export_with(const struct facts *facts, struct findings *out, 
     if (!text_is(path, facts->step->srun_library_path))
         text_addf(&value, "=%s", path);
 
-    return cure_srun_option(out, &facts->step->line, &srun_export, value.data);
+    return cure_srun_option(out, &facts->step->line, "--export", value.data);
 }
 
 static const char *set_library_path(const struct facts *facts, struct findings *out,
@@ -127,31 +124,13 @@ static void check_program_load(const struct facts *facts, struct findings *out)
         add_cause_and_cure(facts, out, load_finding_add(facts, out));
 }
 
-void check_program_load_of_srun(const struct srun_facts *srun, struct findings *out)
-{
-    const struct load_failure *failure = srun->program->files->failure;
-    const struct step step = {.line = srun->line,
-                              .export = srun->export,
-                              .srun_library_path = env_get(srun->env, "LD_LIBRARY_PATH")};
-
-    if (srun->status != STATUS_NOT_FOUND || !failure || !fault_is_symbol(failure->fault.kind))
-        return;
-    out->current = CHECK_PROGRAM_LOAD;
-
-    struct finding *finding =
-        finding_add(out, ACTION_WARN, "%s", load_fault_text(out->arena, &failure->fault));
-    add_cause_and_cure(&(struct facts){.step = &step, .program = srun->program}, out, finding);
-    finding->result = "the step ended with status 127, as it does on a symbol lookup error";
-    finding->doubt = say(out, "these are the files that srun sees, on %s", srun->host);
-}
-
 const struct check program_load_check = {
     .id = "program-load",
     .run = check_program_load,
     .any_program = true,
     .summary = "The program cannot be loaded on this node.",
     .when = "A shared library that the program needs is missing, is unreadable, is for another "
-            "architecture, or is not a library at all. Or a library lacks a symbol, or a symbol "
+            "architecture, or is not a library at all. Or a library lacks a symbol "
             "version such as GLIBC_2.38. Or the dynamic loader that the program names does not "
             "exist, or a file is marked as needing a newer processor.\n"
             "This finding also appears if the command is a script that is not executable, does not "
@@ -160,9 +139,7 @@ const struct check program_load_check = {
               "job. It only warns if the step's other tasks may work without those on this node.\n"
               "A task prolog, a later SPANK plugin or a wrapper in the command may still supply "
               "the library. If there is one, hpccheck warns only after the task has failed. A "
-              "faulty script is also explained only after its task has failed.\n"
-              "Looking up every symbol would slow each launch. So a missing symbol is found only "
-              "in a report (srun --hpccheck), or by srun after the step has ended with status 127.",
+              "faulty script is also explained only after its task has failed.",
     .cure = "If the environment or the program's own directories show a library path with which "
             "the program loads, the message gives it. Otherwise load the modules that the program "
             "was built with, or build it for these nodes. For a script, the message gives the "

@@ -1,8 +1,8 @@
 #include "base/env.h"
-#include "checks/psm2.h"
 #include "node/node.h"
-#include "runtime/program.h"
-#include "runtime/transport.h"
+#include "program/program.h"
+#include "program/transport.h"
+#include "rules/psm2.h"
 #include "slurm/step.h"
 
 static uint32_t count_users(const struct facts *facts)
@@ -63,8 +63,8 @@ static struct finding *report(const struct facts *facts, struct findings *out, e
                     text_plural(budget->tasks));
 
     finding->found = psm2_budget_text(out, budget);
-    finding->result = "some ranks would fail with \"PSM2 can't open hfi unit\", which ends the job";
-    finding->about_node = true;
+    finding->result = result_would(out, "some ranks",
+                                   "fail with \"PSM2 can't open hfi unit\", which ends the job");
     return finding;
 }
 
@@ -127,7 +127,7 @@ static void check_psm2_contexts(const struct facts *facts, struct findings *out)
         finding_edit(out, finding, transport->without_ofi_btl.name,
                      transport->without_ofi_btl.value);
         /* Every node makes the same change, so one message is enough. */
-        finding->about_node = false;
+        finding->scope = SCOPE_STEP;
     }
     if (budget.needed > budget.free_contexts)
         report_busy(facts, out, &budget);
@@ -136,6 +136,7 @@ static void check_psm2_contexts(const struct facts *facts, struct findings *out)
 const struct check psm2_contexts_check = {
     .id = "psm2-contexts",
     .run = check_psm2_contexts,
+    .scope = SCOPE_NODE,
     .summary = "The node has too few PSM2 hardware contexts.",
     .when = "An Omni-Path adapter (driver hfi1) has a fixed number of hardware contexts, which "
             "programs use through the PSM2 library. A task needs one context for each endpoint "

@@ -1,11 +1,11 @@
-#include "checks/cure.h"
-#include "checks/psm2.h"
+#include "program/libraries.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/runtime.h"
+#include "program/transport.h"
+#include "rules/cure.h"
+#include "rules/psm2.h"
 #include "runtime/gasnet.h"
-#include "runtime/libraries.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
-#include "runtime/transport.h"
 #include "slurm/step.h"
 
 /* As opposed to a value such as "true", which was meant as yes and reads as no. */
@@ -49,7 +49,7 @@ static bool refuse_for_node(const struct facts *facts, struct findings *out,
     if (means_no(program_variable(facts->program, "PSM2_MULTI_EP")))
         cure = cure_both(out, "export PSM2_MULTI_EP=1", cure);
     finding_cure(out, finding, cure);
-    finding->about_node = true;
+    finding->scope = SCOPE_NODE;
     return true;
 }
 
@@ -75,7 +75,8 @@ static void fix_or_refuse(const struct facts *facts, struct findings *out, struc
         return;
     }
     /* The launch may well have worked without the variable. */
-    finding->quiet = facts->transport->psm2 == USE_MAYBE || psm2_btl_sets_multi_ep(facts);
+    if (facts->transport->psm2 == USE_MAYBE || psm2_btl_sets_multi_ep(facts))
+        finding->speaks = SPEAKS_NEVER;
 }
 
 static void check_psm2_multi_ep(const struct facts *facts, struct findings *out)
@@ -98,8 +99,8 @@ static void check_psm2_multi_ep(const struct facts *facts, struct findings *out)
     if (value && !turned_on && !means_no(value))
         finding->found =
             say(out, "%s; libpsm2 reads PSM2_MULTI_EP=%s as no", finding->found, value);
-    finding->result =
-        "the second endpoint would fail with \"Exceeded supported amount of endpoints\"";
+    finding->result = result_would(out, "the second endpoint",
+                                   "fail with \"Exceeded supported amount of endpoints\"");
     if (!refuse_for_node(facts, out, finding))
         fix_or_refuse(facts, out, finding);
 }

@@ -1,7 +1,7 @@
-#include "checks/check.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
-#include "runtime/transport.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/transport.h"
+#include "rules/check.h"
 #include "slurm/step.h"
 
 static void check_psm2_transport_key(const struct facts *facts, struct findings *out)
@@ -17,7 +17,8 @@ static void check_psm2_transport_key(const struct facts *facts, struct findings 
 
     struct finding *finding = finding_add(out, ACTION_FIX, "%s has no job key for PSM2", mpi->name);
     finding->found = "it takes the key from its launcher, and this Slurm gives none";
-    finding->result = "the ranks would abort with \"Error obtaining unique transport key\"";
+    finding->result =
+        result_would(out, "the ranks", "abort with \"Error obtaining unique transport key\"");
     finding_cure(
         out, finding,
         say(out, "export %s=KEY, with 16 hex digits, a dash and 16 more, new for each step", key));

@@ -1,12 +1,12 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "checks/registration.h"
 #include "node/node.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/transport.h"
+#include "rules/registration.h"
 #include "runtime/gasnet.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
-#include "runtime/transport.h"
 #include "slurm/step.h"
 
 /* Open MPI's own warning had this threshold. */
@@ -75,13 +75,13 @@ static bool check_table(const struct facts *facts, struct findings *out)
             mtt->segments, number_power_of_two(mtt->log_per_segment),
             size_text(arena, facts->node->page_size), size_text(arena, mtt->bytes), tasks,
             text_plural(tasks), size_text(arena, table / tasks), size_text(arena, least));
-    finding->result = "once the table is full, registration fails (\"ibv_reg_mr failed\") or hangs";
+    finding->result = result_is(
+        out, "once the table is full, registration fails (\"ibv_reg_mr failed\") or hangs");
     if (starved && table >= facts->memlock_min)
         finding_cure(
             out, finding,
             say(out, "use --ntasks-per-node=%" PRIu64 " or fewer", table / facts->memlock_min));
     finding_cure(out, finding, table_cure(facts, out, mtt));
-    finding->about_node = true;
     if (facts->transport->verbs < USE_DEFAULT)
         finding_doubt(finding, "it may choose a transport that registers nothing");
     if (starved)
@@ -111,9 +111,8 @@ static void check_memlock(const struct facts *facts, struct findings *out)
             "have %s a task (the hard memlock limit); the step has %s for %" PRIu32
             " task%s on this node",
             size_text(arena, limit), size_text(arena, memory), tasks, text_plural(tasks));
-    finding->result = "large messages or windows may fail (\"ibv_reg_mr failed\")";
+    finding->result = result_is(out, "large messages or windows may fail (\"ibv_reg_mr failed\")");
     finding_cure(out, finding, MEMLOCK_ADMIN_CURE);
-    finding->about_node = true;
     if (registration_need(facts) < USE_DEFAULT)
         finding_doubt(finding, "it may choose a transport that registers nothing");
 }
@@ -169,12 +168,12 @@ static bool check_gasnet_promise(const struct facts *facts, struct findings *out
             size_text(arena, promise), size_text(arena, promise / tasks), tasks, text_plural(tasks),
             size_text(arena, have / tasks),
             have == locked ? "the hard memlock limit" : "the adapter's MTT");
-    finding->result = "ibv-conduit would fail to pin its segment (\"ibv_reg_mr failed\")";
+    finding->result =
+        result_would(out, "ibv-conduit", "fail to pin its segment (\"ibv_reg_mr failed\")");
     finding_cure(out, finding, say(out, "export GASNET_PHYSMEM_MAX=%" PRIu64 "K", have / KIB));
     finding_cure(out, finding,
                  have == locked ? MEMLOCK_ADMIN_CURE
                                 : table_cure(facts, out, &node_active(facts->node)->mtt));
-    finding->about_node = true;
     return true;
 }
 
@@ -192,6 +191,7 @@ static void check_registration_headroom(const struct facts *facts, struct findin
 const struct check registration_headroom_check = {
     .id = "registration-headroom",
     .run = check_registration_headroom,
+    .scope = SCOPE_NODE,
     .summary = "Much of the step's memory cannot be registered for RDMA.",
     .when = "A program must register memory with an RDMA adapter before the adapter can use it. "
             "The memlock limit (ulimit -l) caps how much each task can register. Older Mellanox "

@@ -1,7 +1,7 @@
-#include "checks/check.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/runtime.h"
+#include "rules/check.h"
 
 /* The stale variables that the job sets. */
 struct stale_settings {
@@ -51,7 +51,7 @@ static void check_stale_variable(const struct facts *facts, struct findings *out
     struct finding *finding = finding_add(out, ACTION_WARN, "%s ignores %s", program_name(program),
                                           strings_join(arena, stale.settings, ", "));
     finding->found = program_runtime(arena, program);
-    finding->result = "the program would run with the defaults instead";
+    finding->result = result_would(out, "the program", "run with the defaults instead");
     finding_cure(out, finding,
                  say(out, "unset %s, and %s", strings_join(arena, stale.names, " "),
                      strings_join(arena, stale.advice, ", and ")));

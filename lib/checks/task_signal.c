@@ -1,21 +1,14 @@
-#include "checks/task_signal.h"
-
-#include <signal.h>
-
 #include "base/env.h"
 #include "base/number.h"
-#include "checks/cure.h"
+#include "rules/cure.h"
 #include "slurm/cluster.h"
+#include "slurm/dead_task.h"
 #include "slurm/step.h"
 
 enum {
-    SHELL_SIGNAL_STATUS = 128,
     /* Ranks run the same code, so if one has used this share of its stack, another may overflow. */
     DEEP_STACK_DIVISOR = 4,
 };
-
-static const struct srun_option kill_on_bad_exit = {"--kill-on-bad-exit", sizeof "--k" - 1, 'K'};
-static const struct srun_option wait_seconds = {"--wait", sizeof "--wait" - 1, 'W', true};
 
 static const char *const signal_names[] = {
     [SIGHUP] = "SIGHUP",   [SIGINT] = "SIGINT",   [SIGQUIT] = "SIGQUIT", [SIGILL] = "SIGILL",
@@ -26,85 +19,73 @@ static const char *const signal_names[] = {
 };
 
 /* A user who turns --kill-on-bad-exit off wants the other tasks to go on. */
-static bool exit_policy_is_set(const struct dead_task *task)
+static bool exit_policy_is_set(const struct facts *facts)
 {
-    const struct step *step = task->step;
-    const char *wait = srunline_value(&step->line, &wait_seconds);
+    const struct step *step = facts->step;
+    const char *wait = srunline_value(&step->line, "--wait");
 
     if (!wait)
         wait = env_value(step->env, "SLURM_WAIT");
-    return srunline_value(&step->line, &kill_on_bad_exit) ||
+    return srunline_value(&step->line, "--kill-on-bad-exit") ||
            env_get(step->env, "SLURM_KILL_BAD_EXIT") ||
-           number_or(task->cluster->kill_on_bad_exit, 0) > 0 ||
-           number_or(wait ? wait : task->cluster->wait_time, 0) > 0;
+           number_or(facts->cluster->kill_on_bad_exit, 0) > 0 ||
+           number_or(wait ? wait : facts->cluster->wait_time, 0) > 0;
 }
 
-bool task_signal_may_leave_ranks_waiting(const struct dead_task *task)
+/* Whether other tasks may need the dead one, and no setting has srun end the step. */
+static bool may_leave_ranks_waiting(const struct facts *facts)
 {
-    return task->step->tasks > 1 && step_asked_for_none(task->step) == TRI_NO &&
-           !exit_policy_is_set(task);
-}
-
-static const char *node_of(const struct dead_task *task)
-{
-    return task->step->node_name ? task->step->node_name : "this node";
+    return facts->step->tasks > 1 && step_asked_for_none(facts->step) == TRI_NO &&
+           !exit_policy_is_set(facts);
 }
 
 /* "task 3 on n2 died of SIGILL" */
-static const char *what_happened(const struct dead_task *task, const struct findings *out)
+static const char *what_happened(const struct facts *facts, const struct findings *out)
 {
-    const size_t number = (size_t)task->signal;
+    const size_t number = (size_t)facts->dead_task->signal;
     const char *name = number < COUNT_OF(signal_names) && signal_names[number]
                            ? signal_names[number]
-                           : say(out, "signal %d", task->signal);
-    const char *end = task->reported_by_shell ? say(out, "exited with %d, a shell's status for %s",
-                                                    SHELL_SIGNAL_STATUS + task->signal, name)
-                                              : say(out, "died of %s", name);
+                           : say(out, "signal %d", facts->dead_task->signal);
+    const char *end = facts->dead_task->reported_by_shell
+                          ? say(out, "exited with %d, a shell's status for %s",
+                                SHELL_SIGNAL_STATUS + facts->dead_task->signal, name)
+                          : say(out, "died of %s", name);
 
-    return say(out, "task %" PRIu32 " on %s %s", task->rank, node_of(task), end);
+    return say(out, "task %" PRIu32 " on %s %s", facts->dead_task->rank, facts_node_name(facts),
+               end);
 }
 
-static struct finding *add_warning(struct findings *out, const char *title)
+static const char *scancel_command(const struct facts *facts, const struct findings *out)
 {
-    out->current = CHECK_TASK_SIGNAL;
-
-    struct finding *finding = finding_add(out, ACTION_WARN, "%s", title);
-    finding->action = ACTION_WARN;
-    finding->about_node = true;
-    return finding;
+    return say(out, "scancel %" PRIu32 ".%" PRIu32, facts->step->job, facts->step->id);
 }
 
-static const char *scancel_command(const struct dead_task *task, const struct findings *out)
+static void explain_sigill(const struct facts *facts, struct findings *out)
 {
-    return say(out, "scancel %" PRIu32 ".%" PRIu32, task->step->job, task->step->id);
-}
-
-void task_signal_explain_sigill(const struct dead_task *task, struct processor processor,
-                                struct findings *out)
-{
+    const struct processor processor = facts->node->processor;
     struct finding *finding =
-        add_warning(out, say(out, "%s (\"Illegal instruction\")", what_happened(task, out)));
+        finding_add(out, ACTION_WARN, "%s (\"Illegal instruction\")", what_happened(facts, out));
 
     finding->found =
-        say(out, "the processor of %s is %s%s%s", node_of(task),
+        say(out, "the processor of %s is %s%s%s", facts_node_name(facts),
             processor.name ? processor.name : "unknown", processor.lacks ? ", which lacks " : "",
             processor.lacks ? processor.lacks : "");
-    finding->result = "the program or one of its libraries was probably built for another "
-                      "processor, as -march=native or -xHost does";
+    finding->result =
+        result_is(out, "the program or one of its libraries was probably built for another "
+                       "processor, as -march=native or -xHost does");
     finding->doubt = "if it fails on the machine that built it too, it has a bug instead";
     finding_cure(out, finding,
                  processor.level ? say(out, "rebuild it with -march=%s", processor.level)
-                                 : say(out, "rebuild it on %s", node_of(task)));
+                                 : say(out, "rebuild it on %s", facts_node_name(facts)));
     finding_cure(out, finding, "run it on nodes like the one that built it");
-    if (task_signal_may_leave_ranks_waiting(task))
+    if (may_leave_ranks_waiting(facts))
         finding_cure_if(out, finding, "if the other ranks are left waiting",
-                        scancel_command(task, out));
+                        scancel_command(facts, out));
 }
 
-static bool stack_may_have_overflowed(const struct dead_task *task,
-                                      const struct survivors *survivors)
+static bool stack_may_have_overflowed(const struct facts *facts, const struct survivors *survivors)
 {
-    return task->signal == SIGSEGV && survivors->stack_soft > 0 &&
+    return facts->dead_task->signal == SIGSEGV && survivors->stack_soft > 0 &&
            survivors->stack_soft != UNLIMITED &&
            survivors->stack_used >= survivors->stack_soft / DEEP_STACK_DIVISOR;
 }
@@ -123,39 +104,51 @@ static const char *stack_advice(const struct survivors *survivors, const struct 
                size_text(out->arena, survivors->stack_used), cure);
 }
 
-void task_signal_explain_waiting(const struct dead_task *task, const struct survivors *survivors,
-                                 struct findings *out)
+static void explain_waiting(const struct facts *facts, const struct survivors *survivors,
+                            struct findings *out)
 {
     if (survivors->tasks == 0 && !survivors->other_node)
         return;
 
-    struct finding *finding =
-        add_warning(out, say(out, "%s, and the step goes on without it", what_happened(task, out)));
+    struct finding *finding = finding_add(out, ACTION_WARN, "%s, and the step goes on without it",
+                                          what_happened(facts, out));
 
     finding->found = survivors->tasks > 0
                          ? say(out, "%" PRIu32 " other task%s on %s did not end", survivors->tasks,
-                               text_plural(survivors->tasks), node_of(task))
+                               text_plural(survivors->tasks), facts_node_name(facts))
                          : say(out, "the tasks on %s did not end", survivors->other_node);
-    finding->result = "ranks that need it wait until the time limit";
-    if (stack_may_have_overflowed(task, survivors))
+    finding->result = result_is(out, "ranks that need it wait until the time limit");
+    if (stack_may_have_overflowed(facts, survivors))
         finding->doubt = stack_advice(survivors, out);
-    else if (task->signal == SIGKILL)
+    else if (facts->dead_task->signal == SIGKILL)
         finding->doubt = "the usual sender of SIGKILL is the kernel, when memory runs out";
-    finding_cure(out, finding, scancel_command(task, out));
+    finding_cure(out, finding, scancel_command(facts, out));
     finding_cure_if(out, finding, "to have Slurm end such a step next time",
-                    cure_srun_option(out, &task->step->line, &kill_on_bad_exit, NULL));
+                    cure_srun_option(out, &facts->step->line, "--kill-on-bad-exit", NULL));
 }
 
-/* Nothing shows before a task has died. */
 static void check_task_signal(const struct facts *facts, struct findings *out)
 {
-    (void)facts;
-    (void)out;
+    /* A full /dev/shm is the better explanation. */
+    if (!facts->dead_task->is_parallel || dead_task_filled_shm(facts->dead_task))
+        return;
+    out->wants |= WANT_CLUSTER;
+    if (!facts->cluster)
+        return;
+    if (facts->dead_task->signal == SIGILL) {
+        out->wants |= WANT_PROCESSOR;
+        explain_sigill(facts, out);
+    } else if (may_leave_ranks_waiting(facts)) {
+        out->wants |= WANT_SURVIVORS;
+        if (facts->survivors)
+            explain_waiting(facts, facts->survivors, out);
+    }
 }
 
 const struct check task_signal_check = {
     .id = "task-signal",
-    .run = check_task_signal,
+    .after_death = check_task_signal,
+    .scope = SCOPE_NODE,
     .summary = "A rank died of an illegal instruction, or left the others waiting.",
     .when = "There are two cases, and both concern only parallel programs. In the first, a task "
             "has died of SIGILL (\"Illegal instruction\"), which usually means that the code was "
@@ -164,7 +157,8 @@ const struct check task_signal_check = {
             "seconds later. They may wait for it until the time limit. This is not reported if you "
             "chose --mpi=none yourself, or if --kill-on-bad-exit or --wait is set, whether by you "
             "or in slurm.conf.",
-    .action = "It explains what happened, once for the step. It never ends the step.",
+    .action = "It explains what happened. Each affected node among the step's first eight does so, "
+              "and any other only logs it. It never ends the step.",
     .cure = "After SIGILL, build the program for the node's processor. If ranks are left waiting, "
             "end the step with scancel, and give srun --kill-on-bad-exit next time.",
     .evidence =

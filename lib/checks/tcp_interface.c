@@ -1,10 +1,10 @@
 #include "base/quote.h"
-#include "checks/check.h"
 #include "node/isolated.h"
 #include "node/node.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
-#include "runtime/transport.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/transport.h"
+#include "rules/check.h"
 #include "slurm/step.h"
 
 static void check_tcp_interface(const struct facts *facts, struct findings *out)
@@ -34,20 +34,20 @@ static void check_tcp_interface(const struct facts *facts, struct findings *out)
 
     finding->found = say(out, "it uses TCP on every interface that is up, and %s",
                          strings_join(out->arena, descriptions, "; "));
-    finding->result = "the ranks are likely to hang in their first exchanges between nodes";
+    finding->result =
+        result_is(out, "the ranks are likely to hang in their first exchanges between nodes");
     finding_cure(out, finding,
                  say(out, "export %s=%s", exclusion.name, quote_word(out->arena, list)));
-    finding->about_node = true;
-    finding->symptom = SYMPTOM_NO_CONNECTION;
-    finding->has_local_peers = facts->transport->tcp_within_node && facts->step->local_tasks > 1;
     /* Each interface is paired with one of the peer's, and one that is left over stays unused. */
-    finding->needs_second_node = true;
     finding_doubt(finding, "this does no harm if no other node of the job has such an interface");
 }
 
 const struct check tcp_interface_check = {
     .id = "tcp-interface",
     .run = check_tcp_interface,
+    .speaks = SPEAKS_ON_EVIDENCE,
+    .symptom = SYMPTOM_NO_CONNECTION,
+    .scope = SCOPE_NODE,
     .summary = "MPI over TCP would use an interface that reaches no other node.",
     .when = "Unless it is given a list, Open MPI sends TCP traffic over every network interface "
             "that is up. The ranks hang if two nodes try to talk through interfaces that reach no "
@@ -56,9 +56,8 @@ const struct check tcp_interface_check = {
             "interfaces set, and a node has an address on such an interface. That is a bridge for "
             "the node's own containers or virtual machines (docker0, virbr0), a link with no "
             "carrier, or the USB link to a management controller.",
-    .action = "It warns once for the step. Under srun, it does so only if two nodes have such an "
-              "interface, since one alone does no harm. Behind mpirun or a script it sees only "
-              "the first node. There it waits until a connection has gone astray, or until a rank "
+    .action = "One such interface alone does no harm, and hpccheck watches only the step's first "
+              "node. So it warns, once, when a connection there has gone astray, or when a rank "
               "has failed or has run for 8 seconds with no connection to another node.",
     .cure = "Add the interface to Open MPI's btl_tcp_if_exclude. The message gives the command.",
     .evidence = "This was tested with real Open MPI 3.1, 4.1 and 5.0 between network namespaces. "

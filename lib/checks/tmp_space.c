@@ -1,8 +1,8 @@
 #include "base/number.h"
-#include "checks/check.h"
 #include "command/command.h"
-#include "runtime/program.h"
-#include "runtime/session.h"
+#include "program/program.h"
+#include "program/session.h"
+#include "rules/check.h"
 
 static bool is_short(struct free_space free, struct free_space needed)
 {
@@ -13,18 +13,6 @@ static bool is_short(struct free_space free, struct free_space needed)
 static struct free_space bare_minimum(const struct session_directory *session)
 {
     return (struct free_space){number_min(session->needed.bytes, 64 * KIB), 8};
-}
-
-static const char *doubt_of(const struct session_directory *session, bool is_daemon)
-{
-    const struct free_space minimum = bare_minimum(session);
-
-    if (!is_short(session->free, minimum))
-        return "a small job may get by with that";
-    /* A daemon is warned of before anything has failed, and it cannot tell what it will run. */
-    return is_daemon && session->free.inodes >= minimum.inodes
-               ? "a program that does not use MPI still runs"
-               : NULL;
 }
 
 static const char *what_is_left(const struct session_directory *session, const struct findings *out)
@@ -54,33 +42,30 @@ static void check_tmp_space(const struct facts *facts, struct findings *out)
     finding->found =
         say(out, "it has %s, and %s keeps its session files there (%s)", what_is_left(session, out),
             program_name(facts->program), session->setting);
-    finding->result = is_daemon ? "MPI cannot start on that node, and mpirun may blame the network"
-                                : "mpirun failed, as it does when it cannot create those files";
+    finding->result = result_is(
+        out, is_daemon ? "MPI could not start on that node, and mpirun may blame the network"
+                       : "mpirun failed, as it does when it cannot create those files");
     finding_cure(out, finding,
                  say(out, "export %s=%s", session->variable,
                      text_starts(session->path, "/dev/shm") ? "/tmp" : "/dev/shm"));
     finding_cure(out, finding, say(out, "free some space in %s there", session->path));
-    finding->about_node = true;
-    finding->symptom = SYMPTOM_FAILURE;
-    /* Once a daemon has died, mpirun ends its srun, which is our only way to the user. */
-    finding->goes_to_mpirun = is_daemon && is_full;
-    finding->harms_only_mpi = session->free.inodes >= bare_minimum(session).inodes;
-    finding->waits_for_evidence = !finding->goes_to_mpirun;
-    finding_doubt(finding, doubt_of(session, is_daemon));
+    finding_doubt(finding, is_full ? NULL : "a small job may get by with that");
 }
 
 const struct check tmp_space_check = {
     .id = "tmp-space",
     .run = check_tmp_space,
+    .speaks = SPEAKS_ON_EVIDENCE,
+    .symptom = SYMPTOM_FAILURE,
+    .scope = SCOPE_NODE,
     .any_program = true,
     .summary = "The directory for mpirun's session files is full.",
     .when = "Open MPI's mpirun, and the daemon that it starts on each other node, keep working "
             "files in TMPDIR or in the directory that is set in its place. This finding appears if "
             "that directory has almost no space or no inodes left. hpccheck does not see quotas. "
             "Ranks that srun starts itself do not need the directory, and get no message.",
-    .action = "It explains the failure after mpirun has failed. If a daemon starts on a node where "
-              "the directory is full, it warns at once, unless mpirun's command line shows a "
-              "program that cannot start MPI. It never deletes a file.",
+    .action = "It explains the failure after mpirun has failed. The failure of a daemon on another "
+              "node is only logged, since mpirun throws its output away. It never deletes a file.",
     .cure = "Free some space in that directory, or point TMPDIR (or the variable that the message "
             "names) at another.",
     .evidence = "This was tested with real Open MPI 3.1, 4.1 and 5.0 on a small tmpfs.",

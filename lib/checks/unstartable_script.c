@@ -6,7 +6,7 @@
 #include "base/quote.h"
 #include "command/command.h"
 #include "command/script_flaws.h"
-#include "runtime/program.h"
+#include "program/program.h"
 
 struct flaw {
     bool present;
@@ -59,11 +59,11 @@ void check_unstartable_script(const struct facts *facts, struct findings *out)
     struct finding *finding = finding_add(out, ACTION_WARN, "the script %s %s", script->path,
                                           strings_join(out->arena, descriptions, ", and "));
     finding->found = "srun hands it straight to the kernel, with no shell in between";
-    finding->result = "the task ends before the script's first command";
+    finding->result = result_is(out, "the task ends before the script's first command");
     finding_cure(out, finding,
                  can_repair ? strings_join(out->arena, repairs, "; ")
                             : "in the srun command, put its interpreter before it");
-    finding->waits_for_evidence = true;
+    finding->speaks = SPEAKS_ON_EVIDENCE;
     finding->symptom = SYMPTOM_FAILURE;
     finding->failure_status = script->status;
     finding_doubt(finding, "a task prolog may have changed the file since it was read");

@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_UNSTARTABLE_SCRIPT_H
 #define HPCCHECK_UNSTARTABLE_SCRIPT_H
 
-#include "checks/check.h"
+#include "rules/check.h"
 
 void check_unstartable_script(const struct facts *facts, struct findings *out);
 

@@ -1,9 +1,9 @@
-#include "checks/fabric.h"
 #include "node/node.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/transport.h"
+#include "rules/fabric.h"
 #include "runtime/gasnet.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
-#include "runtime/transport.h"
 
 static void check_verbs_on_omnipath(const struct facts *facts, struct findings *out)
 {
@@ -17,8 +17,9 @@ static void check_verbs_on_omnipath(const struct facts *facts, struct findings *
     finding->found =
         say(out, "%s uses verbs, and the only active adapter on %s is %s (hfi1)",
             facts->transport->verbs_user, facts_node_name(facts), node_active(facts->node)->name);
-    finding->result =
-        "verbs runs three to ten times slower than PSM2 here, often with \"ibv_reg_mr failed\"";
+    finding->result = result_is(
+        out,
+        "verbs runs three to ten times slower than PSM2 here, often with \"ibv_reg_mr failed\"");
     finding_cure(out, finding, fabric_omnipath_cure(facts, out));
     finding_doubt(finding, program->gasnet->conduit ? program->gasnet->doubt : program->mpi->doubt);
 }

@@ -109,10 +109,32 @@ static inline bool command_only_asks(const struct command *command)
                       "--help -help -h -? --usage -usage --version -version -V");
 }
 
+static inline const char *command_asking_doubt(struct arena *arena, const struct command *command)
+{
+    return text_format(arena,
+                       "its only argument is %s, so it may end before it starts any parallel work",
+                       command->argv.items[1]);
+}
+
 /* Whether a wrapper decides the variable's value, whatever the task is given. */
 static inline bool command_overrides(const struct command *command, const char *variable)
 {
     return command->env_cleared || strings_has(command->overridden, variable);
 }
+
+/* What a command is worked out from. */
+struct command_line {
+    struct strings argv;
+    struct strings env;
+    /* The user's word on what the command really runs, or NULL. */
+    const char *real_program;
+    /* Set if this node's files are known not to be the task's. */
+    struct unknown unknown;
+    /* The most tasks that one node has; 0 if unknown. */
+    uint32_t tasks_per_node;
+    /* PATH and LD_LIBRARY_PATH as srun had them, or NULL. */
+    const char *srun_path;
+    const char *srun_library_path;
+};
 
 #endif

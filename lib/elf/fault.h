@@ -14,18 +14,9 @@ enum fault_kind {
     FAULT_BAD_LIBRARY,
     /* The library `name`, at `path`, lacks `version`. */
     FAULT_NO_VERSION,
-    /* Nothing defines the symbol `name`, perhaps of `version`, which should come from `path`. */
-    FAULT_NO_SYMBOL,
-    /* The same for a function that is looked up only when it is first called. */
-    FAULT_NO_LAZY_SYMBOL,
     /* The processor lacks the instruction set `name`. */
     FAULT_NO_ISA_LEVEL,
 };
-
-static inline bool fault_is_symbol(enum fault_kind kind)
-{
-    return kind == FAULT_NO_SYMBOL || kind == FAULT_NO_LAZY_SYMBOL;
-}
 
 /* What a kind's comment does not name is NULL. */
 struct load_fault {

@@ -437,14 +437,11 @@ const char *loader_run(struct loader *loader, const char *path)
     return complete_closure(loader);
 }
 
-struct load_fault loader_fault(struct loader *loader, bool looks_up_symbols)
+struct load_fault loader_fault(struct loader *loader)
 {
     if (loader->problem || !loader->uses_cache)
         return loader->fault;
-    return binding_fault(loader->arena, loader->closure,
-                         (struct binding_options){looks_up_symbols,
-                                                  env_value(loader->env, "LD_BIND_NOW"),
-                                                  loader->platform.isa_level});
+    return binding_fault(loader->arena, loader->closure, loader->platform.isa_level);
 }
 
 struct strings loader_directories(const struct loader *loader)

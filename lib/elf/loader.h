@@ -22,8 +22,8 @@ void loader_assume(struct loader *loader, const char *path);
 const char *loader_run(struct loader *loader, const char *path);
 
 /* Straight after loader_run(): what would stop the real loader. It is FAULT_NONE if nothing would,
- * or if we cannot tell. Looking up the symbols takes about as long as loader_run() did. */
-struct load_fault loader_fault(struct loader *loader, bool looks_up_symbols);
+ * or if we cannot tell. Symbols are not looked up. */
+struct load_fault loader_fault(struct loader *loader);
 
 /* Every directory that a search has been given so far. */
 struct strings loader_directories(const struct loader *loader);

@@ -73,7 +73,6 @@ static enum object_status read_imports(struct arena *arena, struct object *objec
         object->imports[object->import_count++] = (struct import){
             .name = name,
             .hash = hash_name(name),
-            .index = (uint32_t)i,
             .weak = ELF64_ST_BIND(symbol->st_info) == STB_WEAK,
         };
     }

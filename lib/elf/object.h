@@ -20,8 +20,6 @@ struct import {
     const char *name;
     /* The GNU hash of the name's first IMPORT_HASHED_BYTES. */
     uint32_t hash;
-    /* In the dynamic symbol table. */
-    uint32_t index;
     bool weak;
 };
 

@@ -31,7 +31,6 @@ static void add(const struct reader *reader, struct version version)
 {
     struct versions *versions = reader->versions;
 
-    version.index &= (uint16_t)~VERSION_HIDDEN;
     versions->items = arena_grow(reader->arena, versions->items, versions->count, sizeof version);
     versions->items[versions->count++] = version;
 }
@@ -46,8 +45,7 @@ static void read_definitions(const struct reader *reader)
             entry ? record_at(reader, table, at + entry->vd_aux, sizeof *first) : NULL;
         if (!first)
             return;
-        add(reader,
-            (struct version){name_at(reader, first->vda_name), entry->vd_hash, entry->vd_ndx});
+        add(reader, (struct version){name_at(reader, first->vda_name), entry->vd_hash});
         if (entry->vd_next == 0)
             return;
         at += entry->vd_next;
@@ -61,8 +59,8 @@ static void read_needs_from(const struct reader *reader, struct span table, uint
         const ElfW(Vernaux) *entry = record_at(reader, table, at, sizeof *entry);
         if (!entry)
             return;
-        add(reader, (struct version){name_at(reader, entry->vna_name), entry->vna_hash,
-                                     entry->vna_other, library, entry->vna_flags & VER_FLG_WEAK});
+        add(reader, (struct version){name_at(reader, entry->vna_name), entry->vna_hash, library,
+                                     entry->vna_flags & VER_FLG_WEAK});
         if (entry->vna_next == 0)
             return;
         at += entry->vna_next;
@@ -91,11 +89,8 @@ const struct versions *object_versions(struct arena *arena, const struct object 
     if (tables->versions)
         return tables->versions;
 
-    const struct span indices = tables_span(tables, DT_VERSYM, sizeof(uint16_t));
     struct versions *versions = arena_alloc(arena, sizeof *versions);
     const struct reader reader = {arena, tables, versions};
-    versions->of_symbols = (const void *)indices.bytes;
-    versions->symbol_count = indices.size / sizeof(uint16_t);
     versions->defines_any = tables_have(tables, DT_VERDEF);
     if (versions->defines_any)
         read_definitions(&reader);
@@ -103,15 +98,4 @@ const struct versions *object_versions(struct arena *arena, const struct object 
         read_needs(&reader);
     tables->versions = versions;
     return versions;
-}
-
-const struct version *version_of_symbol(const struct versions *versions, size_t symbol)
-{
-    const unsigned index =
-        symbol < versions->symbol_count ? versions->of_symbols[symbol] % VERSION_HIDDEN : 0;
-
-    for (size_t i = 0; i < versions->count && index > VER_NDX_GLOBAL; i++)
-        if (versions->items[i].index == index)
-            return &versions->items[i];
-    return NULL;
 }

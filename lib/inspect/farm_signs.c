@@ -8,11 +8,10 @@
 #include "base/index.h"
 #include "command/command.h"
 #include "command/variables.h"
-#include "runtime/files.h"
-#include "runtime/gasnet.h"
-#include "runtime/identify.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
+#include "program/files.h"
+#include "program/identify.h"
+#include "program/mpi.h"
+#include "program/program.h"
 #include "slurm/step.h"
 
 /* A search for variables' names in a command line and in the text files that it names. */
@@ -131,7 +130,7 @@ static void search_files_of(struct name_search *search, const struct program *pr
 
 static void search_standard_input(struct name_search *search, const struct step *step)
 {
-    const char *input = srunline_value(&step->line, &srun_input);
+    const char *input = srunline_value(&step->line, "--input");
 
     if (input)
         search_file(search, input);
@@ -258,7 +257,7 @@ static void search_script_results(struct name_search *search, const struct comma
 /* srun's --input takes the same patterns as --output. These differ between tasks. */
 static bool input_differs(const struct step *step)
 {
-    const char *pattern = srunline_value(&step->line, &srun_input);
+    const char *pattern = srunline_value(&step->line, "--input");
 
     for (const char *at = pattern ? strchr(pattern, '%') : NULL; at; at = strchr(at + 1, '%')) {
         at += 1 + strspn(at + 1, "0123456789");
@@ -280,7 +279,8 @@ static bool use_different_mpis(const struct program *one, const struct program *
 static bool executable_names_task_id(const struct program *program)
 {
     return !program->unknown && program->files->mpi != files_executable(program->files) &&
-           !program->gasnet->conduit && program_executable_holds_text(program, "SLURM_PROCID");
+           !program_has(program, JOINS_TASKS) &&
+           program_executable_holds_text(program, "SLURM_PROCID");
 }
 
 static const char *sign_in_programs(const struct commands *commands)
@@ -311,7 +311,7 @@ const char *farm_sign_find(struct arena *arena, const struct step *step,
     if (!multi_prog)
         add_command(&commands, step->argv);
     for (size_t i = 0; i < step->line.components && step->line.components > 1; i++) {
-        const struct strings command = srunline_command(&step->line, i);
+        const struct strings command = step->line.commands[i];
         add_command(&commands, command);
         search_command_line(&search, &commands, command);
     }
@@ -342,7 +342,7 @@ const struct program *other_mpi_find(struct arena *arena, const struct step *ste
         if (multi_prog)
             add_line(&commands, step, multi_prog, &multi_prog->lines[i]);
         else
-            add_command(&commands, srunline_command(&step->line, i));
+            add_command(&commands, step->line.commands[i]);
     }
     for (size_t i = 0; i < commands.count; i++)
         if (use_different_mpis(commands.items[i], program))

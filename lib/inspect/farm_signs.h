@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_FARM_SIGNS_H
 #define HPCCHECK_FARM_SIGNS_H
 
-#include "runtime/program.h"
+#include "program/program.h"
 #include "slurm/multiprog.h"
 #include "slurm/step.h"
 

@@ -7,10 +7,11 @@
 #include "inspect/task_prolog.h"
 #include "node/isolated.h"
 #include "node/node.h"
-#include "runtime/pmi.h"
-#include "runtime/program.h"
-#include "runtime/session.h"
-#include "runtime/transport.h"
+#include "program/pmi.h"
+#include "program/program.h"
+#include "program/session.h"
+#include "program/transport.h"
+#include "rules/run.h"
 #include "slurm/cluster.h"
 #include "slurm/step.h"
 
@@ -20,6 +21,7 @@ struct inspector {
     struct inspection *inspection;
     const struct cluster *cluster;
     const char *farm_sign;
+    const struct survivors *survivors;
     /* For the program that is being checked. */
     const char *step_id_user;
     const struct program *other_mpi;
@@ -88,6 +90,13 @@ static void meet_wants(struct inspector *inspector, unsigned wants, struct progr
         node_read_network(arena, node);
     if (wants & WANT_ISOLATED_INTERFACES)
         node_read_isolated(arena, node);
+    if (wants & WANT_PROCESSOR)
+        node->processor = processor_read(arena, node);
+    if (wants & WANT_SURVIVORS) {
+        struct survivors *survivors = arena_alloc(arena, sizeof *survivors);
+        *survivors = inspector->request->find_survivors(arena, inspector->request->context);
+        inspector->survivors = survivors;
+    }
     if (wants & WANT_FARM_SIGN)
         inspector->farm_sign = farm_sign_find(arena, step, inspector->inspection->multi_prog);
     if (wants & WANT_OTHER_MPI)
@@ -125,6 +134,9 @@ static struct findings check_program(struct inspector *inspector, const struct s
                                    policy_fixes(&inspection->policy, CHECK_PMI_ENVIRONMENT),
         .memlock_min = inspection->policy.settings->memlock_min,
         .memlock_min_is_set = inspection->policy.settings->memlock_min_is_set,
+        .moment = inspector->request->moment,
+        .dead_task = inspector->request->dead_task,
+        .srun = inspector->request->srun,
     };
 
     inspector->met &=
@@ -138,12 +150,17 @@ static struct findings check_program(struct inspector *inspector, const struct s
         facts.farm_sign = inspector->farm_sign;
         facts.step_id_user = inspector->step_id_user;
         facts.other_mpi = inspector->other_mpi;
+        facts.survivors = inspector->survivors;
         facts.session = inspector->session;
         checks_run(&facts, &findings);
         task_prolog_doubt_refusals(&facts, &findings);
-        if ((findings.wants & ~inspector->met) == 0)
-            return findings;
-        meet_wants(inspector, findings.wants & ~inspector->met, entry->program);
+        if (findings.wants & ~inspector->met) {
+            meet_wants(inspector, findings.wants & ~inspector->met, entry->program);
+            continue;
+        }
+        for (size_t i = 0; i < findings.count; i++)
+            policy_decide(inspector->arena, &inspection->policy, &facts, findings.items[i]);
+        return findings;
     }
 }
 
@@ -159,10 +176,9 @@ static void keep_findings(struct inspector *inspector, size_t index)
         if (policy_drops(&inspection->policy, finding->id))
             continue;
         finding->program = index;
-        policy_decide(inspector->arena, &inspection->policy, inspection->step, entry->program,
-                      finding);
         /* A program that runs elsewhere is for its own nodes to refuse. */
-        if (entry->local_tasks == 0 && (finding->about_node || finding->action == ACTION_REFUSE))
+        if (entry->local_tasks == 0 &&
+            (finding->scope == SCOPE_NODE || finding->action == ACTION_REFUSE))
             continue;
         inspection->refused |= finding->action == ACTION_REFUSE;
         kept->items =
@@ -182,16 +198,20 @@ struct inspection *inspect(struct arena *arena, const struct request *request)
     inspection->node = node_new(arena, request->settings->sysroot);
     inspection->policy =
         policy_for(arena, request->settings, request->job_options, step, (struct strings){0});
-    if (request->process)
-        inspect_running_program(arena, inspection, request->process);
-    else
+    if (request->moment == MOMENT_BEFORE_LAUNCH)
         inspect_programs(arena, inspection);
+    else
+        inspect_running_program(arena, inspection, request->program);
     inspection->policy = policy_for(arena, request->settings, request->job_options, step,
                                     program_names(arena, inspection));
+    /* The launch knew the programs, for which the site may have rules. */
+    if (request->moment == MOMENT_AFTER_DEATH)
+        inspection->policy.mode = request->launch_mode;
     if (!policy_needs_inspection(&inspection->policy))
         return inspection;
 
-    read_node(arena, inspection);
+    if (request->moment <= MOMENT_WHILE_RUNNING)
+        read_node(arena, inspection);
     for (size_t i = 0; i < inspection->program_count; i++)
         keep_findings(&inspector, i);
     for (size_t i = 0; i < inspection->findings.count && inspection->refused; i++)

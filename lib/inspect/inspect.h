@@ -1,8 +1,10 @@
-/* Facts, checks and policy for one step on one node. The plugin and the command share all of it. */
+/* The engine: facts, checks and policy for one step on one node, at any moment. The plugin and the
+ * command share all of it. */
 #ifndef HPCCHECK_INSPECT_H
 #define HPCCHECK_INSPECT_H
 
 #include "policy/policy.h"
+#include "slurm/dead_task.h"
 #include "slurm/multiprog.h"
 #include "slurm/step.h"
 
@@ -14,10 +16,18 @@ struct request {
      * built. */
     const char *slurm_conf;
     const char *plugin_directory;
-    /* A running process to judge in place of the step's command, and the mpirun that has started
-     * it. Either may be NULL. */
-    struct program *process;
+
+    enum moment moment;
+    /* After the launch, the program to judge in place of the step's command; or NULL. */
+    struct program *program;
+    /* These may be NULL, and are passed on as the facts of the same name. */
     const struct launcher *launcher;
+    const struct dead_task *dead_task;
+    const struct srun_facts *srun;
+    /* After a death: the mode that the launch had, and a way to find who has outlived the task. */
+    enum mode launch_mode;
+    struct survivors (*find_survivors)(struct arena *arena, const void *context);
+    const void *context;
 };
 
 /* A step has one program, or one for each different command of a --multi-prog file. */

@@ -4,8 +4,8 @@
 #include "base/number.h"
 #include "command/command.h"
 #include "inspect/inspect.h"
-#include "runtime/identify.h"
-#include "runtime/program.h"
+#include "program/identify.h"
+#include "program/program.h"
 #include "slurm/multiprog.h"
 #include "slurm/step.h"
 
@@ -23,8 +23,7 @@ static struct command_line command_line_of(const struct inspection *inspection, 
     const struct step *step = inspection->step;
 
     return (struct command_line){argv, step->env, .tasks_per_node = layout_most(&step->layout),
-                                 .srun_library_path = step->srun_library_path,
-                                 .looks_up_symbols = inspection->policy.job_options.report};
+                                 .srun_library_path = step->srun_library_path};
 }
 
 static size_t add_program(struct program_list *list, const struct command_line *command)
@@ -88,10 +87,10 @@ static void add_multi_prog(struct program_list *list, const struct multiprog *fi
 /* srun sends the file's name and then its text as the command. */
 static bool read_multi_prog(struct arena *arena, const struct step *step, struct multiprog *file)
 {
-    const bool line_known = step->line.words.count > 0;
+    const bool line_known = step->line.components > 0;
 
     if (step->argv.count < 2 || step->ranks.count != step->local_tasks ||
-        (line_known && !srunline_value(&step->line, &srun_multi_prog)))
+        (line_known && !srunline_value(&step->line, "--multi-prog")))
         return false;
     return multiprog_parse(arena, step->argv.items[1], file) &&
            (line_known ||
@@ -104,6 +103,12 @@ void inspect_running_program(struct arena *arena, struct inspection *inspection,
 {
     struct multiprog *file = arena_alloc(arena, sizeof *file);
 
+    if (!program) {
+        program = program_new(arena);
+        program->unknown = "it was not looked at";
+        program->command->name =
+            inspection->step->argv.count > 0 ? inspection->step->argv.items[0] : "";
+    }
     /* The file may show that the step is a farm. */
     if (read_multi_prog(arena, inspection->step, file))
         inspection->multi_prog = file;

@@ -3,11 +3,12 @@
 #include <string.h>
 
 #include "command/command.h"
-#include "runtime/mpi.h"
-#include "runtime/parameters.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
-#include "runtime/transport.h"
+#include "program/mpi.h"
+#include "program/parameters.h"
+#include "program/program.h"
+#include "program/runtime.h"
+#include "program/transport.h"
+#include "rules/run.h"
 #include "slurm/cluster.h"
 
 /* A variable that chooses the MPI's PMI library counts among the program's libraries. */

@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_TASK_PROLOG_H
 #define HPCCHECK_TASK_PROLOG_H
 
-#include "checks/check.h"
+#include "rules/check.h"
 
 /* If the site has a TaskProlog, turns into a warning each refusal that would not be made without
  * the runtimes' tuning variables. `findings` is what the checks made of `facts`. */

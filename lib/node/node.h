@@ -66,6 +66,15 @@ struct shm {
     uint64_t used;
 };
 
+/* As /proc/cpuinfo describes the first CPU. Each is NULL if unknown. */
+struct processor {
+    const char *name;
+    /* The highest level of x86-64 that it has, as -march spells it. */
+    const char *level;
+    /* The best-known extension that it lacks, such as "AVX-512". */
+    const char *lacks;
+};
+
 struct node {
     /* "/" for this machine. */
     const char *root;
@@ -91,6 +100,8 @@ struct node {
     enum tri has_gpu;
     /* NULL if unknown. */
     const struct isolated_interfaces *isolated;
+    /* All NULL until it is asked for. */
+    struct processor processor;
 };
 
 /* `root` is NULL for this machine. */
@@ -115,5 +126,7 @@ const char *node_attribute(struct arena *arena, const struct node *node, const c
 /* The first adapter with an active port, or NULL; and the first such of one kind. */
 const struct adapter *node_active(const struct node *node);
 const struct adapter *node_active_of(const struct node *node, enum adapter_kind kind);
+
+struct processor processor_read(struct arena *arena, const struct node *node);
 
 #endif

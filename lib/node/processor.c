@@ -1,5 +1,3 @@
-#include "node/processor.h"
-
 #include <string.h>
 
 #include "base/env.h"

@@ -70,6 +70,7 @@ void message_add(struct text *text, const struct policy *policy, const struct st
     const struct settings *settings = policy->settings;
     const char *id = checks[finding->id]->id;
     const bool fixed = finding->action == ACTION_FIX;
+    const char *result = finding->result.in[finding->tense];
     const char *title =
         fixed ? text_format(arena, "%s; %s", finding->title, message_change(arena, step, finding))
               : finding->title;
@@ -77,9 +78,7 @@ void message_add(struct text *text, const struct policy *policy, const struct st
     text_addf(text, "hpccheck: %s [%s]: %s\n", message_verb(finding->action), id,
               quote_brief(arena, title, MAX_FIELD_BYTES));
     add_field(text, "found:", finding->found);
-    add_field(text, "result:",
-              fixed && finding->result ? text_format(arena, "otherwise, %s", finding->result)
-                                       : finding->result);
+    add_field(text, "result:", fixed ? text_format(arena, "otherwise, %s", result) : result);
     add_field(text, "note:", fixed ? NULL : finding->doubt);
     add_cures(text, finding);
     if (finding->action == ACTION_REFUSE && settings->allow_override)
@@ -89,7 +88,8 @@ void message_add(struct text *text, const struct policy *policy, const struct st
 
 static bool is_quiet(const struct finding *finding)
 {
-    return finding->quiet || (finding->quiet_if_fixed && finding->action == ACTION_FIX);
+    return finding->speaks == SPEAKS_NEVER ||
+           (finding->speaks == SPEAKS_UNLESS_FIXED && finding->action == ACTION_FIX);
 }
 
 /* Several programs of one step may share a finding. */
@@ -111,9 +111,7 @@ bool message_is_for_this_node(const struct inspection *inspection, const struct 
 
     if (is_quiet(finding) && !inspection->policy.job_options.report)
         return false;
-    if (finding->action == ACTION_WARN && finding->elected)
-        return true;
-    if (finding->action == ACTION_WARN && finding->about_node)
+    if (finding->action == ACTION_WARN && finding->scope == SCOPE_NODE)
         return step->node_index < REPORTING_NODES;
     return step->leads && (finding->action == ACTION_WARN || finding->action == ACTION_FIX);
 }
@@ -141,7 +139,7 @@ const char *messages_of_refusal(struct arena *arena, const struct inspection *in
             continue;
         /* The first node cannot know whether it is alone. If a later one prints this, the first had
          * nothing to refuse. */
-        if (step->nodes > 1 && step->node_name && !finding.about_node) {
+        if (step->nodes > 1 && step->node_name && finding.scope == SCOPE_STEP) {
             if (step->node_index > 0)
                 finding.title = text_format(arena, "on %s, %s", step->node_name, finding.title);
             else

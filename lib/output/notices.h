@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_NOTICES_H
 #define HPCCHECK_NOTICES_H
 
-#include "checks/check.h"
+#include "rules/check.h"
 
 enum {
     NOTICE_COUNT = 2

@@ -4,8 +4,8 @@
 #include "output/message.h"
 #include "output/record.h"
 #include "output/report.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
+#include "program/mpi.h"
+#include "program/program.h"
 #include "slurm/step.h"
 
 static bool put_fixes(struct arena *arena, const struct inspection *inspection, struct plan *plan)
@@ -35,7 +35,7 @@ static bool refuses_own_state(const struct inspection *inspection)
 {
     for (size_t i = 0; i < inspection->findings.count; i++)
         if (inspection->findings.items[i]->action == ACTION_REFUSE &&
-            inspection->findings.items[i]->about_node)
+            inspection->findings.items[i]->scope == SCOPE_NODE)
             return true;
     return false;
 }
@@ -74,31 +74,13 @@ static const char *messages_of(struct arena *arena, const struct inspection *ins
     if (step->node_index == 0)
         text_add(&text, messages_about_policy(arena, &inspection->policy));
     text_add(&text, messages_before_launch(arena, inspection));
-    /* In a dry run srun is not asked which node should print. */
+    /* In a dry run the nodes do not settle which of them prints. */
     if (job_options->dry_run &&
         (step->leads || (step->node_index < REPORTING_NODES && refuses_own_state(inspection))))
         text_add(&text, messages_of_refusal(arena, inspection));
     if (job_options->report)
         add_report(&text, inspection);
     return text_string(&text);
-}
-
-static bool put_record(struct arena *arena, const struct inspection *inspection,
-                       enum record_scope scope, uint64_t elapsed_us, struct plan *plan,
-                       enum plan_part part)
-{
-    const char *record = record_make(arena, inspection, scope, elapsed_us);
-
-    plan->lacks_record |= !record && record_is_due(inspection, scope);
-    return plan_put_string(plan, part, record);
-}
-
-static enum response response_to(const struct policy *policy, enum check_id id)
-{
-    if (policy->mode == MODE_OFF || policy_drops(policy, id))
-        return RESPONSE_IGNORE;
-    return policy_prints(policy) && !policy->job_options.skipped[id] ? RESPONSE_PRINT
-                                                                     : RESPONSE_LOG;
 }
 
 static bool is_parallel(const struct inspection *inspection)
@@ -127,12 +109,12 @@ bool plan_make(struct arena *arena, const struct inspection *inspection, uint64_
     plan->dry_run = job_options->dry_run;
     plan->probes = job_options->report && step->node_index < REPORTING_NODES && has_time;
     plan->is_parallel = is_parallel(inspection);
-    for (enum check_id id = 0; id < CHECK_COUNT; id++)
-        plan->responses[id] = response_to(&inspection->policy, id);
+    plan->mode = inspection->policy.mode;
     return plan_put_string(plan, PLAN_MESSAGES, messages_of(arena, inspection)) &&
            plan_put_string(plan, PLAN_REFUSAL, messages_of_refusal(arena, inspection)) &&
-           put_record(arena, inspection, scope, elapsed_us, plan, PLAN_RECORD) &&
+           plan_put_string(plan, PLAN_RECORD, record_make(arena, inspection, scope, elapsed_us)) &&
            (!may_announce_late ||
-            put_record(arena, inspection, RECORD_STEP, elapsed_us, plan, PLAN_ANNOUNCERS_RECORD)) &&
+            plan_put_string(plan, PLAN_ANNOUNCERS_RECORD,
+                            record_make(arena, inspection, RECORD_STEP, elapsed_us))) &&
            put_fixes(arena, inspection, plan);
 }

@@ -3,7 +3,7 @@
 #define HPCCHECK_PLANNER_H
 
 #include "inspect/inspect.h"
-#include "inspect/plan.h"
+#include "wire/plan.h"
 
 /* Fills in a zeroed plan. False if it does not fit. */
 bool plan_make(struct arena *arena, const struct inspection *inspection, uint64_t elapsed_us,

@@ -3,19 +3,16 @@
 #define HPCCHECK_RECORD_H
 
 #include "command/command.h"
-#include "inspect/exit_report.h"
 #include "inspect/inspect.h"
-
-/* The value of each record's first field, "hpccheck". */
-enum {
-    RECORD_FORMAT = 1
-};
+#include "wire/record_text.h"
 
 enum record_scope {
     /* All that was found, by the node that prints the step's messages. */
     RECORD_STEP,
     /* Only what was found of this node's own state. */
     RECORD_NODE,
+    /* All that was found beside srun. In the log it counts as a record of srun's host. */
+    RECORD_SRUN,
 };
 
 /* When a step's parallel program was seen. */
@@ -33,6 +30,14 @@ struct logged_program {
     enum seen seen;
     /* Why, for SEEN_UNKNOWN. */
     enum unknown_kind unseen;
+};
+
+/* How a node's tasks ended. */
+enum ending {
+    ENDING_SUCCESS,
+    ENDING_FAILURE,
+    /* By SIGTERM, SIGKILL or SIGINT, as from scancel or a time limit. */
+    ENDING_CANCELLED,
 };
 
 /* Where a step's nodes disagree, the later one in this list is the step's. */
@@ -60,13 +65,10 @@ struct outcome_record {
 struct logged_program logged_program_of(struct arena *arena, const struct inspection *inspection,
                                         const struct finding *finding);
 
-/* NULL if the site keeps no log, or json-c cannot be loaded. */
+/* NULL if the site keeps no log. */
 const char *record_of_outcome(struct arena *arena, const struct outcome_record *outcome);
 
-/* Whether the site wants the launch logged: for a finding, an error in the settings, or always. */
-bool record_is_due(const struct inspection *inspection, enum record_scope scope);
-
-/* NULL if no record is due, or json-c cannot be loaded. */
+/* NULL unless the site wants it logged: for a finding, an error in the settings, or always. */
 const char *record_make(struct arena *arena, const struct inspection *inspection,
                         enum record_scope scope, uint64_t elapsed_us);
 

@@ -5,8 +5,8 @@
 #include "command/command.h"
 #include "node/node.h"
 #include "output/message.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
+#include "program/mpi.h"
+#include "program/program.h"
 #include "slurm/step.h"
 
 enum {

@@ -3,7 +3,7 @@
 #define HPCCHECK_JOB_OPTIONS_H
 
 #include "base/text.h"
-#include "checks/ids.h"
+#include "rules/ids.h"
 
 /* From the weakest to the strongest. */
 enum mode {

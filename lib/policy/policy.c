@@ -2,19 +2,15 @@
 
 #include "command/command.h"
 #include "command/variables.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
+#include "program/mpi.h"
+#include "program/program.h"
 #include "slurm/step.h"
 
 struct policy policy_for(struct arena *arena, const struct settings *settings,
                          const struct job_options *job_options, const struct step *step,
                          struct strings programs)
 {
-    const struct step_identity identity = {.uid = step->uid,
-                                           .user = step->user,
-                                           .account = step->account,
-                                           .partition = step->partition,
-                                           .node_name = step->node_name};
+    const struct step_identity identity = step_identity_of(step);
 
     return policy_select(arena, settings, job_options, &identity, programs);
 }
@@ -67,7 +63,8 @@ static void doubt_what_a_script_decides(struct arena *arena, const struct progra
     finding_doubt(finding,
                   text_format(arena, "a script gives %s a value that cannot be told before it runs",
                               variable));
-    finding->waits_for_evidence = true;
+    if (finding->speaks != SPEAKS_NEVER)
+        finding->speaks = SPEAKS_ON_EVIDENCE;
 }
 
 /* A site may ask for a stronger action than the check proposes, unless the finding is in doubt. */
@@ -77,19 +74,30 @@ static enum action site_action(const struct settings *settings, const struct fin
         return finding->proposed;
 
     const enum action wanted = settings->action[finding->id];
-    if (wanted > finding->proposed && (finding->doubt || finding->quiet))
+    if (wanted > finding->proposed && (finding->doubt || finding->speaks == SPEAKS_NEVER))
         return finding->proposed;
     return wanted == ACTION_FIX && !has_fix(finding) ? ACTION_WARN : wanted;
 }
 
-void policy_decide(struct arena *arena, const struct policy *policy, const struct step *step,
-                   const struct program *program, struct finding *finding)
+static void doubt_what_is_yet_to_run(struct arena *arena, const struct facts *facts,
+                                     struct finding *finding)
 {
-    if (!program->unknown && command_only_asks(program->command) && !finding->quiet)
+    const struct program *program = facts->program;
+
+    if (!program->unknown && command_only_asks(program->command) && finding->speaks != SPEAKS_NEVER)
         finding_doubt(finding, program->mpi->doubt);
-    doubt_what_may_be_undone(arena, step, program, finding);
+    doubt_what_may_be_undone(arena, facts->step, program, finding);
     doubt_what_a_script_decides(arena, program, finding);
-    finding->proposed = site_action(policy->settings, finding);
+}
+
+void policy_decide(struct arena *arena, const struct policy *policy, const struct facts *facts,
+                   struct finding *finding)
+{
+    const bool is_too_late = facts->moment != MOMENT_BEFORE_LAUNCH;
+
+    if (!is_too_late)
+        doubt_what_is_yet_to_run(arena, facts, finding);
+    finding->proposed = is_too_late ? ACTION_WARN : site_action(policy->settings, finding);
 
     enum action action = finding->proposed;
     if (action == ACTION_REFUSE && policy->mode < MODE_ENFORCE)
@@ -98,7 +106,7 @@ void policy_decide(struct arena *arena, const struct policy *policy, const struc
         action = ACTION_WARN;
     if (policy->job_options.skipped[finding->id] ||
         (action == ACTION_WARN && !policy->job_options.report &&
-         (finding->quiet || !policy_prints(policy))))
+         (finding->speaks == SPEAKS_NEVER || !policy_prints(policy))))
         action = ACTION_OFF;
     finding->action = action;
 }

@@ -2,8 +2,8 @@
 #ifndef HPCCHECK_POLICY_H
 #define HPCCHECK_POLICY_H
 
-#include "checks/check.h"
 #include "policy/mode.h"
+#include "rules/check.h"
 
 /* policy_select() for a step that has been described in full. */
 struct policy policy_for(struct arena *arena, const struct settings *settings,
@@ -18,7 +18,7 @@ bool policy_fixes(const struct policy *policy, enum check_id id);
 
 /* Sets finding->proposed to what enforce mode would do here, and finding->action to what is
  * done. ACTION_OFF leaves the finding to the log. */
-void policy_decide(struct arena *arena, const struct policy *policy, const struct step *step,
-                   const struct program *program, struct finding *finding);
+void policy_decide(struct arena *arena, const struct policy *policy, const struct facts *facts,
+                   struct finding *finding);
 
 #endif

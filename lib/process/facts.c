@@ -2,16 +2,17 @@
 
 #include <sys/resource.h>
 
+#include "base/bounds.h"
 #include "base/file.h"
 #include "base/number.h"
 #include "command/command.h"
 #include "process/process.h"
 #include "process/root.h"
-#include "runtime/files.h"
-#include "runtime/identify.h"
-#include "runtime/mpi.h"
-#include "runtime/mpi_library.h"
-#include "runtime/pmi.h"
+#include "program/files.h"
+#include "program/identify.h"
+#include "program/mpi.h"
+#include "program/mpi_library.h"
+#include "program/pmi.h"
 
 static uint64_t limit_bytes(rlim_t limit)
 {
@@ -25,11 +26,14 @@ bool snapshot_complete(struct arena *rooted, struct snapshot *snapshot)
 
     /* An empty environment cannot be told from that of a process that is ending. The command line,
      * which is read after it, can. */
-    const bool has_env = process_list(rooted, pid, "environ", &snapshot->env) ||
-                         file_text(rooted, process_path(rooted, pid, "environ"), 0);
+    snapshot->env = process_list(rooted, pid, "environ", MAX_PROCESS_LIST_BYTES);
+
+    const bool has_env =
+        snapshot->env.count > 0 || file_text(rooted, process_path(rooted, pid, "environ"), 0);
     snapshot->directory = file_link(rooted, process_path(rooted, pid, "cwd"));
+    snapshot->argv = process_list(rooted, pid, "cmdline", MAX_PROCESS_LIST_BYTES);
     if (!has_env || !snapshot->directory || prlimit(pid, RLIMIT_MEMLOCK, NULL, &memlock) != 0 ||
-        !process_list(rooted, pid, "cmdline", &snapshot->argv) ||
+        snapshot->argv.count == 0 ||
         !text_is(file_link(rooted, process_path(rooted, pid, "exe")), snapshot->executable))
         return false;
     snapshot->memlock_soft = limit_bytes(memlock.rlim_cur);

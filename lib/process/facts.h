@@ -3,7 +3,7 @@
 #define HPCCHECK_PROCESS_FACTS_H
 
 #include "process/maps.h"
-#include "runtime/program.h"
+#include "program/program.h"
 
 /* All that must be read while the process lives. It may be gone a few milliseconds later. */
 struct snapshot {

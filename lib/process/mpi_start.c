@@ -8,7 +8,7 @@
 #include "base/number.h"
 #include "process/process.h"
 #include "process/root.h"
-#include "runtime/files.h"
+#include "program/files.h"
 
 enum {
     /* Of 16 builds, none had touched more than 1 page before MPI_Init, or fewer than 11 after. */

@@ -5,7 +5,7 @@
 #define HPCCHECK_MPI_START_H
 
 #include "process/maps.h"
-#include "runtime/program.h"
+#include "program/program.h"
 
 enum mpi_progress {
     MPI_NOT_STARTED,

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 
 enum {
     MAX_STAT_BYTES = 2048,
+    MAX_TEXT_BYTES = 65536,
     /* An id has at most seven digits, and a space follows it. */
     BYTES_PER_CHILD = 8,
 };
@@ -95,16 +97,32 @@ size_t process_children(struct arena *arena, const struct process *process, pid_
     return count;
 }
 
-bool process_list(struct arena *arena, pid_t pid, const char *name, struct strings *list)
+struct strings process_list(struct arena *arena, pid_t pid, const char *name, size_t limit)
 {
+    struct strings list = {0};
     struct file file;
 
-    *list = (struct strings){0};
-    if (!file_read(arena, process_path(arena, pid, name), MAX_PROCESS_LIST_BYTES, &file))
-        return false;
-    for (const char *at = file.bytes; at < file.bytes + file.size; at += strlen(at) + 1)
-        strings_add(arena, list, at);
-    return list->count > 0;
+    if (file_read(arena, process_path(arena, pid, name), limit, &file))
+        for (const char *at = file.bytes; at < file.bytes + file.size; at += strlen(at) + 1)
+            strings_add(arena, &list, at);
+    return list;
+}
+
+const char *process_text(struct arena *arena, pid_t pid, const char *name)
+{
+    return file_text(arena, process_path(arena, pid, name), MAX_TEXT_BYTES);
+}
+
+uint64_t process_field(const char *text, const char *label, int base)
+{
+    const char *line = text ? strstr(text, label) : NULL;
+
+    return line ? strtoull(line + strlen(label), NULL, base) : 0;
+}
+
+pid_t process_parent(struct arena *arena, pid_t pid)
+{
+    return (pid_t)process_field(process_text(arena, pid, "status"), "\nPPid:", 10);
 }
 
 int process_open(pid_t pid)

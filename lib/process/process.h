@@ -31,9 +31,16 @@ bool process_parse_stat(const char *text, struct process *process);
 size_t process_children(struct arena *arena, const struct process *process, pid_t *children,
                         size_t room);
 
-/* The strings of "environ" or "cmdline". False if they are unreadable, past
- * MAX_PROCESS_LIST_BYTES, or none, as they are during an exec and an exit. */
-bool process_list(struct arena *arena, pid_t pid, const char *name, struct strings *list);
+/* The strings of "environ" or "cmdline". Empty if they are unreadable or past `limit` bytes, and
+ * during an exec and an exit. */
+struct strings process_list(struct arena *arena, pid_t pid, const char *name, size_t limit);
+
+/* A small file such as "status", or NULL; and the number after a label in it, or 0. */
+const char *process_text(struct arena *arena, pid_t pid, const char *name);
+uint64_t process_field(const char *text, const char *label, int base);
+
+/* 0 if unknown. */
+pid_t process_parent(struct arena *arena, pid_t pid);
 
 /* A descriptor that becomes readable when the process ends; -1 if it has, or before Linux 5.3. */
 int process_open(pid_t pid);

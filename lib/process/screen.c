@@ -6,8 +6,8 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "process/root.h"
-#include "runtime/mpi_library.h"
-#include "runtime/pmi.h"
+#include "program/mpi_library.h"
+#include "program/pmi.h"
 
 /* No MPI has less code. An interpreter may have hundreds of modules that do. */
 #define SMALLEST_MPI_BYTES (256 * KIB)

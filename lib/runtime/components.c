@@ -2,13 +2,12 @@
 
 #include "base/env.h"
 #include "base/file.h"
-#include "runtime/files.h"
-#include "runtime/identify.h"
-#include "runtime/mpi.h"
-#include "runtime/openmpi.h"
+#include "program/files.h"
+#include "program/identify.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/runtime.h"
 #include "runtime/openmpi_parameters.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
 
 enum {
     STATUS_INIT_FAILED = 1,

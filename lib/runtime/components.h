@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_COMPONENTS_H
 #define HPCCHECK_COMPONENTS_H
 
-#include "runtime/parameters.h"
+#include "program/parameters.h"
 
 struct program;
 

@@ -1,10 +1,10 @@
 /* Cray MPICH. Its PMI and its network are not known to us, and so get no verdict. */
 #include "base/file.h"
-#include "runtime/files.h"
-#include "runtime/mpi.h"
+#include "program/files.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/runtime.h"
 #include "runtime/mpich.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
 
 static void describe(struct arena *arena, struct program *program)
 {

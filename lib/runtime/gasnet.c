@@ -5,14 +5,13 @@
 
 #include "base/env.h"
 #include "command/command.h"
-#include "runtime/files.h"
-#include "runtime/initialiser.h"
-#include "runtime/mpi.h"
-#include "runtime/pmi.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
-#include "runtime/transport.h"
-#include "runtime/transport_choice.h"
+#include "program/files.h"
+#include "program/initialiser.h"
+#include "program/mpi.h"
+#include "program/pmi.h"
+#include "program/program.h"
+#include "program/runtime.h"
+#include "program/transport.h"
 
 enum {
     CONDUIT_NAME,
@@ -170,6 +169,8 @@ static bool describe_holder(struct arena *arena, struct program *program,
     }
     if (!gasnet->conduit)
         return false;
+    if (!program->is_running && command_only_asks(program->command))
+        gasnet->doubt = command_asking_doubt(arena, program->command);
     describe_build(&found, gasnet);
     describe_spawners(arena, files->closure, object, &found, gasnet);
     return true;
@@ -374,12 +375,29 @@ static const char *label(struct arena *arena, const struct program *program)
     return conduit ? text_format(arena, "GASNet (%s conduit)", conduit) : NULL;
 }
 
+static unsigned abilities(const struct program *program)
+{
+    const char *variable = NULL;
+
+    if (!program->gasnet->conduit)
+        return 0;
+
+    const enum gasnet_spawner spawner = gasnet_spawner_in_use(program, &variable);
+    const bool starts_mpi = spawner == SPAWNER_FORK
+                                ? gasnet_shares_mpi(program) == TRI_YES
+                                : spawner == SPAWNER_MPI || (spawner == SPAWNER_KINDS && !variable);
+    return JOINS_TASKS | FINDS_PEERS_WITHOUT_PMI | USES_DEV_SHM |
+           (starts_mpi ? 0 : LEAVES_MPI_UNSTARTED);
+}
+
 const struct runtime gasnet_runtime = {
     .name = "GASNet",
     .marks = marks,
     .variable_prefixes = "GASNET_",
     .stale_variables = stale_variables,
+    .facts_size = sizeof(struct gasnet),
     .describe = describe,
     .choose_transport = choose_transport,
     .label = label,
+    .abilities = abilities,
 };

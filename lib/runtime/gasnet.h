@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #include "base/tri.h"
-#include "runtime/pmi_client.h"
+#include "program/pmi_client.h"
 
 struct program;
 

@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_LIBFABRIC_H
 #define HPCCHECK_LIBFABRIC_H
 
-#include "runtime/transport_choice.h"
+#include "program/transport.h"
 
 /* The job's variable that restricts the providers; NULL if none does. */
 const char *libfabric_provider_variable(const struct program *program);

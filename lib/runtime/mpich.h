@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_MPICH_H
 #define HPCCHECK_MPICH_H
 
-#include "runtime/parameters.h"
+#include "program/parameters.h"
 
 struct program;
 struct transport_choice;

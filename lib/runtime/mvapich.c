@@ -1,9 +1,9 @@
 /* MVAPICH 3 and later. */
-#include "runtime/files.h"
-#include "runtime/mpi.h"
+#include "program/files.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/runtime.h"
 #include "runtime/mpich.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
 
 /* Version 3 renamed the binding variables from MV2_ to MVP_, and version 4 has neither spelling. */
 #define OLD_AFFINITY "MV2_ENABLE_AFFINITY"

@@ -1,8 +1,8 @@
 /* MVAPICH2 2.x. */
-#include "runtime/mpi.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/runtime.h"
 #include "runtime/mpich.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
 
 static void describe(struct arena *arena, struct program *program)
 {

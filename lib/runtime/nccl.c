@@ -1,11 +1,10 @@
 #include "runtime/nccl.h"
 
-#include "runtime/files.h"
-#include "runtime/libraries.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
-#include "runtime/transport.h"
-#include "runtime/transport_choice.h"
+#include "program/files.h"
+#include "program/libraries.h"
+#include "program/program.h"
+#include "program/runtime.h"
+#include "program/transport.h"
 
 static void describe(struct arena *arena, struct program *program)
 {
@@ -47,10 +46,16 @@ static const char *label(struct arena *arena, const struct program *program)
     return program->libraries->nccl ? "NCCL" : NULL;
 }
 
+static unsigned abilities(const struct program *program)
+{
+    return program->libraries->nccl ? FINDS_PEERS_WITHOUT_PMI | USES_DEV_SHM | USES_FABRIC : 0;
+}
+
 const struct runtime nccl_runtime = {
     .name = "NCCL",
     .variable_prefixes = "NCCL_",
     .describe = describe,
     .choose_transport = choose_transport,
     .label = label,
+    .abilities = abilities,
 };

@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_NCCL_H
 #define HPCCHECK_NCCL_H
 
-#include "runtime/program.h"
+#include "program/program.h"
 
 /* Whether it may use the RDMA adapters. */
 bool nccl_uses_adapters(const struct program *program);

@@ -1,8 +1,8 @@
 /* OpenMP, as GCC and LLVM compile it. */
-#include "runtime/files.h"
-#include "runtime/libraries.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
+#include "program/files.h"
+#include "program/libraries.h"
+#include "program/program.h"
+#include "program/runtime.h"
 
 static void describe(struct arena *arena, struct program *program)
 {

@@ -1,20 +1,19 @@
 /* Open MPI: which components a build has, and the PMI that they give it. */
-#include "runtime/openmpi.h"
 
 #include <string.h>
 
 #include "base/env.h"
 #include "base/file.h"
+#include "program/files.h"
+#include "program/mpi.h"
+#include "program/mpi_library.h"
+#include "program/program.h"
+#include "program/runtime.h"
 #include "runtime/components.h"
-#include "runtime/files.h"
-#include "runtime/mpi.h"
-#include "runtime/mpi_library.h"
 #include "runtime/openmpi_parameters.h"
 #include "runtime/openmpi_session.h"
 #include "runtime/openmpi_transport.h"
 #include "runtime/pmix_store.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
 
 enum {
     HOLDS_PMIX,
@@ -45,13 +44,6 @@ static bool openmpi_owns(const struct object *object)
 {
     return object_exports(object, "ompi_mpi_comm_world") ||
            object_exports(object, "opal_init_util");
-}
-
-bool openmpi_is_at_least(struct arena *arena, const struct program *program, const char *release)
-{
-    const char *name = text_format(arena, "%s %s", openmpi_runtime.name, release);
-
-    return strverscmp(program->mpi->name, name) >= 0;
 }
 
 static bool links_component(struct closure closure, const struct program *program,

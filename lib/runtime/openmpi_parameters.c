@@ -5,8 +5,10 @@
 #include "base/assignments.h"
 #include "base/env.h"
 #include "base/file.h"
-#include "runtime/files.h"
-#include "runtime/program.h"
+#include "program/files.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/runtime.h"
 
 /* A line is "NAME = VALUE", or holds any number of mpirun's "--mca NAME VALUE". */
 static void add_openmpi_file(struct arena *arena, struct program *program, const char *directory,
@@ -102,4 +104,11 @@ void openmpi_read_parameters(struct arena *arena, struct program *program,
     program->parameters->unsure |=
         env_value(program->parameters->entries, MCA_PREFIX "mca_base_envar_file_prefix") ||
         env_value(program->parameters->entries, MCA_PREFIX "mca_base_param_file_prefix");
+}
+
+bool openmpi_is_at_least(struct arena *arena, const struct program *program, const char *release)
+{
+    const char *name = text_format(arena, "%s %s", program->mpi->runtime->name, release);
+
+    return strverscmp(program->mpi->name, name) >= 0;
 }

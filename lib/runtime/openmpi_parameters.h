@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_OPENMPI_PARAMETERS_H
 #define HPCCHECK_OPENMPI_PARAMETERS_H
 
-#include "runtime/parameters.h"
+#include "program/parameters.h"
 
 #define MCA_PREFIX "OMPI_MCA_"
 
@@ -17,5 +17,8 @@ void openmpi_read_parameters(struct arena *arena, struct program *program,
 /* An MCA parameter such as "pml". */
 struct parameter openmpi_parameter(struct arena *arena, const struct program *program,
                                    const char *name);
+
+/* Whether its Open MPI has that release, such as "4.1.1", or a later one. False if unknown. */
+bool openmpi_is_at_least(struct arena *arena, const struct program *program, const char *release);
 
 #endif

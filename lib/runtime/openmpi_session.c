@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "command/command.h"
-#include "runtime/parameters.h"
+#include "program/parameters.h"
 #include "runtime/pmix_store.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_OPENMPI_SESSION_H
 #define HPCCHECK_OPENMPI_SESSION_H
 
-#include "runtime/session.h"
+#include "program/session.h"
 
 bool openmpi_find_session(struct arena *arena, const struct command *command,
                           struct session_directory *session);

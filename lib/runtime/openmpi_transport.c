@@ -5,13 +5,12 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "node/node.h"
-#include "runtime/files.h"
+#include "program/files.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/transport.h"
 #include "runtime/libfabric.h"
-#include "runtime/mpi.h"
 #include "runtime/openmpi_parameters.h"
-#include "runtime/program.h"
-#include "runtime/transport.h"
-#include "runtime/transport_choice.h"
 #include "runtime/ucx.h"
 
 /* Whether the build has the component, and its parameters let it be used. */

@@ -5,9 +5,9 @@
 #include "base/assignments.h"
 #include "base/env.h"
 #include "base/file.h"
-#include "runtime/files.h"
-#include "runtime/parameters.h"
-#include "runtime/program.h"
+#include "program/files.h"
+#include "program/parameters.h"
+#include "program/program.h"
 
 /* In this release alone, a client reads other nodes' data straight from the server's shared
  * memory, where keys are numbered differently from its own. One newer or older side avoids that. */

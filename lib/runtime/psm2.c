@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "base/env.h"
-#include "runtime/files.h"
+#include "program/files.h"
+#include "program/libraries.h"
+#include "program/mpi.h"
+#include "program/parameters.h"
+#include "program/program.h"
+#include "program/runtime.h"
 #include "runtime/gasnet.h"
-#include "runtime/libraries.h"
-#include "runtime/mpi.h"
-#include "runtime/parameters.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
 
 static bool is_part_of_mpi(const struct program *program, const struct object *object)
 {
@@ -57,9 +57,15 @@ static const char *label(struct arena *arena, const struct program *program)
     return program->libraries->psm2_user && !program->gasnet->conduit ? "PSM2" : NULL;
 }
 
+static unsigned abilities(const struct program *program)
+{
+    return program->libraries->psm2_user ? USES_FABRIC : 0;
+}
+
 const struct runtime psm2_runtime = {
     .name = "PSM2",
     .variable_prefixes = "PSM2_ HFI_",
     .describe = describe,
     .label = label,
+    .abilities = abilities,
 };

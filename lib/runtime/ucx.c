@@ -7,14 +7,13 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "node/node.h"
-#include "runtime/files.h"
-#include "runtime/libraries.h"
-#include "runtime/mpi.h"
-#include "runtime/parameters.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
-#include "runtime/transport.h"
-#include "runtime/transport_choice.h"
+#include "program/files.h"
+#include "program/libraries.h"
+#include "program/mpi.h"
+#include "program/parameters.h"
+#include "program/program.h"
+#include "program/runtime.h"
+#include "program/transport.h"
 
 /* A semicolon starts a comment at the start of a line, or after white space. */
 static const char *without_ini_comment(struct arena *arena, const char *line)

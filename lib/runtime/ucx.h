@@ -2,7 +2,7 @@
 #ifndef HPCCHECK_UCX_H
 #define HPCCHECK_UCX_H
 
-#include "runtime/transport_choice.h"
+#include "program/transport.h"
 
 /* The spelling in effect of a setting such as "UCX_TLS". */
 struct parameter ucx_parameter(struct arena *arena, const struct program *program,

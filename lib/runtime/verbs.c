@@ -1,11 +1,10 @@
 /* libibverbs, where the executable calls it directly. */
-#include "runtime/files.h"
+#include "program/files.h"
+#include "program/libraries.h"
+#include "program/program.h"
+#include "program/runtime.h"
+#include "program/transport.h"
 #include "runtime/gasnet.h"
-#include "runtime/libraries.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
-#include "runtime/transport.h"
-#include "runtime/transport_choice.h"
 
 static void describe(struct arena *arena, struct program *program)
 {
@@ -29,9 +28,15 @@ static const char *label(struct arena *arena, const struct program *program)
     return program->libraries->registers_memory && !program->gasnet->conduit ? "verbs" : NULL;
 }
 
+static unsigned abilities(const struct program *program)
+{
+    return program->libraries->registers_memory ? USES_FABRIC : 0;
+}
+
 const struct runtime verbs_runtime = {
     .name = "verbs",
     .describe = describe,
     .choose_transport = choose_transport,
     .label = label,
+    .abilities = abilities,
 };

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "base/text.h"
-#include "runtime/pmi_client.h"
+#include "program/pmi_client.h"
 
 struct cluster {
     /* slurm.conf was read. */

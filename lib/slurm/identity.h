@@ -4,6 +4,12 @@
 
 #include "base/text.h"
 
+/* SLURM_MAX_NORMAL_STEP_ID. The ids above it are for batch, extern and interactive steps. */
+#define LAST_ORDINARY_STEP UINT32_C(0xfffffff0)
+/* SLURM_BATCH_SCRIPT, and SLURM_PENDING_STEP for a step that has no id yet. */
+#define BATCH_STEP UINT32_C(0xfffffffb)
+#define PENDING_STEP UINT32_C(0xfffffffd)
+
 struct step_identity {
     uint32_t job;
     uint32_t id;

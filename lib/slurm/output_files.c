@@ -7,12 +7,6 @@
 #include "base/env.h"
 #include "base/file.h"
 
-static const struct srun_option output = {"--output", sizeof "--ou" - 1, 'o', true};
-static const struct srun_option error = {"--error", sizeof "--er" - 1, 'e', true};
-static const struct srun_option open_mode = {"--open-mode", sizeof "--op" - 1, 0, true};
-static const struct srun_option task_directory = {"--chdir", sizeof "--ch" - 1, 'D', true};
-static const struct srun_option other_job = {"--jobid", sizeof "--jobi" - 1, 0, true};
-
 static const char digits[] = "0123456789";
 
 static void add_literal(struct text *pattern, const char *bytes, size_t length)
@@ -79,8 +73,8 @@ static const char *file_named(struct arena *arena, const char *name, const char 
     return file ? file : first_filled_file(arena, path_from(arena, text_string(&base), pattern));
 }
 
-static const char *setting(const struct srunline *line, const struct srun_option *option,
-                           struct strings env, const char *variable)
+static const char *setting(const struct srunline *line, const char *option, struct strings env,
+                           const char *variable)
 {
     const char *typed = srunline_value(line, option);
 
@@ -103,17 +97,17 @@ static void add_names(struct arena *arena, struct strings *names, struct strings
 const char *output_file_at_risk(struct arena *arena, const struct srunline *line,
                                 struct strings env)
 {
-    const char *mode = setting(line, &open_mode, env, "SLURM_OPEN_MODE");
-    const char *job = setting(line, &other_job, env, "SLURM_JOB_ID");
-    const char *directory = setting(line, &task_directory, env, "SLURM_REMOTE_CWD");
+    const char *mode = setting(line, "--open-mode", env, "SLURM_OPEN_MODE");
+    const char *job = setting(line, "--jobid", env, "SLURM_JOB_ID");
+    const char *directory = setting(line, "--chdir", env, "SLURM_REMOTE_CWD");
     struct strings names = {0};
     const char *file = NULL;
 
     if (text_starts(mode, "a") || text_starts(mode, "A"))
         return NULL;
-    add_names(arena, &names, srunline_values(arena, line, &output), env,
+    add_names(arena, &names, srunline_values(arena, line, "--output"), env,
               "SLURM_STDOUTMODE SRUN_OUTPUT");
-    add_names(arena, &names, srunline_values(arena, line, &error), env,
+    add_names(arena, &names, srunline_values(arena, line, "--error"), env,
               "SLURM_STDERRMODE SRUN_ERROR");
     for (size_t i = 0; i < names.count && !file; i++)
         file = file_named(arena, names.items[i], job, directory);

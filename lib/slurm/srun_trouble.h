@@ -2,8 +2,9 @@
 #ifndef HPCCHECK_SRUN_TROUBLE_H
 #define HPCCHECK_SRUN_TROUBLE_H
 
-/* The inspector's arguments: this word; the trouble, srun's process id and its exit status, as
- * numbers with commas between; and then the plugin's own arguments. */
+/* The inspector's arguments: this word; the trouble, srun's process id, its exit status, and the
+ * ids of the job and the step, as numbers with commas between; and then the plugin's own arguments.
+ */
 #define SRUN_TROUBLE_FLAG "--srun"
 
 /* Or: this word, srun's process id, and DRY_RUN_IS_ASKED or "". If the step is a dry run that would

@@ -2,231 +2,215 @@
 
 #include <string.h>
 
-#include "base/number.h"
 #include "base/quote.h"
 
-const struct srun_option srun_mpi = {"--mpi", sizeof "--mp" - 1, 0, true};
-const struct srun_option srun_distribution = {"--distribution", sizeof "--dist" - 1, 'm', true};
-const struct srun_option srun_task_prolog = {"--task-prolog", sizeof "--task-p" - 1, 0, true};
-const struct srun_option srun_multi_prog = {"--multi-prog", sizeof "--mu" - 1, 0, false};
-const struct srun_option srun_export = {"--export", sizeof "--exp" - 1, 0, true};
-const struct srun_option srun_input = {"--input", sizeof "--inp" - 1, 'i', true};
-const struct srun_option srun_cpus_per_task = {"--cpus-per-task", sizeof "--cpus-per-t" - 1, 'c',
-                                               true};
-const struct srun_option srun_pty = {"--pty", sizeof "--pt" - 1, 0, false};
+enum value_rule {
+    NO_VALUE,
+    /* It never takes the next word. */
+    OPTIONAL_VALUE,
+    NEEDS_VALUE,
+};
 
-/* From slurm_opt.c of Slurm 22.05 and later. */
-const char srun_flag_letters[] = "EHOQVXZhlsuv";
-const char srun_optional_value_letters[] = "IKk";
-const char srun_long_flags[] =
-    "--async --consolidate-segments --contiguous --disable-status --exact --help --hold "
-    "--interactive --label --multi-prog --no-allocate --overcommit --oversubscribe --parsable "
-    "--preserve-env --quiet --quit-on-interrupt --reboot --spread-job --spread-segments --stepmgr "
-    "--test-only --unbuffered --usage --use-min-nodes --verbose --version --wait-for-children "
-    "--whole";
-const char srun_long_optional_values[] =
-    "--bcast --compress --exclusive --external-launcher --hpccheck --immediate --kill-on-bad-exit "
-    "--nice --no-kill --oom-kill-step --overlap --propagate --pty --resv-ports --send-libs --x11";
+/* The container options of pyxis, Shifter, Singularity, Sarus and uenv. */
+#define PLUGIN_CONTAINERS                                                                          \
+    "--container-image --container-name --singularity-container --image --edf --environment "      \
+    "--uenv"
 
-const char srun_container_options[] =
-    "--container --container-id --container-image --container-name --singularity-container "
-    "--image --edf --environment --uenv";
+/* Each name may have a slash and its letter after it. */
+static const struct {
+    enum value_rule rule;
+    const char *names;
+} known[] = {
+    /* From slurm_opt.c of Slurm 22.05 and later. */
+    {NO_VALUE, "--async --consolidate-segments --contiguous --disable-status/X --exact --help/h "
+               "--hold/H --interactive --label/l --multi-prog --no-allocate/Z --overcommit/O "
+               "--oversubscribe/s --parsable --preserve-env/E --quiet/Q --quit-on-interrupt "
+               "--reboot --spread-job --spread-segments --stepmgr --test-only --unbuffered/u "
+               "--usage --use-min-nodes --verbose/v --version/V --wait-for-children --whole"},
+    {OPTIONAL_VALUE, "--bcast --compress --exclusive --external-launcher --hpccheck --immediate/I "
+                     "--kill-on-bad-exit/K --nice --no-kill/k --oom-kill-step --overlap "
+                     "--propagate --pty --resv-ports --send-libs --x11"},
+    {NEEDS_VALUE,
+     "--accel-bind --account/A --acctg-freq --bb --bbf --bcast-exclude --begin/b --chdir/D "
+     "--cluster --cluster-constraint --clusters/M --comment --constraint/C --container "
+     "--container-id --context --core-spec/S --cores-per-socket --cpu-bind --cpu-freq --cpu_bind "
+     "--cpus-per-gpu --cpus-per-task/c --deadline --delay-boot --dependency/d --distribution/m "
+     "--epilog --error/e --exclude/x --export --extra --extra-node-info/B --gid --gpu-bind "
+     "--gpu-freq --gpus/G --gpus-per-node --gpus-per-socket --gpus-per-task --gres --gres-flags "
+     "--het-group --hint --ignore-signals --input/i --job-name/J --jobid --licenses/L --mail-type "
+     "--mail-user --mcs-label --mem --mem-bind --mem-per-cpu --mem-per-gpu --mem-update --mincpus "
+     "--mpi --msg-timeout --network --nodefile/F --nodelist/w --nodes/N --ntasks/n "
+     "--ntasks-per-core --ntasks-per-gpu --ntasks-per-node --ntasks-per-socket --ntasks-per-tres "
+     "--open-mode --output/o --pack-group --partition/p --power --prefer --priority --profile "
+     "--prolog --qos/q --relative/r --reservation --resources --runtime --segment --signal "
+     "--slurmd-debug --sockets-per-node --switches --task-epilog --task-prolog --tasks-per-node "
+     "--thread-spec --threads/T --threads-per-core --time/t --time-min --tmp --treewidth "
+     "--tres-bind --tres-per-task --uid --wait/W --wckey"},
+    {NEEDS_VALUE, PLUGIN_CONTAINERS},
+    /* The other options of pyxis. */
+    {NO_VALUE, "--container-entrypoint --container-entrypoint-log --container-mount-home "
+               "--container-readonly --container-remap-root --container-writable "
+               "--no-container-entrypoint --no-container-mount-home --no-container-remap-root"},
+    {NEEDS_VALUE, "--container-env --container-mounts --container-save --container-workdir"},
+    /* Those that `hpccheck check` takes among srun's. */
+    {NO_VALUE, "--json"},
+    {NEEDS_VALUE, "--config --layout --sysroot"},
+};
 
-/* The encoding is LENGTH:BYTES for each word, then this if the line was cut. */
-static const char cut_mark[] = "...";
+struct match {
+    /* NULL if there is none. */
+    const char *name;
+    enum value_rule rule;
+};
 
-const char *srunline_encode(struct arena *arena, const char *cmdline, size_t size)
+/* By its letter, unless that is 0; or else by its name, or by a start that only one name has. */
+static struct match look_up(struct arena *arena, char letter, const char *start)
 {
-    struct text text = {.arena = arena};
+    struct match match = {NULL, NEEDS_VALUE};
+    size_t count = 0;
 
-    for (size_t at = 0; at < size;) {
-        const size_t length = strnlen(cmdline + at, size - at);
-        if (at + length >= SRUNLINE_MAX_BYTES) {
-            text_add(&text, cut_mark);
-            break;
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        for (const char *at = known[i].names; at; at = strstr(at + 1, " --")) {
+            at += *at == ' ';
+
+            const size_t length = strcspn(at, "/ ");
+            if (letter ? at[length] != '/' || at[length + 1] != letter : !text_starts(at, start))
+                continue;
+            match = (struct match){text_slice(arena, at, length), known[i].rule};
+            if (letter || length == strlen(start))
+                return match;
+            count++;
         }
-        text_addf(&text, "%zu:", length);
-        text_add_bytes(&text, cmdline + at, length);
-        at += length + 1;
     }
-    return text_string(&text);
+    return count == 1 ? match : (struct match){NULL, NEEDS_VALUE};
 }
 
-static bool ends_with(struct strings words, struct strings tail)
+struct parser {
+    struct arena *arena;
+    struct srunline line;
+    /* The component's words that are yet to be read. */
+    struct strings words;
+};
+
+static const char *take_word(struct parser *parser)
 {
-    for (size_t i = 0; i < tail.count; i++)
-        if (tail.count >= words.count ||
-            !text_is(words.items[words.count - tail.count + i], tail.items[i]))
-            return false;
-    return true;
+    const char *word = parser->words.count > 0 ? parser->words.items[0] : NULL;
+
+    parser->words = strings_from(parser->words, word != NULL);
+    return word;
 }
 
-/* How many of a component's words are the task's command; 0 if it has another or none. The
- * command's own name may differ, since --bcast replaces it, and --multi-prog inserts a file's text
- * after it. */
-static size_t command_length(struct strings words, struct strings argv, bool only_component)
+/* An unknown option may be a flag. The next word is then another option, or the command itself. */
+static bool takes_next_word(const struct parser *parser, struct match match)
 {
-    if (words.count < 2 || argv.count == 0)
-        return 0;
-    if (argv.count < words.count && ends_with(words, only_component ? strings_from(argv, 1) : argv))
-        return argv.count;
-    if (argv.count >= 2 && argv.count <= words.count && ends_with(words, strings_from(argv, 2)) &&
-        text_is(words.items[words.count - argv.count + 1], argv.items[0]))
-        return argv.count - 1;
-    return 0;
+    return match.name ? match.rule == NEEDS_VALUE
+                      : parser->words.count > 1 && parser->words.items[0][0] != '-';
 }
 
-/* Whether the next word may be this option's value. A plugin's options are not known here. */
-static bool may_take_next_word(const char *word)
+/* `attached` is the value within `word`, or NULL. */
+static void add_option(struct parser *parser, struct match match, const char *spelling,
+                       const char *word, const char *attached)
 {
-    if (text_starts(word, "--"))
-        return !strchr(word, '=') && !text_among(word, srun_long_flags) &&
-               !text_among(word, srun_long_optional_values);
-    if (word[0] != '-')
-        return false;
+    struct srunline *line = &parser->line;
+    struct srun_option option = {match.name, spelling, attached ? attached : "",
+                                 quote_word(parser->arena, word), line->components};
 
-    const char *letter = word + 1 + strspn(word + 1, srun_flag_letters);
-    return letter[0] && !letter[1] && !strchr(srun_optional_value_letters, letter[0]);
+    if (!attached && takes_next_word(parser, match)) {
+        option.value = take_word(parser);
+        if (option.value)
+            option.typed = text_format(parser->arena, "%s %s", option.typed,
+                                       quote_word(parser->arena, option.value));
+    }
+    line->options = arena_grow(parser->arena, line->options, line->option_count, sizeof option);
+    line->options[line->option_count++] = option;
 }
 
-/* The first of a component's words that is certainly no option, or their count. */
-static size_t latest_command_start(struct strings words)
+static void read_long_option(struct parser *parser, const char *word)
 {
-    size_t at = 1;
+    const size_t length = strcspn(word, "=");
+    const char *start = text_slice(parser->arena, word, length);
+    const struct match match = look_up(parser->arena, 0, start);
 
-    while (at < words.count && !text_is(words.items[at - 1], "--") &&
-           (words.items[at][0] == '-' || may_take_next_word(words.items[at - 1])))
-        at++;
-    return at;
+    add_option(parser, match, match.name ? match.name : start, word,
+               word[length] ? word + length + 1 : NULL);
 }
 
-struct srunline srunline_of(struct arena *arena, struct strings words, struct strings argv)
+/* Flags may stand together, as in -lK1. */
+static void read_letters(struct parser *parser, const char *letters)
 {
-    struct srunline line = {.words = words};
-    size_t start = 0;
-    size_t index = 0;
-    bool placed = false;
+    for (const char *at = letters; *at; at++) {
+        const struct match match = look_up(parser->arena, *at, NULL);
+        const char *spelling = text_format(parser->arena, "-%c", *at);
+        if (match.rule != NO_VALUE) {
+            add_option(parser, match, spelling, text_format(parser->arena, "-%s", at),
+                       at[1] ? at + 1 : NULL);
+            return;
+        }
+        add_option(parser, match, spelling, spelling, NULL);
+    }
+}
 
-    line.is_option = arena_array(arena, words.count, sizeof *line.is_option);
-    for (; start < words.count; index++) {
-        size_t end = start + 1;
+static void read_component(struct parser *parser)
+{
+    struct srunline *line = &parser->line;
+
+    while (parser->words.count > 0 && parser->words.items[0][0] == '-' &&
+           parser->words.items[0][1]) {
+        const char *word = take_word(parser);
+        if (text_is(word, "--"))
+            break;
+        if (word[1] == '-')
+            read_long_option(parser, word);
+        else
+            read_letters(parser, word + 1);
+    }
+    line->commands =
+        arena_grow(parser->arena, line->commands, line->components, sizeof *line->commands);
+    line->commands[line->components++] = parser->words;
+}
+
+struct srunline srunline_of(struct arena *arena, struct strings words)
+{
+    struct parser parser = {arena};
+
+    for (size_t start = 1, end = 1; start <= words.count; start = ++end) {
         while (end < words.count && !text_is(words.items[end], ":"))
             end++;
-        const struct strings component = {words.items + start, end - start};
-        const size_t command = command_length(component, argv, component.count == words.count);
-        const size_t latest = latest_command_start(component);
-        for (size_t i = start + 1; i < end - command && i < start + latest; i++)
-            line.is_option[i] = true;
-        placed |= command > 0;
-        /* A component with no command of its own takes the next one's. */
-        if (!placed && end < words.count && latest < component.count)
-            line.component = index + 1;
-        start = end;
+        parser.words = (struct strings){words.items + start, end - start};
+        read_component(&parser);
     }
-    line.components = index;
-    return line;
+    return parser.line;
 }
 
-struct srunline srunline_decode(struct arena *arena, const char *encoded, struct strings argv)
+const struct srun_option *srunline_option(const struct srunline *line, const char *name)
 {
-    struct strings words = {0};
-    uint64_t length = 0;
-
-    while (encoded && *encoded && !text_is(encoded, cut_mark)) {
-        if (!number_take(&encoded, &length) || *encoded++ != ':' ||
-            strnlen(encoded, length) < length)
-            return (struct srunline){0};
-        strings_add(arena, &words, text_slice(arena, encoded, length));
-        encoded += length;
-    }
-
-    const bool cut = text_is(encoded, cut_mark);
-    if (cut)
-        argv.count = 0;
-    struct srunline line = srunline_of(arena, words, argv);
-    line.cut = cut;
-    return line;
+    for (size_t i = line->option_count; i-- > 0;)
+        if (text_is(line->options[i].name, name))
+            return &line->options[i];
+    return NULL;
 }
 
-/* How many words the option takes at `at`: 0 if it is not there. */
-static size_t match_option(const struct srunline *line, size_t at, const struct srun_option *option,
-                           const char **value)
+const char *srunline_value(const struct srunline *line, const char *name)
 {
-    const char *word = line->words.items[at];
-    const size_t length = strcspn(word, "=");
-    const char *letter = word[0] == '-' ? word + 1 + strspn(word + 1, srun_flag_letters) : "";
-    const char *attached = NULL;
+    const struct srun_option *option = srunline_option(line, name);
 
-    if (!line->is_option[at])
-        return 0;
-    if (length >= option->shortest && strncmp(word, option->name, length) == 0)
-        attached = word[length] ? word + length + 1 : NULL;
-    else if (option->letter && *letter == option->letter)
-        attached = letter[1] ? letter + 1 : NULL;
-    else if (option->letter && word[0] == '-' &&
-             memchr(word, option->letter, (size_t)(letter - word)))
-        attached = "";
-    else
-        return 0;
-    if (attached || !option->takes_value || at + 1 == line->words.count) {
-        *value = attached ? attached : "";
-        return 1;
-    }
-    *value = line->words.items[at + 1];
-    return 2;
+    return option ? option->value : NULL;
 }
 
-const char *srunline_value(const struct srunline *line, const struct srun_option *option)
-{
-    const char *value = NULL;
-
-    for (size_t i = 0; i < line->words.count; i++)
-        match_option(line, i, option, &value);
-    return value;
-}
-
-struct strings srunline_values(struct arena *arena, const struct srunline *line,
-                               const struct srun_option *option)
+struct strings srunline_values(struct arena *arena, const struct srunline *line, const char *name)
 {
     struct strings values = {0};
-    const char *value = NULL;
 
-    for (size_t i = 0; i < line->words.count; i++)
-        if (match_option(line, i, option, &value) > 0)
-            strings_add(arena, &values, value);
+    for (size_t i = 0; i < line->option_count; i++)
+        if (text_is(line->options[i].name, name) && line->options[i].value)
+            strings_add(arena, &values, line->options[i].value);
     return values;
 }
 
-struct strings srunline_command(const struct srunline *line, size_t component)
+bool srunline_names_container(const struct srunline *line)
 {
-    struct strings command = {0};
-    size_t current = 0;
-
-    for (size_t i = 1; i < line->words.count && current <= component; i++) {
-        if (text_is(line->words.items[i], ":"))
-            current++;
-        else if (current == component && !line->is_option[i] && command.count++ == 0)
-            command.items = line->words.items + i;
-    }
-    return command;
-}
-
-const char *srunline_as_typed(struct arena *arena, const struct srunline *line,
-                              const struct srun_option *option)
-{
-    const char *typed = NULL;
-
-    for (size_t i = 0; i < line->words.count; i++) {
-        const char *word = line->words.items[i];
-        const char *value = NULL;
-        const size_t words = match_option(line, i, option, &value);
-        if (words == 0)
-            continue;
-        /* Without the -l of -lm. */
-        if (word[1] != '-')
-            word = text_format(arena, "-%s", strchr(word, option->letter));
-        typed = words == 1 ? quote_word(arena, word)
-                           : text_format(arena, "%s %s", word, quote_word(arena, value));
-    }
-    return typed;
+    for (size_t i = 0; i < line->option_count; i++)
+        if (text_among(line->options[i].name, "--container --container-id " PLUGIN_CONTAINERS))
+            return true;
+    return false;
 }

@@ -1,67 +1,44 @@
-/* srun's command line: carried to the nodes in a variable, and read there. */
+/* srun's command line, read as srun reads it. */
 #ifndef HPCCHECK_SRUNLINE_H
 #define HPCCHECK_SRUNLINE_H
 
 #include "base/text.h"
 
-/* Longer lines are cut: the variable travels to every node. */
-enum {
-    SRUNLINE_MAX_BYTES = 32768
-};
-
-struct srunline {
-    /* Empty if srun did not tell us. */
-    struct strings words;
-    /* Words are missing from the end. */
-    bool cut;
-    /* For each word: it may be one of srun's options, rather than the program's. */
-    bool *is_option;
-    /* The task's command first appears in this component of a heterogeneous step. */
-    size_t component;
-    size_t components;
-};
-
-/* `cmdline` is NUL-separated, as in /proc. */
-const char *srunline_encode(struct arena *arena, const char *cmdline, size_t size);
-
-/* Anything malformed gives an empty line. `argv` is the task's, to tell where options end. */
-struct srunline srunline_decode(struct arena *arena, const char *encoded, struct strings argv);
-struct srunline srunline_of(struct arena *arena, struct strings words, struct strings argv);
-
-/* One of srun's options, for getopt_long(). */
 struct srun_option {
+    /* Its long name in full, such as "--ntasks". NULL if it is unknown, as a plugin's may be. */
     const char *name;
-    /* The shortest abbreviation that srun accepts. */
-    size_t shortest;
-    /* Its one-letter form, or 0. */
-    char letter;
-    bool takes_value;
+    /* "-n" if it was given by its letter, and otherwise its name. */
+    const char *spelling;
+    /* "" for a flag; NULL if the value is missing. */
+    const char *value;
+    /* The words that gave it, for a shell: "-n 4". */
+    const char *typed;
+    size_t component;
 };
 
-extern const struct srun_option srun_mpi, srun_distribution, srun_task_prolog, srun_multi_prog,
-    srun_export, srun_input, srun_cpus_per_task, srun_pty;
+/* A step has one component, unless " : " makes it heterogeneous. */
+struct srunline {
+    /* 0 if srun did not tell us its line. */
+    size_t components;
+    /* For each component. One is empty if it takes the next one's. */
+    struct strings *commands;
+    struct srun_option *options;
+    size_t option_count;
+};
 
-/* srun's options that never take the next word: they have no value, or an optional one that must be
- * attached. The long ones are separated by spaces. */
-extern const char srun_flag_letters[], srun_optional_value_letters[], srun_long_flags[],
-    srun_long_optional_values[];
+/* The first word is srun's own name. The line points into the words. */
+struct srunline srunline_of(struct arena *arena, struct strings words);
 
-/* The options that give the task another file system: Slurm's own, and those of pyxis, Shifter,
- * Singularity, Sarus and uenv. */
-extern const char srun_container_options[];
+/* The last use of the option with that long name, or NULL. */
+const struct srun_option *srunline_option(const struct srunline *line, const char *name);
 
-/* The option's last value, "" for a flag, or NULL if it was not given. */
-const char *srunline_value(const struct srunline *line, const struct srun_option *option);
+/* Its value, or NULL if it was not given. */
+const char *srunline_value(const struct srunline *line, const char *name);
 
 /* All its values, in order. */
-struct strings srunline_values(struct arena *arena, const struct srunline *line,
-                               const struct srun_option *option);
+struct strings srunline_values(struct arena *arena, const struct srunline *line, const char *name);
 
-/* The command typed in one component of a heterogeneous step; empty if it takes the next one's. */
-struct strings srunline_command(const struct srunline *line, size_t component);
-
-/* The option's last use as the user spelled it, such as "-m cyclic"; NULL if it was not given. */
-const char *srunline_as_typed(struct arena *arena, const struct srunline *line,
-                              const struct srun_option *option);
+/* Whether an option gives the tasks another file system. */
+bool srunline_names_container(const struct srunline *line);
 
 #endif

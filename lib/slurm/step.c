@@ -6,17 +6,6 @@
 #include "base/env.h"
 #include "base/number.h"
 
-static bool line_names_container(struct arena *arena, const struct srunline *line)
-{
-    for (size_t i = 0; i < line->words.count; i++) {
-        const char *word = line->words.items[i];
-        if (line->is_option[i] && text_starts(word, "--") &&
-            text_among(text_slice(arena, word, strcspn(word, "=")), srun_container_options))
-            return true;
-    }
-    return false;
-}
-
 void step_set_mpi(struct step *step, const char *mpi)
 {
     /* "openmpi" is an old name for none. */
@@ -55,19 +44,19 @@ enum pmi_origin step_origin_of_variable(const char *mpi, const char *outer_step)
 
 static enum pmi_origin find_origin(const struct srunline *line, struct strings srun_env)
 {
-    if (srunline_value(line, &srun_mpi))
+    if (srunline_value(line, "--mpi"))
         return ORIGIN_FLAG;
     if (env_value(srun_env, SRUN_VARIABLE_MPI))
         return step_origin_of_variable(env_value(srun_env, SRUN_VARIABLE_MPI),
                                        env_value(srun_env, SRUN_VARIABLE_STEP));
-    return line->words.count > 0 && env_get(srun_env, SRUN_VARIABLE_MPI) ? ORIGIN_NOT_CHOSEN
-                                                                         : ORIGIN_UNKNOWN;
+    return line->components > 0 && env_get(srun_env, SRUN_VARIABLE_MPI) ? ORIGIN_NOT_CHOSEN
+                                                                        : ORIGIN_UNKNOWN;
 }
 
 struct step_export step_export_of(struct arena *arena, const struct srunline *line,
                                   const char *srun_variable, const char *slurm_variable)
 {
-    struct step_export export = {srunline_value(line, &srun_export)};
+    struct step_export export = {srunline_value(line, "--export")};
 
     if (!export.value && srun_variable)
         export = (struct step_export){srun_variable, "SRUN_EXPORT_ENV"};
@@ -137,34 +126,81 @@ static void read_counts(struct arena *arena, struct step *step)
     step->ranks = strings_split(arena, env_get(env, "SLURM_GTIDS"), ",");
 }
 
+/* In a heterogeneous step, a component with no command of its own takes the next one's. */
+static bool runs_first_command(struct arena *arena, const struct step *step)
+{
+    for (size_t i = 0; i + 1 < step->line.components; i++)
+        if (step->line.commands[i].count > 0)
+            return text_is(strings_join(arena, step->line.commands[i], "\n"),
+                           strings_join(arena, step->argv, "\n"));
+    return true;
+}
+
+static void read_owner(struct step *step)
+{
+    step->user = env_value(step->env, "SLURM_JOB_USER");
+    step->account = env_value(step->env, "SLURM_JOB_ACCOUNT");
+    step->partition = env_value(step->env, "SLURM_JOB_PARTITION");
+    /* The leading component's id: the only one that all nodes share. */
+    step->job = number32_or(env_get(step->env, "SLURM_JOB_ID"), step->job);
+}
+
+void step_describe_in_srun(struct arena *arena, struct step *step, struct strings words,
+                           struct strings env)
+{
+    *step = (struct step){
+        .env = env, .line = srunline_of(arena, words), .leads = true, .local_tasks = 1};
+    read_owner(step);
+    step->argv = step->line.components > 0 ? step->line.commands[0] : (struct strings){0};
+    step->container = step_names_container(env) || srunline_names_container(&step->line);
+    step->srun_library_path = env_get(env, "LD_LIBRARY_PATH");
+    step->export = step_export_of(arena, &step->line, env_value(env, "SRUN_EXPORT_ENV"),
+                                  env_value(env, "SLURM_EXPORT_ENV"));
+}
+
 void step_describe(struct arena *arena, struct step *step, struct strings srun_env)
 {
     const struct strings env = step->env;
 
-    step->user = env_value(env, "SLURM_JOB_USER");
-    step->account = env_value(env, "SLURM_JOB_ACCOUNT");
-    step->partition = env_value(env, "SLURM_JOB_PARTITION");
+    read_owner(step);
     step->node_name = env_value(env, "SLURMD_NODENAME");
     read_counts(arena, step);
     step_set_mpi(step, env_value(env, "SLURM_MPI_TYPE"));
 
-    step->line = srunline_decode(arena, env_get(srun_env, SRUN_VARIABLE_COMMAND), step->argv);
+    step->line =
+        srunline_of(arena, srun_command_decode(arena, env_get(srun_env, SRUN_VARIABLE_COMMAND)));
     step->origin = find_origin(&step->line, srun_env);
-    step->leads = step->node_index == 0 || (step->leads && step->line.component > 0);
+    step->leads = step->node_index == 0 || (step->leads && !runs_first_command(arena, step));
 
-    const char *prolog = srunline_value(&step->line, &srun_task_prolog);
+    const char *prolog = srunline_value(&step->line, "--task-prolog");
     if (!prolog)
         prolog = env_value(srun_env, SRUN_VARIABLE_PROLOG);
     step->task_prolog = prolog || env_value(env, "SLURM_TASK_PROLOG");
-    step->container |= step_names_container(env) || line_names_container(arena, &step->line);
+    step->container |= step_names_container(env) || srunline_names_container(&step->line);
 
-    step->srun_library_path = env_value(srun_env, SRUN_VARIABLE_LIBRARY_PATH);
-    if (step->line.words.count > 0)
+    step->srun_library_path = env_get(srun_env, SRUN_VARIABLE_LIBRARY_PATH)
+                                  ? env_value(srun_env, SRUN_VARIABLE_LIBRARY_PATH)
+                                  : env_value(env, "LD_LIBRARY_PATH");
+    if (step->line.components > 0)
         step->export = step_export_of(arena, &step->line, env_value(srun_env, SRUN_VARIABLE_EXPORT),
                                       env_value(env, "SLURM_EXPORT_ENV"));
 
     apply_propagation(&step->memlock, env_get(env, "SLURM_RLIMIT_MEMLOCK"));
     complete_broadcast_name(arena, step);
-    /* The leading component's id: the only one that all nodes share. */
-    step->job = number32_or(env_get(env, "SLURM_JOB_ID"), step->job);
+}
+
+const char *step_job_words(struct arena *arena, const struct srunline *line,
+                           struct strings srun_env)
+{
+    const struct strings typed = srunline_values(arena, line, "--hpccheck");
+    const char *words = env_value(srun_env, REPEATED_OPTIONS_VARIABLE);
+    struct strings all = {0};
+
+    for (size_t i = 0; i < typed.count; i++)
+        strings_add(arena, &all, *typed.items[i] ? typed.items[i] : "report");
+    if (all.count > 0)
+        return strings_join(arena, all, ",");
+    if (!words)
+        words = env_get(srun_env, INHERITED_OPTION_VARIABLE);
+    return words ? words : env_value(srun_env, "HPCCHECK");
 }

@@ -3,7 +3,8 @@
 #define HPCCHECK_STEP_H
 
 #include "base/tri.h"
-#include "runtime/pmi_client.h"
+#include "program/pmi_client.h"
+#include "slurm/identity.h"
 #include "slurm/layout.h"
 #include "slurm/srunline.h"
 #include "slurm/variables.h"
@@ -97,6 +98,10 @@ struct step {
  */
 void step_describe(struct arena *arena, struct step *step, struct strings srun_env);
 
+/* The step as far as srun's own command line and variables show it. */
+void step_describe_in_srun(struct arena *arena, struct step *step, struct strings words,
+                           struct strings env);
+
 /* The origin of a type that no flag gave, from SLURM_MPI_TYPE and SLURM_STEP_ID as srun finds them.
  * Either may be NULL. */
 enum pmi_origin step_origin_of_variable(const char *mpi, const char *outer_step);
@@ -109,6 +114,25 @@ struct step_export step_export_of(struct arena *arena, const struct srunline *li
 /* srun's variables as a task gets them. Under a limited --export, Slurm's own are left out. */
 struct strings step_export_apply(struct arena *arena, struct step_export export,
                                  struct strings srun_env);
+
+/* The words of srun's own --hpccheck options, or else of sbatch's or salloc's, or else of HPCCHECK.
+ * NULL if there are none. */
+const char *step_job_words(struct arena *arena, const struct srunline *line,
+                           struct strings srun_env);
+
+static inline struct step_identity step_identity_of(const struct step *step)
+{
+    return (struct step_identity){.job = step->job,
+                                  .id = step->id,
+                                  .uid = step->uid,
+                                  .tasks = step->tasks,
+                                  .nodes = step->nodes,
+                                  .node_index = step->node_index,
+                                  .user = step->user,
+                                  .account = step->account,
+                                  .partition = step->partition,
+                                  .node_name = step->node_name};
+}
 
 void step_set_mpi(struct step *step, const char *mpi);
 

@@ -4,6 +4,7 @@
 
 #include "base/env.h"
 #include "base/number.h"
+#include "slurm/identity.h"
 
 /* Slurm's own, and pyxis's before and after it has entered the image. */
 static const char *const container_variables[] = {
@@ -41,10 +42,30 @@ bool step_names_container(struct strings env)
 
 bool step_encloses(struct strings env)
 {
-    /* SLURM_MAX_NORMAL_STEP_ID. The batch, extern and interactive steps come after it. */
-    static const uint32_t last_normal_step = 0xfffffff0;
-
     /* srun does not pass the second variable on to a step. */
-    return number32_or(env_get(env, "SLURM_STEP_ID"), UINT32_MAX) <= last_normal_step &&
+    return number32_or(env_get(env, "SLURM_STEP_ID"), UINT32_MAX) <= LAST_ORDINARY_STEP &&
            !env_get(env, SUBMITTER_VARIABLE);
+}
+
+const char *srun_command_encode(struct arena *arena, struct strings words)
+{
+    struct text text = {.arena = arena};
+
+    for (size_t i = 0; i < words.count && text.length <= SRUN_COMMAND_MAX_BYTES; i++)
+        text_addf(&text, "%zu:%s", strlen(words.items[i]), words.items[i]);
+    return text.length <= SRUN_COMMAND_MAX_BYTES ? text_string(&text) : "";
+}
+
+struct strings srun_command_decode(struct arena *arena, const char *encoded)
+{
+    struct strings words = {0};
+    uint64_t length = 0;
+
+    for (; encoded && *encoded; encoded += length) {
+        if (!number_take(&encoded, &length) || *encoded++ != ':' ||
+            strnlen(encoded, length) < length)
+            return (struct strings){0};
+        strings_add(arena, &words, text_slice(arena, encoded, length));
+    }
+    return words;
 }

@@ -12,14 +12,15 @@
 #define SRUN_VARIABLE_STEP SRUN_VARIABLE_PREFIX "STEP"
 #define SRUN_VARIABLE_OPTIONS SRUN_VARIABLE_PREFIX "WORDS"
 #define SRUN_VARIABLE_PROLOG SRUN_VARIABLE_PREFIX "PROLOG"
-/* Likewise LD_LIBRARY_PATH, which --export may drop, and SRUN_EXPORT_ENV, which stands for that. */
+/* Likewise LD_LIBRARY_PATH, but only if --export may drop it; and SRUN_EXPORT_ENV, which stands for
+ * that. */
 #define SRUN_VARIABLE_LIBRARY_PATH SRUN_VARIABLE_PREFIX "LIBRARY_PATH"
 #define SRUN_VARIABLE_EXPORT SRUN_VARIABLE_PREFIX "EXPORT"
 /* Set for a dry run. plugin/dry_run.c explains its value. */
 #define SRUN_VARIABLE_DRY_RUN SRUN_VARIABLE_PREFIX "DRY_RUN"
-/* PORT:TOKEN, where srun takes refusals and holds elections. A change to the messages of
- * either needs a new name, since srun's plugin and a node's can differ during an upgrade. */
-#define SRUN_VARIABLE_COORDINATOR SRUN_VARIABLE_PREFIX "COORDINATOR"
+
+/* By this, sbatch and salloc hand their option down to the job's sruns. */
+#define INHERITED_OPTION_VARIABLE "SLURM_SPANK__SLURM_SPANK_OPTION_hpccheck_hpccheck"
 
 /* Slurm passes on only the last value of an option. So where --hpccheck is repeated, this holds the
  * words of all. It lacks the prefix above, since a batch script must keep it for its sruns. */
@@ -36,6 +37,18 @@
     "SLURM_JOB_ID SLURM_STEP_ID SLURM_CPU_BIND SLURM_DISTRIBUTION SLURM_NTASKS SLURM_NPROCS "      \
     "SLURM_NTASKS_PER_NODE SLURM_CPUS_PER_TASK SLURM_MEM_PER_CPU SLURM_MEM_PER_NODE "              \
     "SLURM_MEM_PER_GPU " GPU_VARIABLES
+
+/* The variable travels to every node, so a longer line is left out. */
+enum {
+    SRUN_COMMAND_MAX_BYTES = 32768
+};
+
+/* srun's words as the value of SRUN_VARIABLE_COMMAND: LENGTH:BYTES for each. "" if they do not fit.
+ */
+const char *srun_command_encode(struct arena *arena, struct strings words);
+
+/* Empty if the value is NULL or malformed. */
+struct strings srun_command_decode(struct arena *arena, const char *encoded);
 
 /* Whether these are the variables of a task in a step that holds CPUs. Those of a batch script or
  * of salloc's shell are not, even if the job was submitted from such a step. */

@@ -1,11 +1,36 @@
 #include "summary/reader.h"
 
+#include <json_tokener.h>
 #include <string.h>
 
-#include "summary/journal.h"
+#include "base/text.h"
 #include "summary/record_fields.h"
 
 static const char record_start[] = "{\"hpccheck\":";
+
+/* json-c's parser, and the last value that it has read. */
+struct parser {
+    struct json_tokener *tokener;
+    struct json_object *value;
+};
+
+static void free_parser(void *context)
+{
+    const struct parser *parser = context;
+
+    json_object_put(parser->value);
+    if (parser->tokener)
+        json_tokener_free(parser->tokener);
+}
+
+/* Reads the one value at the start of the text into parser->value, where null is NULL. */
+static bool parse(struct parser *parser, const char *text, const char *end)
+{
+    json_object_put(parser->value);
+    json_tokener_reset(parser->tokener);
+    parser->value = json_tokener_parse_ex(parser->tokener, text, (int)(end - text));
+    return json_tokener_get_error(parser->tokener) == json_tokener_success;
+}
 
 struct reader *reader_new(struct arena *arena, uint64_t since)
 {
@@ -15,24 +40,28 @@ struct reader *reader_new(struct arena *arena, uint64_t since)
     reader->since = since;
     reader->entry = arena_alloc(arena, READER_MAX_LINE_BYTES);
     reader->message = arena_alloc(arena, READER_MAX_LINE_BYTES);
-    reader->string = arena_alloc(arena, READER_MAX_LINE_BYTES);
+    reader->parser = arena_guard(arena, sizeof *reader->parser, free_parser);
+    reader->parser->tokener = json_tokener_new();
+    if (!reader->parser->tokener)
+        arena_exhausted(arena);
     return reader;
 }
 
 static void add_record(struct reader *reader, const char *text, size_t length)
 {
     struct line_counts *counts = &reader->counts;
-    struct record_fields fields;
+    struct json_object *record =
+        parse(reader->parser, text, text + length) ? reader->parser->value : NULL;
 
-    if (!record_fields_read(text, length, &fields)) {
+    if (!record_is_readable(record)) {
         counts->unreadable++;
-    } else if (record_fields_time(&fields) < reader->since) {
+    } else if (record_number(record, "time", 0) < reader->since) {
         counts->earlier++;
     } else {
         counts->records++;
-        counts->errors += fields.of[FIELD_ERROR].type == SCANNED_STRING;
-        counts->from_full_logs += scanned_is(fields.of[FIELD_LOG_STEPS], "all");
-        record_fields_store(&fields, reader->store, reader->string);
+        counts->errors += record_string(record, "error") != NULL;
+        counts->from_full_logs += text_is(record_string(record, "log_steps"), "all");
+        record_store(record, reader->store);
     }
 }
 
@@ -55,19 +84,48 @@ static bool add_records(struct reader *reader, const char *text, size_t length)
     return first != NULL;
 }
 
-/* Returns false if the text is no entry of the journal, or one that holds no record. */
+/* Parses one field of an entry of `journalctl -o json`. `key` has its quotes. An entry is flat, and
+ * quotes inside its strings are escaped, so there is no need to parse its other fields. */
+static bool parse_field(struct parser *parser, const char *at, const char *end, const char *key)
+{
+    while ((at = memmem(at, (size_t)(end - at), key, strlen(key)))) {
+        at += strlen(key);
+        at += at < end && *at == ' ';
+        if (at < end && *at == ':')
+            return parse(parser, at + 1, end);
+    }
+    return false;
+}
+
+/* A message that the journal does not take for printable UTF-8 is an array of its bytes. Returns
+ * the length, which is 0 for a value of any other type. */
+static size_t copy_message(struct json_object *value, char *message)
+{
+    size_t length = (size_t)json_object_get_string_len(value);
+
+    if (length > 0)
+        memcpy(message, json_object_get_string(value), length);
+    for (; json_object_is_type(value, json_type_array) && length < json_object_array_length(value);
+         length++)
+        message[length] = (char)json_object_get_int(json_object_array_get_idx(value, length));
+    return length;
+}
+
+/* Returns false if the text is no entry of the journal, or one that holds no record. Any text may
+ * stand around the entry, as in json-seq and json-sse. */
 static bool add_journal_entry(struct reader *reader, const char *entry, size_t length)
 {
-    size_t message_length = 0;
-    const enum journal_message found =
-        journal_read(entry, length, reader->message, &message_length);
+    struct parser *parser = reader->parser;
+    const bool is_whole = parse_field(parser, entry, entry + length, "\"MESSAGE\"");
 
-    if (found == JOURNAL_NO_MESSAGE)
+    if (is_whole && parser->value)
+        return add_records(reader, reader->message, copy_message(parser->value, reader->message));
+    if (!parse_field(parser, entry, entry + length, "\"SYSLOG_IDENTIFIER\"") ||
+        !text_is(json_object_get_string(parser->value), "hpccheck"))
         return false;
-    if (found == JOURNAL_MESSAGE)
-        return add_records(reader, reader->message, message_length);
     reader->counts.unreadable++;
-    reader->counts.left_out += found == JOURNAL_MESSAGE_LEFT_OUT;
+    /* Without --all, journalctl prints null for a field over 4 KiB. */
+    reader->counts.left_out += is_whole;
     return true;
 }
 

@@ -34,9 +34,9 @@ struct reader {
     char *entry;
     size_t entry_length;
     size_t entry_lines;
-    /* Room to decode a journal's message, and one string of a record. */
+    /* Room for a journal's message. */
     char *message;
-    char *string;
+    struct parser *parser;
 };
 
 struct reader *reader_new(struct arena *arena, uint64_t since);

@@ -2,45 +2,19 @@
 #ifndef HPCCHECK_SUMMARY_RECORD_FIELDS_H
 #define HPCCHECK_SUMMARY_RECORD_FIELDS_H
 
-#include "summary/json_scan.h"
 #include "summary/store.h"
 
-enum record_field {
-    FIELD_FORMAT,
-    FIELD_SCOPE,
-    FIELD_TIME,
-    FIELD_JOB,
-    FIELD_STEP,
-    FIELD_NODE,
-    FIELD_USER,
-    FIELD_UID,
-    FIELD_TASKS,
-    FIELD_NODES,
-    FIELD_PROGRAM,
-    FIELD_DRY_RUN,
-    FIELD_FINDINGS,
-    FIELD_ERROR,
-    FIELD_ELAPSED,
-    FIELD_LOG_STEPS,
-    FIELD_SEEN,
-    FIELD_UNSEEN,
-    FIELD_ENDED,
-    FIELD_OUTCOME,
-    FIELD_COUNT,
-};
+struct json_object;
 
-/* They point into the record's text. A missing field is null. */
-struct record_fields {
-    struct scanned of[FIELD_COUNT];
-};
+/* False if it is no record, or of another format. */
+bool record_is_readable(struct json_object *record);
 
-/* `text` starts with the record's "{". False if the record is torn, or of another format. */
-bool record_fields_read(const char *text, size_t length, struct record_fields *fields);
+/* NULL unless the field is a string. */
+const char *record_string(struct json_object *record, const char *key);
 
-/* 0 if the record has none. */
-uint32_t record_fields_time(const struct record_fields *fields);
+/* `otherwise` unless the field is a whole number that fits. */
+uint32_t record_number(struct json_object *record, const char *key, uint32_t otherwise);
 
-/* `scratch` must have room for the record's text. */
-void record_fields_store(const struct record_fields *fields, struct store *store, char *scratch);
+void record_store(struct json_object *record, struct store *store);
 
 #endif

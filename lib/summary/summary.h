@@ -3,7 +3,7 @@
 #define HPCCHECK_SUMMARY_H
 
 #include "base/text.h"
-#include "checks/ids.h"
+#include "rules/ids.h"
 #include "summary/reader.h"
 #include "summary/terms.h"
 

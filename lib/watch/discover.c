@@ -1,7 +1,7 @@
 #include "watch/discover.h"
 
 #include "base/file.h"
-#include "runtime/launcher.h"
+#include "program/launcher.h"
 
 struct search_state {
     struct subjects *subjects;
@@ -11,7 +11,7 @@ struct search_state {
 static bool suspects_node(const struct subject *subject)
 {
     for (size_t i = 0; i < subject->suspicions.count; i++)
-        if (subject->suspicions.items[i].finding.about_node)
+        if (subject->suspicions.items[i].finding.scope == SCOPE_NODE)
             return true;
     return false;
 }

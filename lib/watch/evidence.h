@@ -2,9 +2,9 @@
 #ifndef HPCCHECK_EVIDENCE_H
 #define HPCCHECK_EVIDENCE_H
 
-#include "checks/check.h"
 #include "process/connections.h"
 #include "process/mpi_start.h"
+#include "rules/check.h"
 
 /* What in a process would call MPI_Init. */
 enum mpi_caller {
@@ -59,9 +59,5 @@ enum evidence evidence_for(const struct finding *finding, const struct observati
 
 /* For a finding whose evidence is awaited: whether a failure of the task would be that evidence. */
 bool evidence_is_task_failure(const struct finding *finding, const struct observation *seen);
-
-/* The finding's result as what did happen. `tasks` is how many were meant to form one job. */
-const char *evidence_text(struct arena *arena, const struct finding *finding,
-                          enum evidence evidence, uint32_t tasks);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/env.h"
 #include "base/number.h"
 #include "command/wrapper.h"
-#include "runtime/launcher.h"
+#include "program/launcher.h"
 
 /* By these an MPI finds its PMI server, or learns that it runs under Slurm. */
 static const char *const launch_variables[] = {
@@ -75,14 +75,15 @@ struct inspection *judge_process(struct arena *arena, const struct request *step
     step->memlock.hard = snapshot->memlock_hard;
     step->memlock.raisable = false;
     if (!launcher &&
-        wrapper_is_interactive_shell(step->argv, srunline_value(&step->line, &srun_pty) != NULL))
+        wrapper_is_interactive_shell(step->argv, srunline_value(&step->line, "--pty") != NULL))
         take_shells_command(step);
     if (!launcher)
         compare_launch_variables(step, program->command);
     else if (!launcher->is_self)
         take_launchers_job(step, launcher);
     request.step = step;
-    request.process = program;
+    request.moment = MOMENT_WHILE_RUNNING;
+    request.program = program;
     request.launcher = launcher;
     return inspect(arena, &request);
 }

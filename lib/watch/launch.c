@@ -1,8 +1,8 @@
 /* What is held back at launch, and whether the step is watched. */
 #include "command/command.h"
 #include "output/message.h"
-#include "runtime/hidden_mpi.h"
-#include "runtime/mpi.h"
+#include "program/identify.h"
+#include "program/mpi.h"
 #include "watch/watch.h"
 
 /* Many programs end with a failure after printing their help, so then a failure is no evidence. */
@@ -19,11 +19,9 @@ static bool waits(const struct inspection *inspection, const struct finding *fin
 
     if (finding->action != ACTION_WARN || inspection->policy.job_options.report)
         return false;
-    if (only_asks(inspection, finding) ||
-        (finding->waits_for_evidence && finding->symptom == SYMPTOM_FAILURE))
-        return true;
-    return (finding->waits_for_evidence || (finding->doubt && program->mpi->doubt)) &&
-           inspection->policy.settings->watches && task != 0;
+    return only_asks(inspection, finding) || finding->speaks == SPEAKS_ON_EVIDENCE ||
+           (finding->doubt && program->mpi->doubt && inspection->policy.settings->watches &&
+            task != 0);
 }
 
 /* Returns whether the watcher could learn more about the finding. */
@@ -31,7 +29,7 @@ static bool take_finding(struct watch *watch, const struct inspection *inspectio
                          struct finding *finding, pid_t task)
 {
     const bool is_open =
-        finding->action < ACTION_FIX && (inspection->step->leads || finding->about_node);
+        finding->action < ACTION_FIX && (inspection->step->leads || finding->scope == SCOPE_NODE);
     const bool is_about_pmi = is_open && checks[finding->id]->depends_on_pmi_type;
 
     watch->has_open_finding |= is_open;
@@ -41,11 +39,12 @@ static bool take_finding(struct watch *watch, const struct inspection *inspectio
         return is_about_pmi;
     }
     if (message_is_for_this_node(inspection, finding) && !only_asks(inspection, finding) &&
-        !warnings_have(&watch->deferred, finding->id))
-        warnings_add(&watch->deferred,
-                     &(struct warning){*finding, .is_for_user = true, .evidence = EVIDENCE_FAILED});
+        !suspicions_have(&watch->deferred, finding->id))
+        suspicions_add(&watch->deferred,
+                       &(struct suspicion){*finding, .seen.caller = CALLER_EXECUTABLE});
     finding->action = ACTION_OFF;
-    return is_about_pmi || !finding->waits_for_evidence || finding->symptom != SYMPTOM_FAILURE;
+    return is_about_pmi || finding->speaks != SPEAKS_ON_EVIDENCE ||
+           finding->symptom != SYMPTOM_FAILURE;
 }
 
 static struct watch *watch_new(struct arena *arena, const struct request *request, pid_t task)

@@ -1,17 +1,17 @@
 #include "watch/subject.h"
 
-#include <signal.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/bounds.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "node/isolated.h"
 #include "node/node.h"
 #include "process/cpus.h"
-#include "runtime/files.h"
-#include "runtime/launcher.h"
-#include "runtime/mpi.h"
+#include "program/files.h"
+#include "program/launcher.h"
+#include "program/mpi.h"
+#include "program/transport.h"
 #include "watch/judge.h"
 
 /* A process may have run for this long before a look has found it. */
@@ -52,40 +52,40 @@ static bool is_for_another_watcher(const struct examination *examination,
                                    const struct finding *finding)
 {
     return examination->subject->must_carry_message &&
-           (!finding->about_node || finding->needs_second_node) &&
+           (finding->scope == SCOPE_STEP || finding->symptom == SYMPTOM_NO_CONNECTION) &&
            !examination->launcher.node_has_first_rank;
 }
 
-static void keep_connection_query(struct subject *subject, const struct finding *finding,
-                                  const struct isolated_interfaces *isolated)
+static void keep_connection_query(const struct examination *examination)
 {
+    const struct inspection *inspection = examination->inspection;
+    const struct isolated_interfaces *isolated = inspection->node->isolated;
+    struct subject *subject = examination->subject;
     struct connection_query *query = &subject->connection_query;
 
     for (size_t i = 0; i < isolated->count; i++)
         strings_add(subject->arena, &query->isolated,
                     text_copy(subject->arena, isolated->items[i].address));
-    query->has_local_peers = finding->has_local_peers;
+    query->has_local_peers =
+        inspection->step->local_tasks > 1 &&
+        transport_choose(examination->plain, examination->program, inspection->node)
+            ->tcp_within_node;
 }
 
 static void keep_findings(const struct examination *examination)
 {
     const struct inspection *inspection = examination->inspection;
-    const struct policy *policy = &inspection->policy;
 
     for (size_t i = 0; i < inspection->findings.count; i++) {
         const struct finding *finding = inspection->findings.items[i];
-        if (finding->quiet || is_for_another_watcher(examination, finding) ||
+        if (finding->speaks == SPEAKS_NEVER || is_for_another_watcher(examination, finding) ||
             (examination->discovery->is_launcher && finding->symptom != SYMPTOM_FAILURE))
             continue;
         if (finding->symptom == SYMPTOM_SHARED_CPUS)
             examination->subject->local_ranks = examination->launcher.local_ranks;
         if (finding->symptom == SYMPTOM_NO_CONNECTION)
-            keep_connection_query(examination->subject, finding, inspection->node->isolated);
-        warnings_add(&examination->subject->suspicions,
-                     &(struct warning){*finding,
-                                       .is_for_user = policy_prints(policy) &&
-                                                      !policy->job_options.skipped[finding->id],
-                                       .tasks = inspection->step->tasks});
+            keep_connection_query(examination);
+        suspicions_add(&examination->subject->suspicions, &(struct suspicion){*finding});
     }
 }
 
@@ -139,8 +139,8 @@ static void identify_launcher(struct examination *examination)
     struct strings env = {0};
 
     if (discovery->srun) {
-        process_list(arena, discovery->srun, "cmdline", &argv);
-        process_list(arena, discovery->srun, "environ", &env);
+        argv = process_list(arena, discovery->srun, "cmdline", MAX_PROCESS_LIST_BYTES);
+        env = process_list(arena, discovery->srun, "environ", MAX_PROCESS_LIST_BYTES);
     }
     examination->program = snapshot_launcher(examination->rooted, &examination->snapshot);
     examination->launcher = launcher_of_self(arena, discovery->executable, argv, env);
@@ -235,8 +235,7 @@ static void read_fate(struct arena *arena, struct subject *subject)
     int status = 0;
 
     if (!process_wait_status(arena, &subject->process, subject->pidfd, &status) ||
-        (WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL ||
-                                 WTERMSIG(status) == SIGINT))) {
+        status_is_cancellation(status)) {
         seen->fate = FATE_UNKNOWN;
         return;
     }
@@ -300,7 +299,7 @@ void subject_update(struct arena *arena, struct subject *subject)
 {
     observe(arena, subject, clock_us());
     for (size_t i = 0; i < subject->suspicions.count; i++) {
-        struct warning *suspicion = &subject->suspicions.items[i];
+        struct suspicion *suspicion = &subject->suspicions.items[i];
         if (suspicion->evidence == EVIDENCE_AWAITED)
             suspicion->evidence = evidence_for(&suspicion->finding, &subject->seen);
     }

@@ -5,7 +5,7 @@
 #include "output/record.h"
 #include "process/facts.h"
 #include "process/process.h"
-#include "watch/warnings.h"
+#include "watch/notes.h"
 
 struct subject {
     /* All of it is in this arena. */
@@ -19,7 +19,7 @@ struct subject {
     bool must_carry_message;
     struct logged_program logged;
     /* Findings about it, each with its evidence so far. */
-    struct warnings suspicions;
+    struct suspicions suspicions;
 
     struct start_sign sign;
     struct observation seen;

@@ -21,13 +21,14 @@ static void log_as_program(struct watch *watch, const struct subject *subject)
                                 copy_of(watch->arena, subject->logged.runtime), SEEN_WHILE_RUNNING};
 }
 
-static void confirm(struct watch *watch, const struct subject *subject, struct warning warning)
+static void confirm(struct watch *watch, const struct subject *subject, struct suspicion suspicion)
 {
-    if (warnings_have(&watch->confirmed, warning.finding.id))
+    if (suspicions_have(&watch->confirmed, suspicion.finding.id))
         return;
-    warning.is_old = watch->known_at_launch[warning.finding.id];
-    warnings_add(&watch->confirmed, &warning);
-    if (warning.evidence == EVIDENCE_FAILED)
+    suspicion.is_old = watch->known_at_launch[suspicion.finding.id];
+    suspicions_add(&watch->confirmed, &suspicion);
+    watch->has_news = true;
+    if (suspicion.evidence == EVIDENCE_FAILED)
         watch->print_after_us = clock_after_ms(FAILURE_TEXT_MS);
     watch->carrier = subject->must_carry_message && subject->seen.fate == FATE_RUNNING
                          ? subject->process.pid
@@ -37,12 +38,12 @@ static void confirm(struct watch *watch, const struct subject *subject, struct w
 }
 
 /* The running program has been judged afresh, so a guess about it from before launch is void. */
-static void drop_guesses(struct warnings *deferred)
+static void drop_guesses(struct suspicions *deferred)
 {
     size_t kept = 0;
 
     for (size_t i = 0; i < deferred->count; i++)
-        if (deferred->items[i].finding.waits_for_evidence &&
+        if (deferred->items[i].finding.speaks == SPEAKS_ON_EVIDENCE &&
             deferred->items[i].finding.symptom == SYMPTOM_FAILURE)
             deferred->items[kept++] = deferred->items[i];
     deferred->count = kept;
@@ -56,7 +57,7 @@ static bool update(struct arena *scratch, struct watch *watch, struct subject *s
         if (subject->suspicions.items[i].evidence > EVIDENCE_AGAINST)
             confirm(watch, subject, subject->suspicions.items[i]);
     if (subject->seen.progress == MPI_STARTED) {
-        watch->saw_mpi = true;
+        watch->saw_start = true;
         log_as_program(watch, subject);
         drop_guesses(&watch->deferred);
     }
@@ -87,13 +88,45 @@ void watch_look(struct arena *scratch, struct watch *watch, bool discovers, stru
     }
 }
 
-const char *watch_message(struct arena *scratch, const struct watch *watch)
+void watch_note_printed(struct watch *watch)
 {
-    struct text text = {.arena = scratch};
+    for (size_t i = 0; i < watch->confirmed.count; i++)
+        watch->confirmed.items[i].is_printed = true;
+    watch->has_news = false;
+}
 
-    for (size_t i = watch->printed; i < watch->confirmed.count; i++)
-        warning_add_message(&text, &watch->policy, &watch->confirmed.items[i]);
-    return text_string(&text);
+static void note_subject(const struct watch *watch, const struct subject *subject,
+                         struct notes *notes)
+{
+    for (size_t i = 0; i < subject->suspicions.count; i++) {
+        struct suspicion open = subject->suspicions.items[i];
+        open.is_old = watch->known_at_launch[open.finding.id];
+        open.seen = subject->seen;
+        open.is_of_task = subject->process.pid == watch->subjects.tree.root;
+        if (open.evidence == EVIDENCE_AWAITED)
+            suspicions_add(&notes->open, &open);
+    }
+    if (!notes->suspect.runtime)
+        notes->suspect = subject->logged;
+}
+
+bool watch_take_notes(struct arena *scratch, const struct watch *watch, struct notes *notes)
+{
+    const bool logs = watch->policy.settings->logs;
+
+    *notes = (struct notes){watch->confirmed,
+                            {scratch},
+                            watch->logged,
+                            .outcome_is_due = logs && (watch->has_open_finding ||
+                                                       (watch->policy.settings->logs_all_steps &&
+                                                        watch->logged.seen == SEEN_WHILE_RUNNING)),
+                            .has_open_pmi_finding = watch->has_open_pmi_finding,
+                            .saw_start = watch->saw_start};
+    for (size_t i = 0; i < watch->subjects.count; i++)
+        note_subject(watch, watch->subjects.items[i], notes);
+    for (size_t i = 0; i < watch->deferred.count; i++)
+        suspicions_add(&notes->open, &watch->deferred.items[i]);
+    return notes->outcome_is_due || notes->confirmed.count > 0 || notes->open.count > 0;
 }
 
 bool watch_has_verdict(const struct watch *watch)
@@ -107,7 +140,7 @@ bool watch_has_verdict(const struct watch *watch)
              subject->seen.progress != MPI_NOT_STARTED || subject->seen.fate != FATE_RUNNING))
             return false;
     }
-    return watch->saw_mpi || watch->confirmed.count > 0;
+    return watch->saw_start || watch->confirmed.count > 0;
 }
 
 void watch_give_up(struct watch *watch)

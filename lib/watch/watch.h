@@ -14,11 +14,12 @@ struct watch {
     struct subjects subjects;
 
     /* Found at launch, and held back. A failure of the task is evidence for them. */
-    struct warnings deferred;
-    /* Borne out while the step ran. The first `printed` have been printed. */
-    struct warnings confirmed;
-    size_t printed;
-    /* The rest are not printed before this, so that a failing runtime's own text comes first. */
+    struct suspicions deferred;
+    /* Borne out while the step ran. */
+    struct suspicions confirmed;
+    /* Some are yet to be printed, but not before that time, so that a failing runtime's own text
+     * comes first. */
+    bool has_news;
     int64_t print_after_us;
     /* A running process whose standard error leads to the user where the task's does not; or 0. */
     pid_t carrier;
@@ -30,7 +31,7 @@ struct watch {
      * about PMI. */
     bool has_open_finding;
     bool has_open_pmi_finding;
-    bool saw_mpi;
+    bool saw_start;
 };
 
 /* Call it before the launch's plan is made: it takes the findings that wait for evidence out of
@@ -46,8 +47,10 @@ struct watch *watch_batch(struct arena *arena, const struct request *request, pi
  */
 void watch_look(struct arena *scratch, struct watch *watch, bool discovers, struct look *look);
 
-/* What has not been printed yet; it may be empty. */
-const char *watch_message(struct arena *scratch, const struct watch *watch);
+void watch_note_printed(struct watch *watch);
+
+/* All that the end of the tasks may bring to light. False if there is nothing. */
+bool watch_take_notes(struct arena *scratch, const struct watch *watch, struct notes *notes);
 
 /* Whether it is known what runs and how that went, so that there is nothing more to look for. */
 bool watch_has_verdict(const struct watch *watch);

@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "runtime/transport.h"
+#include "program/transport.h"
+#include "rules/run.h"
 #include "slurm/step.h"
 
 /* `run` renames the library's file functions to these, so no input can name a real file. */

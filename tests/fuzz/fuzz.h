@@ -5,8 +5,8 @@
 #include <assert.h>
 #include <string.h>
 
-#include "checks/check.h"
 #include "elf/object.h"
+#include "rules/check.h"
 
 struct input {
     /* In an allocation of exactly that size. */

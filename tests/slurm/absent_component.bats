@@ -15,25 +15,19 @@ setup() {
     hello=$PROGRAMS/hello-openmpi
 }
 
-# MPI_Init has Slurm kill the step. Now and then the first task to end is one that was killed, and a
-# message that waits for the tasks' own status is lost. Only such a launch is tried again.
-message_outlasts_the_kill() {
-    launch "$@"
-    [[ $stderr == *hpccheck:* || $stderr != *Killed* ]]
-}
-
-# is_explained STATUS [NAME=VALUE...]: and then cured.
+# is_explained STATUS [NAME=VALUE...]: and then cured. The task is alone, since under pmix a failed
+# MPI_Init has Slurm kill the step, and chance decides whether the task's own status is seen.
 is_explained() {
-    local expected=$1 task=(srun --mpi=pmix -N1 -n2 "$hello")
+    local expected=$1 task=(srun --mpi=none -n1 "$hello")
     shift
     launch_without_plugin "$@" "${task[@]}"
     failed
-    eventually 30 message_outlasts_the_kill "$@" "${task[@]}"
+    launch "$@" "${task[@]}"
     says "MPI_Init fails, with status $expected"
     was_warned fabric-absent
     message=$stderr
     launch "$@" bash -c "$(cure); ${task[*]}"
-    is_one_world_of 2
+    is_one_world_of 1
     is_silent
 }
 

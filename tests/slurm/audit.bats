@@ -137,18 +137,3 @@ is() {
     launch srun -N2 ./solver init
     was_refused pmi-mismatch
 }
-
-@test "the first release's summary counts the same refusals from this log" {
-    [ -x "$PROGRAMS/released-summary" ] || skip "this clone has no history to build that release from"
-    plugin_on log_steps=all
-    launch srun -N2 ./convert
-    was_refused pmi-mismatch
-    eventually 5 grep -q 'convert.*"action":"refuse"' "$LAB/syslog"
-
-    refusals() {
-        "$1" summary --json "$LAB/syslog" | jq -c '[.records, .unreadable,
-            (.by_finding[] | select(.key == "pmi-mismatch") | .taken.refuse, .withheld.refuse)]'
-    }
-    [ "$(refusals "$PROGRAMS/released-summary")" = "$(refusals hpccheck)" ]
-    refusals hpccheck | jq -e '.[1] == 0 and .[2] > 0 and .[3] == 5'
-}

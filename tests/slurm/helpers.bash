@@ -51,17 +51,6 @@ launch_without_plugin() {
     echo "$plugstack" >"$LAB/plugstack.conf"
 }
 
-# For a program that lives some 30 ms, which the watcher misses now and then.
-launch_until_seen() {
-    local try
-    for try in 1 2 3 4; do
-        : >"$LAB/syslog"
-        launch "$@"
-        [[ $stderr != *hpccheck:* ]] || return 0
-    done
-    fail "a message in $try tries"
-}
-
 fail() {
     echo "expected $*"
     return 1

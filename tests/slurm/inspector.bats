@@ -71,9 +71,7 @@ runs_unchecked_because() {
         sed -nE 's/.*DW_AT_name.*[ /]((lib|plugin|cli)\/[a-z_/0-9]+\.c)$/\1/p' >sources
     grep -qx plugin/spank.c sources
     grep -qx lib/policy/settings.c sources
-    run -1 grep -vE '^(plugin|lib/(base|policy))/|^lib/(checks/ids|slurm/backoff)\.c' < <(
-        grep -vE '^lib/(inspect/(death|plan|request|stream|version)|slurm/(hostlist|identity|srunline|variables))\.c' sources
-    )
+    run -1 grep -vE '^(plugin|lib/(base|policy|wire))/|^lib/(rules/ids|slurm/(backoff|hostlist|identity|variables))\.c' sources
     run -1 grep -E ' (file_map|file_list|dlopen|glob)(@|$)' < <(nm "$PLUGIN")
 }
 
@@ -104,7 +102,7 @@ runs_unchecked_because() {
 @test "the user's LD_PRELOAD, LD_AUDIT and LD_LIBRARY_PATH load nothing into the inspector" {
     local variable
     mkdir lib
-    cp "$PROGRAMS/libwitness.so" lib/libjson-c.so.5
+    cp "$PROGRAMS/libwitness.so" lib/libc.so.6
     for variable in {LD_PRELOAD,LD_AUDIT}="$PROGRAMS/libwitness.so" "LD_LIBRARY_PATH=$PWD/lib"; do
         launch srun "--export=ALL,$variable" -n2 "$PROGRAMS/hello-mpich"
         was_refused pmi-mismatch
@@ -117,24 +115,8 @@ runs_unchecked_because() {
     [ "$(<loaded)" = true ]
 }
 
-@test "the inspector links only the C library, and loads json-c only to write a record" {
+@test "the inspector links only the C library" {
     run -1 grep -vE 'lib(c|dl)\.so|ld-linux' < <(readelf --dynamic "$INSPECTOR" | grep NEEDED)
-    bracket_plugin
-    traced srun -n2 --mpi=pmi2 "$PROGRAMS/hello-mpich"
-    is_one_world_of 2
-    run -1 grep libjson-c "$CALLS"
-    traced "${MISMATCH[@]}"
-    was_refused pmi-mismatch
-    grep -q 'open.*libjson-c' "$CALLS"
-}
-
-@test "without json-c the verdict stands, and the plugin logs that the record is missing" {
-    [[ $(srun --version) = *' 22.'* ]] || skip 'later releases of Slurm need json-c themselves'
-    : >empty
-    cover "$(realpath "$(pkg-config --variable=libdir json-c)/libjson-c.so")" "$PWD/empty"
-    launch "${MISMATCH[@]}"
-    was_refused pmi-mismatch
-    logged '.error | contains("json-c")'
 }
 
 @test "settings that only root can read reach the inspector" {

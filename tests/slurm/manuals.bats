@@ -77,7 +77,8 @@ plain_keys() {
     local command
     has_each "$(page hpccheck.1)" '^   %s$' "$(commands)"
     has_each "$(completions '')" '^%s$' "$(commands)"
-    for command in $(commands); do
+    # choose-pmi takes srun's options, and has none of its own.
+    for command in $(commands | grep -vx choose-pmi); do
         has_each "$(page hpccheck.1)" '%s([^a-z-]|$)' "$(long_options "$command")"
         has_each "$(completions "$command" --)" '^%s=?$' "$(long_options "$command")"
     done

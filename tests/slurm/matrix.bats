@@ -32,7 +32,6 @@ is_as_measured() {
 try_row() {
     local type=$2 tasks=$4 truth verdict=ok findings variables options=("-N$3" "-n$4")
     [[ $type != pmix_v* ]] || type=$(versioned_pmix)
-    has_type "$type" || return 0
     [ "$type" = none ] || options+=("--mpi=$type")
     read -ra variables <<<"$5"
     variables+=("${build_env[@]}")
@@ -76,11 +75,12 @@ try_row() {
 
 # try_builds PATTERN: shows the rows that fail, all of them.
 try_builds() {
-    local build type nodes tasks environment outcome rows=0 failures=0
+    local build type nodes tasks environment outcome rows=0 failures=0 untried=0
     [[ $1 != ^conda* ]] || need_conda "$(builds "$1" | cut -d' ' -f2 | xargs)"
     while IFS='|' read -r build type nodes tasks environment outcome; do
         use_build "^${build%+*}"
         rows=$((rows + 1))
+        has_type "${type%_v*}" || { untried=$((untried + 1)) && continue; }
         try_row "$build" "$type" "$nodes" "$tasks" "$environment" "$outcome" >row.log </dev/null || {
             echo "--- $build $type -N$nodes -n$tasks $environment" && cat row.log
             failures=$((failures + 1))
@@ -88,6 +88,7 @@ try_builds() {
     done < <(grep -E "$1" "$BATS_TEST_DIRNAME/pmi-matrix.tsv" | tr '\t' '|')
     [[ $rows != 0 && $failures == 0 ]] || fail "none of $rows rows to fail, not $failures"
     cluster_is_clean
+    [ "$untried" = 0 ] || skip "this Slurm lacks the PMI type of $untried of $rows rows"
 }
 
 @test "Debian's Open MPI" {

@@ -85,7 +85,7 @@ acts_as_audit() {
 @test "action=refuse does not refuse on doubt, nor a serial program" {
     node_machine mlx5 n1 n2
     plugin_on action.pmi-mismatch=refuse action.memlock-soft=refuse
-    launch_until_seen srun -N1 -n2 "$PROGRAMS/pmi/indirect-mpich"
+    launch LINGER=1 srun -N1 -n2 "$PROGRAMS/pmi/indirect-mpich"
     is_singletons 2
     was_warned pmi-mismatch
     launch prlimit --memlock=65536: srun true

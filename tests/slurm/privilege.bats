@@ -140,10 +140,7 @@ made_no_lookup() {
     made_no_lookup "$CALLS"
     our_calls "$PWD/../srun/trace" >../srun/ours
     grep -q cmdline ../srun/ours
-    # srun listens for refusals, and that is all that it does with a socket.
-    [ "$(grep -c ' listen(' ../srun/ours)" = 1 ]
-    grep -vE ' socket\(AF_INET6?, SOCK_STREAM' ../srun/ours >../srun/others
-    made_no_lookup ../srun/others
+    made_no_lookup ../srun/ours
 
     # The trace would have shown one: a refusal goes to syslog.
     traced srun -n2 ./victim

@@ -76,24 +76,6 @@ fails_without_plugin() {
     is_silent
 }
 
-@test "a missing function is explained once, and only if the program calls it" {
-    local path=LD_LIBRARY_PATH=$LOAD/hollow:$LOAD/new
-    fails_without_plugin 'undefined symbol: solve' "$path" srun -N2 -n4 "$LOAD/serial"
-    launch "$path" sh -c "srun -N2 -n4 $LOAD/serial || exit 1"
-    was_warned program-load
-    says "no library defines solve@SOLVER_2" "it loads without $LOAD/hollow"
-    launch "$path" sh -c "$(cure); srun $LOAD/serial"
-    [ "$output" = 42 ]
-    is_silent
-    launch "$path" srun "$LOAD/serial" fail
-    [ "$status" = 1 ]
-    is_silent
-    launch sh -c 'srun sh -c "exit 127" || exit 1'
-    is_silent
-    launch "$path" srun --hpccheck=dry-run "$LOAD/serial"
-    was_warned program-load
-}
-
 @test "a task prolog may supply the library, so the message waits for the failure" {
     printf '#!/bin/sh\necho export LD_LIBRARY_PATH=$GIVEN\n' >prolog
     chmod 755 prolog

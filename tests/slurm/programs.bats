@@ -43,7 +43,7 @@ needs() {
 
 @test "a static program is refused; stripped, it is only warned of" {
     needs "$(type_of mpich)" "$PMI/static"
-    launch_until_seen srun -N1 -n2 "$PMI/static-stripped"
+    launch LINGER=1 srun -N1 -n2 "$PMI/static-stripped"
     succeeded
     was_warned pmi-mismatch
     launch srun -N1 -n2 --hpccheck=dry-run "$PMI/static-stripped"
@@ -65,7 +65,7 @@ needs() {
     launch srun -N1 -n2 --hpccheck=dry-run "$PMI/indirect-mpich"
     was_warned pmi-mismatch
     says 'only its library' libsolver-mpich.so
-    launch_until_seen srun -N1 -n2 "$PMI/indirect-mpich"
+    launch LINGER=1 srun -N1 -n2 "$PMI/indirect-mpich"
     was_warned pmi-mismatch
     has_type "$(type_of mpich)" || return 0
     follow_cure

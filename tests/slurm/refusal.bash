@@ -3,6 +3,16 @@
 # Jobs whose nodes differ in their program and in when they start. Each has a directory, from which
 # it is submitted, so that many can run at once. The cluster needs $LAB_PROLOG.
 
+# A later node's backoff on up to four nodes, its requests, and room for a busy machine.
+ENDS_WITHIN_MS=8000
+
+# was_told_at_most COUNT: the refusal was printed, but no more often than that.
+was_told_at_most() {
+    local count
+    count=$(grep -cF 'hpccheck: refused [pmi-mismatch]' <<<"$stderr") || true
+    [[ $count -ge 1 && $count -le $1 ]] || fail "1 to $1 messages, not $count"
+}
+
 # fitting TYPE, misfit TYPE: an MPI program that works under that --mpi, and one that is refused.
 fitting() {
     [ "$1" = pmix ] && echo hello-openmpi || echo hello-mpich
@@ -109,4 +119,9 @@ cluster_is_clean_after_late_nodes() {
     eventually 15 steps_are_over || fail "every step to be over" || return
     eventually 100 no_step_runs || true
     cluster_is_clean
+}
+
+# signal_controller STOP|CONT
+signal_controller() {
+    kill "-$1" "$(<"$LAB/slurmctld.pid")"
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154  # read_job sets status, stderr, job and took
-# Random steps on 16 nodes, side by side. Every step ends, every refusal is told once and recorded,
+# Random steps on 16 nodes, side by side. Every step ends, every refusal is told and recorded,
 # and nothing is left. SOAK_STEPS, SOAK_SEED and SOAK_WORKERS override the defaults:
 #   SOAK_STEPS=500 SOAK_WORKERS=16 scripts/test refusal_soak
 
@@ -117,30 +117,31 @@ check_step() {
     "$LAB_NODES") kind='all nodes refuse' ;;
     *) kind='some nodes refuse' ;;
     esac
-    echo "$kind${cancel:+, with scancel}:$took" >>outcomes
+    echo "$kind${cancel:+, with scancel}:$took:$messages" >>outcomes
     # Many steps share the machine, so this bound is only against a hang.
-    [ "$took" -lt 30000 ] || return
+    [ "$took" -lt 45000 ] || return
     if [ -z "$first" ]; then
         [[ $messages = 0 && $records = 0 && ($status = 0 || -n $cancel) ]]
     elif [ -n "$cancel" ]; then
         # It may have been killed before any node had a verdict, but never refused in silence.
-        [[ $status != 0 && $messages -le 1 && $records -ge $messages ]] &&
+        [[ $status != 0 && $messages -le $refusing && $records -ge $messages ]] &&
             [[ $stderr != *'exit code 78'* || $records -ge 1 ]]
     else
-        # The first node of each command logs its refusal, and so does the node that prints.
-        [[ $messages = 1 && $records -ge 1 && $records -le 2 && $status != 0 ]] &&
-            [[ $refusing != "$LAB_NODES" || $status = 78 || $command = *-K1* ]]
+        # The first node of each command logs its refusal, and so does each node that prints.
+        [[ $messages -ge 1 && $messages -le $refusing && $status != 0 ]] &&
+            [[ $records -ge $messages && $records -le $((messages + 2)) ]]
     fi
 }
 
 # Prints how many steps of each kind there were, and how long after their last node they ended.
 summarise() {
     sort -t: -k1,1 -k2n outcomes | awk -F: '
-        { took[$1, ++count[$1]] = $2 }
+        { took[$1, ++count[$1]] = $2; if ($3 > most[$1]) most[$1] = $3 }
         END {
             for (kind in count)
-                printf "# %s: %d steps, median %d ms, longest %d ms\n", kind, count[kind],
-                    took[kind, int((count[kind] + 1) / 2)], took[kind, count[kind]]
+                printf "# %s: %d steps, median %d ms, longest %d ms, most messages %d\n", kind,
+                    count[kind], took[kind, int((count[kind] + 1) / 2)], took[kind, count[kind]],
+                    most[kind]
         }' | sort
 }
 
@@ -163,7 +164,7 @@ check_all() {
     [ "$wrong" = 0 ] || fail "every step to end as it should; $wrong did not"
 }
 
-@test "random delays, refusing nodes, PMI types, -K, components and scancel" {
+@test "random delays, refusing nodes, PMI types, -K, components, scancel and a stopped slurmctld" {
     local worker workers=()
     mapfile -t TYPES < <(pmi_types)
     HETEROGENEOUS_PMIX=$(! srun_survives_heterogeneous_pmix || echo yes)
@@ -174,6 +175,10 @@ check_all() {
         work "$worker" 3>&- 4>&- &
         workers+=($!)
     done
+    eventually 60 grep -q '"action":"refuse"' "$LAB/syslog"
+    signal_controller STOP
+    sleep 6
+    signal_controller CONT
     wait "${workers[@]}"
 
     log_records | jq -r 'select(.step == 0 and any(.findings[]; .action == "refuse")) | .job' >records

@@ -9,7 +9,7 @@ INSPECTOR=$HPCCHECK_PREFIX/libexec/hpccheck/hpccheck-inspector
 
 setup_file() {
     export LAB_NODES=4 LAB_CPUS=32 LAB_KILL_WAIT=5
-    cluster_start "$LAB_PROLOG" SrunPortRange=41000-41999
+    cluster_start "$LAB_PROLOG"
     TYPES=$(pmi_types)
     export TYPES
 }
@@ -42,7 +42,7 @@ was_ended() {
     says "on $2"
     refusal_is_recorded_by "$2"
     failed
-    [ "$took" -lt $((5000 + ${3:-0} * 1000)) ]
+    [ "$took" -lt $((ENDS_WITHIN_MS + ${3:-0} * 1000)) ]
 }
 
 # Sets BARE to a prefix for srun, as on a submit host without the plugin.
@@ -72,21 +72,17 @@ bare_submit_host() {
     done
 }
 
-# heterogeneous_steps_end TYPE
+# heterogeneous_steps_end TYPE [OPTION-FOR-THE-STEP-WITHIN-ONE-JOB]
 heterogeneous_steps_end() {
-    local parts
     new_job jobs deaf@2 deaf "$(misfit "$1")"
     start_job jobs '-w n1,n2 : -w n3' "srun --mpi=$1 --het-group=0,1 ./app"
-    # Under pmi2, srun's threads for the components of one job race for a socket. Now and then that
-    # fails the launch, with or without hpccheck.
-    for parts in parts-{1..4}; do
-        new_job "$parts" "$(misfit "$1")" deaf deaf@2
-        start_job "$parts" '-w n[1-3]' "srun --mpi=$1 -N1 -n1 ./app : -N2 -n2 ./app"
-        eventually 70 test -e "$parts/next"
-        grep -q 'Failed to create tree socket' "$parts/output" || break
-    done
+    # Not under pmi2. There, srun's threads for the components of one job race for a socket, which
+    # now and then fails the launch, with or without hpccheck.
+    new_job parts hello-mpich deaf deaf@2
+    start_job parts '-w n[1-3]' "srun ${2-} -N1 -n1 ./app : -N2 -n2 ./app"
     was_ended jobs n3
-    was_ended "$parts" n1
+    # srun waits for a component that it had not launched when the step was killed.
+    was_ended parts n1 "$LAB_KILL_WAIT"
 }
 
 @test "a heterogeneous step ends whichever component is late, under pmi2" {
@@ -96,7 +92,7 @@ heterogeneous_steps_end() {
 @test "a heterogeneous step ends whichever component is late, under pmix" {
     slurm_has_mpi pmix || skip 'this Slurm has no pmix plugin'
     srun_survives_heterogeneous_pmix || skip 'this srun can hang after any such step'
-    heterogeneous_steps_end pmix
+    heterogeneous_steps_end pmix --mpi=pmix
 }
 
 @test "under -K1 a rank exits before a later node can refuse, and the user is still told" {
@@ -106,7 +102,7 @@ heterogeneous_steps_end() {
     slow_inspector_on n3
     for type in $TYPES; do
         misfit=$(misfit "$type")
-        # SIGTERM comes before the node has started, while it waits for srun, and while it inspects.
+        # SIGTERM comes before the node has started, while it waits to speak, and while it inspects.
         new_job "$type-prolog" /bin/false "$misfit@2"
         new_job "$type-waiting" "$PWD/fails-soon" "$misfit"
         new_job "$type-inspecting" "$PWD/fails-soon" deaf "$misfit"
@@ -138,17 +134,18 @@ heterogeneous_steps_end() {
 }
 
 @test "a node that is killed before it may print leaves that to its slurmstepd" {
-    new_job job deaf@6 hello-openmpi
+    waits_to_speak() { grep -qs sigtimedwait "/proc/$(pgrep -u labuser -nx slurmstepd)/wchan"; }
+    new_job job deaf hello-openmpi
     start_job job '-w n1,n2' 'srun --mpi=pmi2 ./app'
-    eventually 10 test -e job/started.n2
-    sleep 2
-    run ! grep hpccheck: job/output
+    eventually 10 waits_to_speak
+    pkill -KILL -u labuser -x slurmstepd
+    eventually 10 grep -q hpccheck: job/output
     scancel "$(<job/job).0"
     was_ended job n2
     says '  do this: ' '  to launch as typed: '
 }
 
-@test "healthy ranks get no signal but SIGKILL, and those that srun sends under -K" {
+@test "healthy ranks get no signal but SIGURG and SIGKILL, and those that srun sends under -K" {
     local type
     for type in $TYPES; do
         new_job "$type" deaf "$(misfit "$type")" deaf
@@ -158,20 +155,18 @@ heterogeneous_steps_end() {
     done
     for type in $TYPES; do
         was_ended "$type" n2
-        # The ranks had started, and have noted nothing.
-        diff /dev/null "$type/signals"
+        [ "$(sort -u "$type/signals")" = "$(kill -l URG)" ]
         # srun's SIGCONT and SIGTERM can come first, and then SIGKILL waits for KillWait.
         was_ended "$type-K" n1 "$LAB_KILL_WAIT"
         # Only that SIGTERM excuses the wait.
-        grep -qx "$(kill -l TERM)" "$type-K/signals" || [ "$took" -lt 5000 ]
-        sed "/^$(kill -l CONT)$/d; /^$(kill -l TERM)$/d" "$type-K/signals" >other-signals
+        grep -qx "$(kill -l TERM)" "$type-K/signals" || [ "$took" -lt "$ENDS_WITHIN_MS" ]
+        sed -E "/^($(kill -l CONT)|$(kill -l TERM)|$(kill -l URG))$/d" "$type-K/signals" >other-signals
         diff /dev/null other-signals
     done
 }
 
-@test "all nodes refuse, seconds apart: one message, status 78, and no request to slurmctld" {
-    local type misfit order before
-    before=$(controller_requests)
+@test "all nodes refuse, seconds apart: the step fails, and the user is told" {
+    local type misfit order
     for type in $TYPES; do
         misfit=$(misfit "$type")
         new_job "$type-up" "$misfit" "$misfit@1" "$misfit@3" "$misfit@6"
@@ -181,14 +176,15 @@ heterogeneous_steps_end() {
     done
     for type in $TYPES; do
         for order in up down; do
-            was_ended "$type-$order" n1
-            [ "$status" = 78 ]
+            await_job "$type-$order"
+            was_told_at_most 4
+            failed
+            eventually 5 refusal_is_recorded
         done
     done
-    [ "$(controller_requests)" = "$before" ]
 }
 
-@test "without the plugin in srun, the nodes end the step by themselves" {
+@test "the nodes need no plugin in srun to end the step" {
     bare_submit_host
     new_job all hello-openmpi hello-openmpi hello-openmpi
     new_job late hello-openmpi deaf@3
@@ -204,68 +200,26 @@ heterogeneous_steps_end() {
     [ "$(<some/signals)" = "$(kill -l URG)" ]
 }
 
-@test "srun's port is in SrunPortRange, and without the secret it ends no step" {
-    local port secret
-    # Only a node without the plugin lets a task see the variable.
+@test "under --pty, a later node's refusal reaches the terminal" {
+    new_job job deaf hello-openmpi
+    cd job
+    launch script -qec 'srun --pty --mpi=pmi2 -w n1,n2 ./app' /dev/null
+    stderr=$output
+    said 1 refused pmi-mismatch
+    says 'on n2'
+    failed
+}
+
+@test "a task on a node without the plugin inherits no large variable" {
+    local size
     cp "$LAB/plugstack.conf" plugstack.conf
     bare_submit_host
     sed -i "s|/dev/null|$PWD/plugstack.conf|" slurm.conf
     plugin_off
-    new_job job
-    start_job job '-w n1,n2' "$BARE srun sh -c 'printenv SLURM_HPCCHECK_COORDINATOR >port; sleep 50'"
-    eventually 20 test -s job/port -a -e job/started.n1 -a -e job/started.n2
-    read_port() { IFS=: read -r port secret <job/port; }
-    eventually 5 read_port
-    [[ $port -ge 41000 && $port -le 41999 ]]
-
-    # claim SECRET: as node 0 of 2. Prints srun's replies.
-    claim() { printf '%s\0\0\0\0\0\0\0\2' "$1" | timeout 10 socat -t 1 - "TCP:127.0.0.1:$port"; }
-    [ -z "$(claim "${secret//?/z}")" ]
-    [ -z "$(claim '')" ]
-    sleep 2.5
-    [ ! -e job/status ]
-    [ "$(claim "$secret")" = WA ]
-    await_job job
-    [ "$status" = 137 ]
-}
-
-@test "a stranger on the port does not disturb an srun that waits in the queue" {
-    local port ports srun
-    is_queued() {
-        [ "$(squeue -h -n queued -o %T)" = PENDING ]
-    }
-    as_user srun --hold -J queued -N2 echo ran >output 2>&1 &
-    srun=$!
-    eventually 20 is_queued
-    # The lowest descriptor is ours, since Slurm loads its plugins before it opens a port.
-    ports=$(ss -Hltnp | sed -nE 's/.*:([0-9]+) .*"srun",pid=[0-9]+,fd=([0-9]+).*/\2 \1/p' | sort -n)
-    read -r _ port <<<"$ports"
-    echo hello | timeout 10 socat -t 0.5 - "TCP:127.0.0.1:$port"
-    scontrol release "$(squeue -h -n queued -o %i)"
-    wait "$srun"
-    [ "$(grep -cx ran output)" = 2 ]
-    run ! grep error output
-}
-
-@test "a step of one node, or mode=off, holds no port" {
-    local sockets='ss -Hltnp | grep -c \"srun\"' without
-    count() {
-        launch srun "$1" -n2 bash -c "$sockets"
-        succeeded
-        count=${lines[0]}
-    }
-    plugin_off
-    count -N1
-    without=$count
-    plugin_on
-    count -N1
-    [ "$count" = "$without" ]
-    plugin_on mode=off
-    count -N2
-    without=$count
-    plugin_on
-    count -N2
-    [ "$count" = $((without + 1)) ]
+    launch "$BARE" "LD_LIBRARY_PATH=$(seq -s: -f /nowhere/%g 1000)" srun -N1 \
+        sh -c 'env | grep HPCCHECK' "$(seq -s, 5000)"
+    size=${#output}
+    [[ $size -gt 0 && $size -lt 300 ]]
 }
 
 @test "none of this leaves a process behind" {

@@ -57,10 +57,10 @@ ranks_have_started() {
     runs_quietly 2 "${step[@]}" ./rebuilt rotate 1
 }
 
-@test "SIGILL in every task of three nodes is explained once, and each node logs it" {
+@test "SIGILL in every task of three nodes is explained and logged once for each node" {
     launch "${PMI2[@]}" -N3 -n6 "$QUICK" 4
     failed
-    was_warned task-signal
+    was_warned task-signal 3
     [ "$(log_records | jq -r 'select(.findings[0].id == "task-signal").node' | sort | xargs)" = 'n1 n2 n3' ]
 }
 
@@ -87,17 +87,17 @@ ranks_have_started() {
     cluster_is_clean
 }
 
-@test "ranks that die on three nodes beside waiting ones are explained once, with no word of the stack" {
+@test "a rank that dies behind a shell, beside a waiting one, is explained with no word of the stack" {
     hangs_with_advice "${PMI2[@]}" -N3 --ntasks-per-node=2 --hpccheck=program="$QUICK" sh -c \
-        'if [ "$SLURM_LOCALID" = 1 ]; then "$0" null; else exec "$0" wait; fi' "$QUICK"
+        'if [ "$SLURM_PROCID" = 3 ]; then "$0" null; else exec "$0" wait; fi' "$QUICK"
     says "exited with 139, a shell's status for SIGSEGV" '1 other task on n'
     never_says stack
 }
 
 @test "a stack that overflows is named, and the advice cures it" {
     [ "$(ulimit -Hs)" = unlimited ] || skip "the hard stack limit is finite here"
-    launch "${PMI2[@]}" -N1 -n2 "$DYING" 0
-    is_one_world_of 2 || skip "this MPICH does not join its tasks under pmi2"
+    launch_without_plugin "${PMI2[@]}" -N1 -n2 "$DYING" 0
+    is_one_world_of 2 || skip "this MPICH does not use pmi2"
     hangs_with_advice prlimit --stack=$((8 << 20)): "${PMI2[@]}" -N1 -n2 "$DYING" stack 1
     says 'task 1 on n1 died of SIGSEGV' 'the limit is 8 MiB' 'ulimit -s unlimited' --propagate=STACK
     runs_quietly 2 sh -c 'ulimit -s unlimited; exec "$@"' sh "${PMI2[@]}" --propagate=STACK -N1 -n2 \

@@ -60,7 +60,7 @@ stopped_at() {
     plugin_on
     stopped_at 'do this' "${PMIX[@]}" -N3 "$EXCHANGE"
     was_warned tcp-interface
-    says 'docker0 (172.17.0.1) is a bridge' 'one other node of the step has the same'
+    says 'docker0 (172.17.0.1) is a bridge' 'does no harm if no other node'
     runs_quietly 3 bash -c "$(cure)"'; "$@"' bash "${PMIX[@]}" -N3 "$EXCHANGE"
 }
 
@@ -69,7 +69,7 @@ stopped_at() {
     runs_quietly 2 "${PMIX[@]}" -w n1 -n2 "$EXCHANGE"
     runs_quietly 2 OMPI_MCA_btl_tcp_if_include=eth0 "${PMIX[@]}" -w n1,n2 "$EXCHANGE"
     runs_quietly 2 "${PMIX[@]}" -w n1,n3 "$EXCHANGE"
-    [ -z "$(log_records)" ]
+    log_records | jq -es 'all(.[].findings[]; .action == "none")'
 }
 
 @test "an address on a link with no carrier is warned of too" {

@@ -34,9 +34,8 @@ use_up_inodes() {
     on_node "$1" mount -t tmpfs -o nr_inodes=1,mode=1777 scratch "$SCRATCH"
 }
 
-# logged [NAME=VALUE...] COMMAND...: with its errors in a file that the user can open, which bats's is not.
-logged() {
-    launch sh -c 'env "$@" 2>>log; status=$?; cat log >&2; rm log; exit $status' sh "$@"
+is_logged_by() {
+    [ "$(log_records | jq -r 'select(.findings[0].id == "tmp-space").node' | sort -u)" = "$1" ]
 }
 
 # in_batch LINE: on n1. Sets status, output and stderr.
@@ -79,27 +78,12 @@ in_batch() {
     says 'No space left on device' "$SCRATCH on n1 is full" '0 free inodes'
 }
 
-@test "a daemon's full TMPDIR reaches mpirun's user once, from one node or from several" {
+@test "a daemon's full TMPDIR is logged, since mpirun throws away what is printed there" {
     use_up_inodes n2
-    plugin_off
-    logged "$IN_SCRATCH" salloc -Q -w n2 mpirun.openmpi "$HELLO"
+    launch "$IN_SCRATCH" salloc -Q -w n2 mpirun.openmpi "$HELLO"
     failed
-    never_says 'No space'
-
-    plugin_on
-    logged "$IN_SCRATCH" salloc -Q -w n2 mpirun.openmpi "$HELLO"
-    failed
-    was_warned tmp-space
-    says "$SCRATCH on n2 is full"
-
-    # mpirun 4.1 can hang, with or without us, if one daemon fails while another has reported in.
-    use_up_blocks n1
-    logged "$IN_SCRATCH" salloc -Q -w n1 mpirun.openmpi "$HELLO"
-    was_warned tmp-space
-    use_up_inodes n3
-    logged "$IN_SCRATCH" salloc -Q -w n2,n3 mpirun.openmpi "$HELLO"
-    was_warned tmp-space
-    runs_quietly 3 "$IN_SCRATCH" bash -c "$(cure)"'; salloc -Q -N3 mpirun.openmpi "$0"' "$HELLO"
+    eventually 5 is_logged_by n2
+    runs_quietly 3 TMPDIR=/dev/shm salloc -Q -N3 mpirun.openmpi "$HELLO"
 }
 
 @test "a full TMPDIR draws nothing from srun's own ranks, MPICH, or an mpirun that is sent elsewhere" {
@@ -117,20 +101,17 @@ in_batch() {
 
 @test "a daemon whose PMIx keeps nothing in files needs no blocks, and draws nothing" {
     use_up_blocks n2
-    logged "$IN_SCRATCH" PMIX_MCA_gds=hash salloc -Q -w n2 -n2 mpirun.openmpi "$HELLO"
+    launch "$IN_SCRATCH" PMIX_MCA_gds=hash salloc -Q -w n2 -n2 mpirun.openmpi "$HELLO"
     is_one_world_of 2
     is_silent
 }
 
 @test "a program without MPI needs no blocks from its daemon, and draws nothing" {
     use_up_blocks n2
-    logged "$IN_SCRATCH" salloc -Q -w n2 mpirun.openmpi -n 1 hostname
+    launch "$IN_SCRATCH" salloc -Q -w n2 mpirun.openmpi -n 1 hostname
     succeeded
     [ "$output" = n2 ]
     is_silent
-    logged "$IN_SCRATCH" salloc -Q -w n2 mpirun.openmpi -n 1 "$HELLO"
-    failed
-    was_warned tmp-space
 }
 
 @test "an mpirun that fails with room to spare draws nothing" {

@@ -96,11 +96,10 @@ in_shell() {
     never_says 'only its library'
 }
 
-@test "such a program is explained if it fails; the report and check show the doubt at once" {
+@test "such a program's own failure draws nothing; the report and check show the doubt at once" {
     launch srun -N2 -n2 "$WATCH/library-mpich" exit 3
     [ "$status" = 3 ]
-    was_warned pmi-mismatch
-    says 'only its library'
+    is_silent
     launch srun -N2 -n2 --hpccheck=report "$WATCH/library-mpich" exit 0
     was_warned pmi-mismatch
     says 'only its library'
@@ -111,7 +110,7 @@ in_shell() {
 @test "an abort behind a shell is explained after the runtime's own text" {
     need_openmpi_4
     need_pmix
-    launch_until_seen srun -n2 bash -c "cd /; $WATCH/app-openmpi; exit \$?"
+    launch srun -n2 bash -c "cd /; $WATCH/app-openmpi sleep 1000 init; exit \$?"
     failed
     was_warned pmi-mismatch
     says 'needs --mpi=pmix' 'the program failed'
@@ -124,8 +123,8 @@ in_shell() {
 
 @test "so is an abort that comes after the script has waited for something else" {
     need_openmpi_4
-    script late 'sleep 1.5' app-openmpi
-    launch_until_seen srun -n2 ./late
+    script late 'sleep 1.5' 'app-openmpi sleep 1000 init'
+    launch srun -n2 ./late
     failed
     was_warned pmi-mismatch
 }

@@ -100,19 +100,17 @@ kib_of() {
     wait "$step"
 }
 
-@test "what slurmstepd reads back is checked: a task that rewrites it gets plain, bounded lines" {
-    # It writes where the user's own watcher does, in the layout of lib/inspect/exit_report.h.
+@test "a task that rewrites the watcher's notes gets no message and no record from them" {
+    # It writes where the user's own watcher does, in the layout of lib/wire/observations.h.
     cat >forge.py <<'PYTHON'
-import os, struct, sys, time
+import struct, sys
 sys.stdin.readline()
 with open(open("report").read().strip(), "r+b", buffering=0) as report:
     try:
         report.truncate(0)
     except OSError:
         print("sealed")
-    message = b"plain\nbell\a\nescape\x1b[2J\n" + b"line\n" * 1000
-    report.write(struct.pack("IBxxxI", 1, 1, 2**32 - 1) + struct.pack("IB", 0, 0))
-    report.write(message.ljust(8192, b"x") + b"not a record\n".ljust(8192, b"y"))
+    report.write(struct.pack("IBBxxI", 1, 1, 255, 2**32 - 1) + b"escape\x1b[2J\n" * 20000)
 PYTHON
     mkfifo start
     as_user srun -n1 python3 forge.py <start >out 2>err &
@@ -121,7 +119,7 @@ PYTHON
     eventually 10 a_watcher_runs
     eventually 5 pgrep -u labuser -f '^[^ ]*python3 forge'
     # The watcher has closed its descriptor, so the test lends the task one.
-    exec 6<>"$(find "/proc/$(pgrep -n -x slurmstepd)/fd" -lname '*hpccheck-exit-report*')"
+    exec 6<>"$(find "/proc/$(pgrep -n -x slurmstepd)/fd" -lname '*hpccheck-observations*')"
     as_user sleep 10 5>&- &
     eventually 5 pgrep -u labuser -x sleep
     echo "/proc/$(pgrep -u labuser -x sleep)/fd/6" >report
@@ -130,7 +128,7 @@ PYTHON
     wait "$step"
     kill "$(pgrep -u labuser -x sleep)"
     [ "$(<out)" = sealed ]
-    [ "$(uniq -c err | xargs)" = '1 plain 29 line' ]
+    [ ! -s err ]
     [ ! -s "$LAB/syslog" ]
     cluster_is_clean
 }

@@ -6,9 +6,9 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "fixtures.h"
-#include "runtime/identify.h"
-#include "runtime/parameters.h"
-#include "runtime/program.h"
+#include "program/identify.h"
+#include "program/parameters.h"
+#include "program/program.h"
 #include "runtime/ucx.h"
 
 static const struct program *identify(const char *variables, const char *command)

@@ -1,3 +1,5 @@
+#include <signal.h>
+
 #include "base/number.h"
 #include "scenario.h"
 
@@ -109,14 +111,18 @@ static const struct verdict shm[] = {
 };
 TEST_VERDICTS(shm_space, CHECK_SHM_SPACE, "", shm)
 
+static struct findings after_sigbus(struct shm space)
+{
+    return scenario_check_death(scenario_new(""), &(struct dead_task){1, SIGBUS, .shm = space},
+                                NULL);
+}
+
 TEST(a_bus_error_is_explained_only_by_a_full_dev_shm)
 {
-    struct findings out = {.arena = test_arena};
+    const struct findings out = after_sigbus((struct shm){64 * MIB, 55 * MIB});
 
-    check_shm_space_after_sigbus("n1", (struct shm){64 * MIB, 8 * MIB}, &out);
-    check_shm_space_after_sigbus("n1", (struct shm){0}, &out);
-    ck_assert_uint_eq(out.count, 0);
-    check_shm_space_after_sigbus("n1", (struct shm){64 * MIB, 55 * MIB}, &out);
     ck_assert(out.count == 1 && out.items[0]->id == CHECK_SHM_SPACE);
     assert_has(out.items[0]->found, "55 MiB");
+    ck_assert_uint_eq(after_sigbus((struct shm){64 * MIB, 8 * MIB}).count, 0);
+    ck_assert_uint_eq(after_sigbus((struct shm){0}).count, 0);
 }

@@ -147,7 +147,7 @@ static const struct verdict spawner[] = {
     {PSM "types=none,pmix", REFUSES, "export OMPI_MCA_pml=ob1, and add --mpi=pmix"},
     {PSM "none asked", REFUSES, "export OMPI_MCA_pml=ob1 [step]"},
     {PSM "farm-sign", REFUSES, "export OMPI_MCA_pml=ob1, and add --mpi=none"},
-    {PSM "PSM2_MULTI_EP=1 layout=2", REFUSES, "would hang"},
+    {PSM "PSM2_MULTI_EP=1 layout=2", REFUSES, "one node hangs"},
     {PSM "PSM2_MULTI_EP=1 old-psm2", REFUSES, "only PSM2 endpoint"},
     {PSM "PSM2_MULTI_EP=1", SILENT},
     {PSM "ompi4=pml_cm,mtl_psm2,btl_ofi", SILENT},

@@ -1,5 +1,5 @@
 /* How cures are worded, and which of them are put to the user as equals. */
-#include "checks/cure.h"
+#include "rules/cure.h"
 #include "scenario.h"
 #include "slurm/step.h"
 
@@ -40,7 +40,7 @@ TEST_ROWS(a_cure_is_an_edit_and_a_guess_is_a_question, rows)
 {
     struct scenario *scenario = scenario_new(row->scenario);
 
-    scenario->step.line = srunline_of(test_arena, words_of(row->line), (struct strings){0});
+    scenario->step.line = srunline_of(test_arena, words_of(row->line));
 
     const struct findings findings = scenario_check(scenario);
     ck_assert_uint_eq(findings.count, 1);

@@ -1,8 +1,8 @@
 /* What every check's and every runtime's descriptor must have. */
 #include "base/file.h"
-#include "checks/check.h"
 #include "elf/marks.h"
-#include "runtime/runtime.h"
+#include "program/runtime.h"
+#include "rules/check.h"
 #include "unit.h"
 
 TEST_TIMES(a_check_has_the_id_of_its_line_in_the_list_and_all_its_prose, CHECK_COUNT)
@@ -10,8 +10,8 @@ TEST_TIMES(a_check_has_the_id_of_its_line_in_the_list_and_all_its_prose, CHECK_C
     const struct check *check = checks[round];
 
     assert_text(check->id, check_id_text(test_arena, (enum check_id)round));
-    ck_assert(check->run && check->summary && check->when && check->action && check->cure &&
-              check->evidence);
+    ck_assert(check->run || check->after_death || check->in_srun);
+    ck_assert(check->summary && check->when && check->action && check->cure && check->evidence);
 }
 
 TEST(a_runtime_is_either_an_mpi_or_describes_itself)

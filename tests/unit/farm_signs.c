@@ -37,7 +37,7 @@ static const char *sign_of(const char *line, const char *multi_prog)
         step.argv = strings_of(test_arena, (const char *[]){"file", multi_prog}, 2);
         ck_assert(multiprog_parse(test_arena, multi_prog, &file));
     }
-    step.line = srunline_of(test_arena, words, step.argv);
+    step.line = srunline_of(test_arena, words);
     return farm_sign_find(test_arena, &step, multi_prog ? &file : NULL);
 }
 

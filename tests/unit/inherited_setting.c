@@ -1,5 +1,5 @@
 /* What is said beside an srun that starts no task. */
-#include "checks/srun.h"
+#include "rules/srun.h"
 
 #include "base/env.h"
 #include "slurm/step_list.h"
@@ -94,14 +94,14 @@ TEST_ROWS(blames_only_what_srun_has_inherited_and_used, sruns)
     struct strings env =
         words_of(text_format(test_arena, "SLURM_JOB_ID=8 %s %s", inherited, row->own));
     struct findings findings = {.arena = test_arena};
+    const struct srun_facts srun = {row->trouble};
+    struct step step = {0};
 
     if (row->inherited)
         env = env_with(test_arena, env, SUBMITTER_VARIABLE,
                        text_format(test_arena, "SLURM_JOB_ID=7 %s", inherited));
-    check_inherited_setting_of_srun(
-        &(struct srun_facts){
-            row->trouble, srunline_of(test_arena, words_of(row->line), (struct strings){0}), env},
-        &findings);
+    step_describe_in_srun(test_arena, &step, words_of(row->line), env);
+    check_inherited_setting_of_srun(&(struct facts){.step = &step, .srun = &srun}, &findings);
     assert_text(findings.count > 0 ? findings.items[0]->cures[0].text : NULL, row->cure);
 }
 

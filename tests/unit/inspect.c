@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "fixtures.h"
 #include "output/planner.h"
-#include "runtime/program.h"
+#include "program/program.h"
 #include "scenario.h"
 #include "slurm/step.h"
 
@@ -38,7 +38,7 @@ static struct scenario *multi_prog(const char *words, const char *file, uint32_t
     struct step *step = &scenario->step;
 
     step->argv = strings_of(test_arena, (const char *[]){"file", file}, 2);
-    step->line = srunline_of(test_arena, words_of("srun --multi-prog file"), step->argv);
+    step->line = srunline_of(test_arena, words_of("srun --multi-prog file"));
     for (uint32_t rank = 0; rank < tasks; rank++)
         strings_add(test_arena, &step->ranks, text_format(test_arena, "%" PRIu32, rank));
     return scenario;

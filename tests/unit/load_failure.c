@@ -1,19 +1,19 @@
 /* Each way in which a program fails to load: our word against that of the real loader. */
-#include "runtime/load_failure.h"
+#include "program/load_failure.h"
 
 #include "base/env.h"
 #include "base/file.h"
 #include "base/quote.h"
 #include "fixtures.h"
-#include "runtime/files.h"
-#include "runtime/identify.h"
+#include "program/files.h"
+#include "program/identify.h"
+#include "rules/run.h"
 #include "scenario.h"
 
 /* CALLS makes main() call f(), and so on: a constructor runs only once loading has succeeded. */
 #define RUNS(code) "CODE='__attribute__((constructor)) static void g(void) { " code " }' "
 #define CALLS RUNS("int f(void); f();")
 #define READS RUNS("extern int v; static volatile int w; w = v;")
-#define MAY_CALL RUNS("int f(void); static volatile int no; if (no) f();")
 #define WHOLE "CODE='int v = 1; int f(void) { return 0; }' lib "
 #define VERSIONED(path, script) "echo '" script "' >map; " WHOLE path " -Wl,--version-script=map; "
 #define V2(path) VERSIONED(path, "V1 { v; }; V2 { f; } V1;")
@@ -25,8 +25,8 @@
 static struct program *identify(const char *variables, const char *command, const char *sruns)
 {
     return program_identify(
-        test_arena, &(struct command_line){words_of(command), words_of(variables),
-                                           .srun_library_path = sruns, .looks_up_symbols = true});
+        test_arena,
+        &(struct command_line){words_of(command), words_of(variables), .srun_library_path = sruns});
 }
 
 /* What it prints, and then its exit status. */
@@ -81,21 +81,6 @@ static const struct {
      "exe app a/libx.so RUNPATH=a -Wl,--allow-shlib-undefined",
      "", FAULT_NO_VERSION, "libm.so.6 lacks version GLIBC_9.9, which a/libx.so needs",
      "version `GLIBC_9.9' not found"},
-    {LOSES(READS, ""), "", FAULT_NO_SYMBOL, "no library defines v, which ./app needs",
-     "undefined symbol: v"},
-    {LOSES(READS, "-fno-PIC -no-pie"), "", FAULT_NO_SYMBOL, "defines v,", "undefined symbol: v"},
-    {LOSES(MAY_CALL, "-Wl,-z,now"), "", FAULT_NO_SYMBOL, "defines f,", "undefined symbol: f"},
-    {LOSES(MAY_CALL, "-fno-plt"), "", FAULT_NO_SYMBOL, "defines f,", "undefined symbol: f"},
-    {LOSES(MAY_CALL, "-Wl,-z,lazy"), "LD_BIND_NOW=1", FAULT_NO_SYMBOL, "defines f,",
-     "undefined symbol: f"},
-    {LOSES(READS, "") " -Wl,--hash-style=sysv", "", FAULT_NO_SYMBOL, "defines v,",
-     "undefined symbol: v"},
-    {LOSES(CALLS, "-Wl,-z,lazy"), "", FAULT_NO_LAZY_SYMBOL, "defines f,", "undefined symbol: f"},
-    {"lib a/libx.so; exe app a/libx.so RUNPATH=a; " READS "lib a/libx.so", "", FAULT_NO_SYMBOL,
-     "defines v, which a/libx.so needs", "undefined symbol: v"},
-    {V2("a/libx.so") CALLS
-     "exe app a/libx.so RUNPATH=a -Wl,-z,now; " VERSIONED("a/libx.so", "V1 { f; }; V2 { v; } V1;"),
-     "", FAULT_NO_SYMBOL, "defines f@V2", "undefined symbol: f, version V2"},
 #if defined(__x86_64__) && defined(HAVE_SYS_PLATFORM_X86_H)
     /* The mark of level 4 becomes that of a level which no processor has. */
     {"exe app -Wl,-z,x86-64-v4\n"
@@ -129,8 +114,7 @@ TEST_ROWS(finds_what_stops_the_real_loader, failures)
     ck_assert_msg(finding, "no finding for %s", row->script);
     ck_assert_int_eq(program->files->failure->fault.kind, row->kind);
     assert_has(text_format(test_arena, "%s; %s", finding->title, finding->found), row->ours);
-    ck_assert_int_eq(finding->proposed,
-                     row->kind == FAULT_NO_LAZY_SYMBOL ? ACTION_WARN : ACTION_REFUSE);
+    ck_assert_int_eq(finding->proposed, ACTION_REFUSE);
     /* env has a status of its own for a failed exec. */
     if (row->kind != FAULT_NO_INTERPRETER)
         assert_has(real, text_format(test_arena, "status %d\n", finding->failure_status));
@@ -176,20 +160,19 @@ TEST_ROWS(finds_nothing_in_what_starts, starters)
 
 static void compare_installed(struct arena *arena, void *path)
 {
-    const struct program *program =
-        program_identify(arena, &(struct command_line){strings_of(arena, (const char *[]){path}, 1),
-                                                       .looks_up_symbols = true});
+    const struct program *program = program_identify(
+        arena, &(struct command_line){strings_of(arena, (const char *[]){path}, 1)});
     const struct load_failure *failure = program->files->failure;
 
     if (!failure || failure->fault.kind == FAULT_NO_INTERPRETER)
         return;
-    /* ldd -r has the real loader look every symbol up, and runs nothing. */
+    /* ldd has the real loader find the libraries, and runs nothing. */
     const struct text real =
-        shell("ldd -r %s 2>&1 || true", quote_word(arena, program->command->path));
+        shell("ldd %s 2>&1 || true", quote_word(arena, program->command->path));
     assert_has(real.data, failure->fault.kind == FAULT_NO_VERSION ? failure->fault.version
                                                                   : failure->fault.name);
-    ck_assert_msg(holds(real.data, "not found") || holds(real.data, "undefined symbol"), "%s: %s",
-                  (const char *)path, load_fault_text(arena, &failure->fault));
+    ck_assert_msg(holds(real.data, "not found"), "%s: %s", (const char *)path,
+                  load_fault_text(arena, &failure->fault));
 }
 
 TEST(finds_nothing_in_the_installed_programs_that_load)
@@ -217,12 +200,8 @@ static const struct {
     {APART "mv a/* b/* .", "", NULL, PATH_CURE_ADDITION},
     {V2("a/libx.so") CALLS "exe app a/libx.so RUNPATH=a; " VERSIONED("b/libx.so", "V1 { *; };"),
      "LD_LIBRARY_PATH=b", NULL, PATH_CURE_REMOVAL},
-    {WHOLE "a/libx.so; lib b/libx.so; " READS "exe app a/libx.so", "LD_LIBRARY_PATH=b:a", NULL,
-     PATH_CURE_REMOVAL},
-    {WHOLE "b/libx.so; " LOSES(READS, ""), "LIBRARY_PATH=b", NULL, PATH_CURE_ADDITION},
     /* A copy that would not do is not offered. */
     {APART "poke b/liby.so 4 '\\1'", "LIBRARY_PATH=a:b", "a:b", PATH_CURE_NONE},
-    {"lib b/libx.so; " LOSES(READS, ""), "LIBRARY_PATH=b", "b", PATH_CURE_NONE},
 };
 
 TEST_ROWS(a_library_path_that_is_offered_works, cures)
@@ -251,7 +230,6 @@ static const struct {
     {"lib a/libx.so; exe app a/libx.so -Wl,--audit=libspindle.so", "", "./app", "audit library"},
     {"exe app -Wl,-z,nodefaultlib", "", "./app", "changes how the loader searches"},
     {PLAIN "rm a/libx.so; exe hpcrun", "", "./hpcrun ./app", "hpcrun runs first"},
-    {LOSES(MAY_CALL, "-Wl,-z,lazy"), "", "./app", "may never be called"},
 };
 
 TEST_ROWS(what_falls_short_of_proof_waits_for_the_failure, doubts)
@@ -260,16 +238,8 @@ TEST_ROWS(what_falls_short_of_proof_waits_for_the_failure, doubts)
 
     const struct finding *finding =
         load_finding(scenario_new("layout=2"), identify(row->variables, row->command, NULL));
-    ck_assert(finding && finding->proposed == ACTION_WARN && finding->waits_for_evidence);
+    ck_assert(finding && finding->proposed == ACTION_WARN && finding->speaks == SPEAKS_ON_EVIDENCE);
     assert_has(finding->doubt, row->doubt);
-}
-
-TEST(symbols_are_looked_up_only_on_request)
-{
-    fixtures_make(LOSES(READS, ""));
-    ck_assert(identify("", "./app", NULL)->files->failure);
-    ck_assert(
-        !program_identify(test_arena, &(struct command_line){words_of("./app")})->files->failure);
 }
 
 TEST(another_systems_loader_is_not_second_guessed)
@@ -296,11 +266,11 @@ TEST(only_a_step_in_which_no_task_could_work_is_refused)
 
     const struct program *mpi = identify("", "./mpi", NULL);
     const struct finding *serial = load_finding(scenario_new(""), identify("", "./app", NULL));
-    ck_assert(serial->proposed == ACTION_WARN && serial->doubt && !serial->waits_for_evidence);
+    ck_assert(serial->proposed == ACTION_WARN && serial->doubt && serial->speaks == SPEAKS_AT_ONCE);
     ck_assert_int_eq(load_finding(scenario_new(""), mpi)->proposed, ACTION_REFUSE);
     ck_assert_int_eq(load_finding(scenario_new("none asked"), mpi)->proposed, ACTION_WARN);
     ck_assert_int_eq(load_finding(scenario_new("farm-sign"), mpi)->proposed, ACTION_WARN);
-    ck_assert(load_finding(scenario_new("prolog"), mpi)->waits_for_evidence);
+    ck_assert(load_finding(scenario_new("prolog"), mpi)->speaks == SPEAKS_ON_EVIDENCE);
 
     struct scenario *scenario = scenario_new("");
     scenario->cluster.task_prolog = "/prolog";
@@ -333,7 +303,7 @@ TEST_ROWS(the_cure_gets_past_whatever_dropped_the_path, exports)
     struct step *step = &scenario->step;
 
     fixtures_make("lib a/libx.so; exe app a/libx.so");
-    step->line = srunline_of(test_arena, words_of(row->line), words_of(row->command));
+    step->line = srunline_of(test_arena, words_of(row->line));
     step->export = step_export_of(test_arena, &step->line, NULL, row->inherited);
     step->srun_library_path = "a";
 

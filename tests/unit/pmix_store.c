@@ -1,7 +1,7 @@
 /* Which pairs of a PMIx server and client share the faulty store, and what is done about it. */
 #include "runtime/pmix_store.h"
 
-#include "runtime/files.h"
+#include "program/files.h"
 #include "scenario.h"
 
 #define SERVER "PMIX_VERSION=5.0.2 PMIX_GDS_MODULE=shmem2,hash"

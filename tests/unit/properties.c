@@ -6,9 +6,9 @@
 #include "command/command.h"
 #include "output/message.h"
 #include "output/planner.h"
+#include "program/mpi.h"
+#include "program/program.h"
 #include "random.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
 #include "scenario.h"
 #include "slurm/step.h"
 
@@ -177,8 +177,9 @@ static bool findings_are_complete(uint64_t *state)
         const struct finding *finding = inspection->findings.items[i];
         struct text text = {.arena = test_arena};
         message_add(&text, &inspection->policy, inspection->step, finding);
-        ck_assert_msg(finding->found && finding->result && *cures_text(finding) &&
-                          !holds(text.data, "(null)") &&
+        ck_assert_msg(finding->found && finding->result.in[TENSE_BEFORE] &&
+                          finding->result.in[TENSE_RUNNING] && finding->result.in[TENSE_FAILED] &&
+                          *cures_text(finding) && !holds(text.data, "(null)") &&
                           (!finding->doubt || finding->action == ACTION_WARN),
                       "%s: %s", words, text.data);
     }

@@ -1,9 +1,9 @@
 /* The request and the plan, as they pass between the plugin and the inspector. */
 #include <unistd.h>
 
-#include "inspect/plan.h"
-#include "inspect/request.h"
 #include "unit.h"
+#include "wire/plan.h"
+#include "wire/request.h"
 
 static struct strings list_of(const char *text)
 {
@@ -17,7 +17,7 @@ static struct inspector_request full_request(void)
                        "memlock_raise_hard=yes timeout=2s log=/log sysroot=/ contact=desk";
 
     return (struct inspector_request){
-        .kind = REQUEST_DEATH,
+        .kind = REQUEST_TASK_END,
         .started_us = 1,
         .settings = *settings_load(test_arena, list_of(site), "line", getuid()),
         .job_options = "report",
@@ -26,7 +26,9 @@ static struct inspector_request full_request(void)
         .argv = list_of("app  last"),
         .env = list_of("LD_PRELOAD=\xff\n"),
         .memlock_hard = UINT64_MAX,
-        .death = {.shm_used = 7, .pids = arena_alloc(test_arena, sizeof(uint32_t)), .pid_count = 1},
+        .end = {.dead_task.shm.used = 7,
+                .pids = arena_alloc(test_arena, sizeof(uint32_t)),
+                .pid_count = 1},
     };
 }
 
@@ -42,14 +44,15 @@ TEST(a_request_arrives_as_it_was_sent)
     struct inspector_request got;
 
     ck_assert(request_decode(test_arena, bytes.data, bytes.length, &got));
-    ck_assert(got.kind == REQUEST_DEATH && got.started_us == 1 && got.memlock_hard == UINT64_MAX);
+    ck_assert(got.kind == REQUEST_TASK_END && got.started_us == 1 &&
+              got.memlock_hard == UINT64_MAX);
     ck_assert_mem_eq(&got.step, &sent.step, sizeof got.step);
     assert_text(got.slurm_conf, NULL);
     assert_text(got.slurm_plugin_directory, "");
     assert_text(strings_join(test_arena, got.argv, "|"), "app||last");
     assert_text(got.argv.items[got.argv.count], NULL);
     assert_text(got.env.items[0], "LD_PRELOAD=\xff\n");
-    ck_assert(got.srun_env.count == 0 && got.death.shm_used == 7 && got.death.pid_count == 1);
+    ck_assert(got.srun_env.count == 0 && got.end.dead_task.shm.used == 7 && got.end.pid_count == 1);
 }
 
 TEST(the_settings_arrive_as_they_were_read)

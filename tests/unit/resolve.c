@@ -1,6 +1,6 @@
 #include "command/command.h"
 #include "fixtures.h"
-#include "runtime/identify.h"
+#include "program/identify.h"
 
 static const struct {
     const char *command;

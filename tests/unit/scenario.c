@@ -7,13 +7,14 @@
 #include "command/command.h"
 #include "node/isolated.h"
 #include "node/node.h"
-#include "runtime/launcher.h"
-#include "runtime/libraries.h"
-#include "runtime/mpi.h"
-#include "runtime/parameters.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
-#include "runtime/transport.h"
+#include "program/launcher.h"
+#include "program/libraries.h"
+#include "program/mpi.h"
+#include "program/parameters.h"
+#include "program/program.h"
+#include "program/runtime.h"
+#include "program/transport.h"
+#include "rules/run.h"
 #include "slurm/step.h"
 
 #define AT(member) offsetof(struct scenario, member), sizeof(((struct scenario *)0)->member)
@@ -341,15 +342,15 @@ struct scenario *scenario_new(const char *words)
                  .leads = true,
                  .origin = ORIGIN_NOT_CHOSEN,
                  .argv = argv,
-                 .line = srunline_of(test_arena, words_of("srun -N2 ./app"), argv),
+                 .line = srunline_of(test_arena, words_of("srun -N2 ./app")),
                  .memlock = {true, UNLIMITED, UNLIMITED}},
         .node = {.page_size = 4 * KIB,
                  .adapters_complete = true,
                  .interfaces_known = true,
                  .interfaces = words_of("lo eth0"),
                  .dapl_configured = TRI_YES},
-        .program = {NULL, &scenario->command, &scenario->mpi, &scenario->gasnet,
-                    &scenario->libraries, &scenario->parameters, program_new(test_arena)->files},
+        .program = {NULL, &scenario->command, &scenario->mpi, &scenario->libraries,
+                    &scenario->parameters, program_new(test_arena)->files},
         .command = {.name = "./app", .path = "./app", .argv = argv},
         .mpi = {.dropped_legacy_fabrics = TRI_YES,
                 .pmi_loader = {.named = LIBRARY_UNSET, .searched = true}},
@@ -363,6 +364,7 @@ struct scenario *scenario_new(const char *words)
                   .may_fix_pmi_environment = true, .cluster = &scenario->cluster,
                   .memlock_min = 64 * MIB},
     };
+    scenario->program.gasnet = &scenario->gasnet;
     scenario_add(scenario, "pmix layout=2,2 types=none,pmi2,pmix");
     scenario_add(scenario, words);
     return scenario;
@@ -386,4 +388,13 @@ struct findings scenario_check(struct scenario *scenario)
 
     checks_run(scenario_facts(scenario), &findings);
     return findings;
+}
+
+struct findings scenario_check_death(struct scenario *scenario, const struct dead_task *task,
+                                     const struct survivors *survivors)
+{
+    scenario->facts.moment = MOMENT_AFTER_DEATH;
+    scenario->facts.dead_task = task;
+    scenario->facts.survivors = survivors;
+    return scenario_check(scenario);
 }

@@ -5,11 +5,11 @@
 #include "command/command.h"
 #include "inspect/inspect.h"
 #include "node/node.h"
+#include "program/libraries.h"
+#include "program/mpi.h"
+#include "program/parameters.h"
+#include "program/program.h"
 #include "runtime/gasnet.h"
-#include "runtime/libraries.h"
-#include "runtime/mpi.h"
-#include "runtime/parameters.h"
-#include "runtime/program.h"
 #include "slurm/cluster.h"
 #include "slurm/step.h"
 #include "unit.h"
@@ -37,6 +37,8 @@ void scenario_add(struct scenario *scenario, const char *words);
 /* Brings the facts up to date with the scenario's parts. */
 const struct facts *scenario_facts(struct scenario *scenario);
 struct findings scenario_check(struct scenario *scenario);
+struct findings scenario_check_death(struct scenario *scenario, const struct dead_task *task,
+                                     const struct survivors *survivors);
 
 /* As inspect() would decide, given the plugstack line's arguments and the job's options or NULL. */
 struct inspection *scenario_inspect(struct scenario *scenario, const char *site, const char *job);

@@ -3,7 +3,7 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "command/resolve.h"
-#include "runtime/runtime.h"
+#include "program/runtime.h"
 #include "unit.h"
 
 static bool never_starts_mpi(struct arena *arena, const char *path)

@@ -8,8 +8,8 @@
 #include "base/file.h"
 #include "command/resolve.h"
 #include "command/variables.h"
+#include "program/runtime.h"
 #include "random.h"
-#include "runtime/runtime.h"
 
 enum {
     TASKS = 3,

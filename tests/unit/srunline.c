@@ -1,39 +1,44 @@
 #include "slurm/srunline.h"
+#include "slurm/variables.h"
 #include "unit.h"
 
-static struct srunline line_of(const char *line, const char *argv)
+static struct srunline line_of(const char *line)
 {
-    return srunline_of(test_arena, words_of(line), words_of(argv));
+    return srunline_of(test_arena, words_of(line));
+}
+
+static const char *as_typed(const struct srunline *line, const char *name)
+{
+    return srunline_option(line, name) ? srunline_option(line, name)->typed : NULL;
 }
 
 static const struct {
     const char *line;
-    const char *argv;
     const char *mpi;
     const char *typed;
 } types[] = {
-    {"srun a", "a"},
-    {"srun -n2 --mpi=pmix a", "/bin/a", "pmix", "--mpi=pmix"},
-    {"srun --mpi none --mp=pmi2 a", "a", "pmi2", "--mp=pmi2"},
-    {"srun --mem=1G --mpi-x a", "a"},
-    {"srun --plugin a --mpi=own", "a --mpi=own"},
-    {"srun --hpccheck --mpi=none a", "a", "none", "--mpi=none"},
-    {"srun -- a --mpi own", "a --mpi own"},
-    {"srun --mu f --mpi=own", "f TEXT --mpi=own"},
+    {"srun a"},
+    {"srun -n2 --mpi=pmix a", "pmix", "--mpi=pmix"},
+    {"srun --mpi none --mp=pmi2 a", "pmi2", "--mp=pmi2"},
+    {"srun --mem=1G --mpi-x a"},
+    {"srun --plugin a b --mpi=own"},
+    {"srun --hpccheck --mpi=none a", "none", "--mpi=none"},
+    {"srun -- a --mpi own"},
+    {"srun --mu f --mpi=own"},
     /* Another component's arguments are not srun's either. */
-    {"srun -n1 a --mpi=own : -n1 b", "b"},
-    {"srun -n 1 a : -l b --mpi own", "a"},
-    {"srun -lc 2 --mpi none a : --exact b --mp", "a", "none", "--mpi none"},
-    {"srun --mpi", "", "", "--mpi"},
-    {"", "a"},
+    {"srun -n1 a --mpi=own : -n1 b"},
+    {"srun -n 1 a : -l b --mpi own"},
+    {"srun -lc 2 --mpi none a : --exact b --mp", "none", "--mpi none"},
+    {"srun --mpi", NULL, "--mpi"},
+    {""},
 };
 
 TEST_ROWS(the_type_is_read_as_it_was_typed, types)
 {
-    const struct srunline line = line_of(row->line, row->argv);
+    const struct srunline line = line_of(row->line);
 
-    assert_text(srunline_value(&line, &srun_mpi), row->mpi);
-    assert_text(srunline_as_typed(test_arena, &line, &srun_mpi), row->typed);
+    assert_text(srunline_value(&line, "--mpi"), row->mpi);
+    assert_text(as_typed(&line, "--mpi"), row->typed);
 }
 
 static const char *const distributions[][2] = {
@@ -45,51 +50,40 @@ static const char *const distributions[][2] = {
 TEST_TIMES(a_letter_is_read_in_each_form, COUNT_OF(distributions))
 {
     const struct srunline line =
-        line_of(text_format(test_arena, "srun %s a -m own", distributions[round][0]), "a -m own");
+        line_of(text_format(test_arena, "srun %s a -m own", distributions[round][0]));
 
-    assert_text(srunline_value(&line, &srun_distribution), "cyclic");
-    assert_text(srunline_as_typed(test_arena, &line, &srun_distribution), distributions[round][1]);
+    assert_text(srunline_value(&line, "--distribution"), "cyclic");
+    assert_text(as_typed(&line, "--distribution"), distributions[round][1]);
 }
 
-TEST(the_first_component_to_run_a_command_is_found)
+TEST(each_component_has_its_own_command)
 {
-    ck_assert_uint_eq(line_of("srun -n1 a : -n1 b", "a").component, 0);
-    ck_assert_uint_eq(line_of("srun -n1 a : -n1 b", "b").component, 1);
-    ck_assert_uint_eq(line_of("srun -l a : -l b : c", "c").component, 2);
-    ck_assert_uint_eq(line_of("srun -n 1 : -n1 b", "b").component, 0);
-    ck_assert_uint_eq(line_of("srun a : a", "a").component, 0);
+    const struct srunline line = line_of("srun -n 1 : -l a -n2 : -n3 b");
+
+    ck_assert_uint_eq(line.components, 3);
+    ck_assert_uint_eq(line.commands[0].count, 0);
+    assert_text(strings_join(test_arena, line.commands[1], " "), "a -n2");
+    assert_text(strings_join(test_arena, srunline_values(test_arena, &line, "--ntasks"), " "),
+                "1 3");
+    ck_assert_uint_eq(srunline_option(&line, "--ntasks")->component, 2);
 }
 
 TEST(any_words_survive_the_variable)
 {
-    static const char cmdline[] = "srun\0\0003:x\0...\0a\nb";
-    const char *encoded = srunline_encode(test_arena, cmdline, sizeof cmdline);
-    const struct srunline line = srunline_decode(test_arena, encoded, words_of("a"));
+    const char *words = "srun||3:x|...|a\nb";
+    const char *encoded = srun_command_encode(test_arena, strings_fields(test_arena, words, "|"));
 
-    assert_text(strings_join(test_arena, line.words, "|"), "srun||3:x|...|a\nb");
-    ck_assert(!line.cut);
-}
-
-TEST(a_cut_line_keeps_its_options)
-{
-    static const char start[] = "srun\0--mpi=none\0-n2\0a\0--mpi=own";
-    struct text cmdline = {.arena = test_arena};
-
-    text_add_bytes(&cmdline, start, sizeof start);
-    text_add(&cmdline, repeated("x", SRUNLINE_MAX_BYTES));
-
-    const char *encoded = srunline_encode(test_arena, cmdline.data, cmdline.length);
-    const struct srunline line = srunline_decode(test_arena, encoded, words_of("a"));
-    ck_assert(line.cut);
-    assert_text(srunline_value(&line, &srun_mpi), "none");
+    assert_text(strings_join(test_arena, srun_command_decode(test_arena, encoded), "|"), words);
 }
 
 /* execve() fails if one variable is longer than 32 pages. */
-TEST(the_variable_stays_small_with_many_empty_words)
+TEST(a_line_that_does_not_fit_is_left_out)
 {
-    const char *cmdline = arena_alloc(test_arena, 1 << 20);
+    const struct strings empty_words = strings_fields(test_arena, repeated("|", 1 << 20), "|");
+    const struct strings one_word = words_of(repeated("x", SRUN_COMMAND_MAX_BYTES));
 
-    ck_assert_uint_lt(strlen(srunline_encode(test_arena, cmdline, 1 << 20)), 100000);
+    assert_text(srun_command_encode(test_arena, empty_words), "");
+    assert_text(srun_command_encode(test_arena, one_word), "");
 }
 
 static const char *const malformed[] = {NULL,
@@ -103,5 +97,5 @@ static const char *const malformed[] = {NULL,
 
 TEST_ROWS(a_malformed_variable_is_no_line, malformed)
 {
-    ck_assert_uint_eq(srunline_decode(test_arena, *row, words_of("a")).words.count, 0);
+    ck_assert_uint_eq(srun_command_decode(test_arena, *row).count, 0);
 }

@@ -67,30 +67,26 @@ TEST(a_container_is_seen_in_an_option_or_a_variable)
     ck_assert(!describe(SRUN_LINE "1:b9:--image=x1::1:a SLURM_CONTAINER=").container);
 }
 
-static const uint32_t step_sizes[] = {2, 3, 8, 9, 1000, 5000};
+static const uint32_t step_sizes[] = {2, 3, 16, 64, 1000, 10000};
 
-TEST_ROWS(of_any_run_of_neighbours_exactly_one_has_the_shortest_backoff, step_sizes)
+/* The bounds that docs/refusal.md gives. */
+TEST_ROWS(later_nodes_wait_for_the_first_and_few_have_their_turn_together, step_sizes)
 {
-    uint32_t *delays = arena_array(test_arena, *row, sizeof *delays);
+    const uint32_t earliest = backoff_launch_ms(*row) + 1000;
+    uint32_t within_a_second = 0;
 
     ck_assert_uint_eq(backoff_ms(0, *row), 0);
     for (uint32_t node = 1; node < *row; node++) {
-        delays[node] = backoff_ms(node, *row);
-        ck_assert(delays[node] >= BACKOFF_MIN_MS && delays[node] <= BACKOFF_MAX_MS);
+        const uint32_t backoff = backoff_ms(node, *row);
+        ck_assert(backoff >= earliest && backoff <= 16000);
+        within_a_second += backoff < earliest + 1000;
     }
-    for (uint32_t first = 0; first < *row; first++) {
-        uint32_t earliest = delays[first];
-        for (uint32_t last = first + 1; last < *row; last++) {
-            if (delays[last] == earliest)
-                ck_abort_msg("a tie among nodes %u to %u", first, last);
-            earliest = delays[last] < earliest ? delays[last] : earliest;
-        }
-    }
+    ck_assert(within_a_second >= 1 && within_a_second <= 6);
 }
 
 TEST(the_backoff_is_bounded_whatever_the_counts)
 {
-    ck_assert_uint_le(backoff_ms(1, UINT32_MAX), BACKOFF_MAX_MS);
-    ck_assert_uint_le(backoff_ms(UINT32_MAX, 0), BACKOFF_MAX_MS);
-    ck_assert_uint_ge(backoff_ms(1, 0), BACKOFF_MIN_MS);
+    ck_assert_uint_le(backoff_ms(1, UINT32_MAX), 40000);
+    ck_assert_uint_le(backoff_ms(UINT32_MAX, 0), 40000);
+    ck_assert_uint_ge(backoff_ms(1, 0), 1000);
 }

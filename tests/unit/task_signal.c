@@ -1,6 +1,4 @@
 /* What is said after a task has died, and the processor that it names. */
-#include "checks/task_signal.h"
-
 #include <signal.h>
 
 #include "base/number.h"
@@ -38,11 +36,13 @@ TEST_ROWS(a_processor_is_named_with_what_it_lacks, processors)
     assert_text(processor.lacks, row->processor.lacks);
 }
 
-static struct dead_task dead_task(struct scenario *scenario, const char *line, int signal)
+static struct findings after_death(struct scenario *scenario, const char *line, int signal,
+                                   struct survivors survivors)
 {
-    scenario_facts(scenario);
-    scenario->step.line = srunline_of(test_arena, words_of(line), scenario->step.argv);
-    return (struct dead_task){&scenario->step, &scenario->cluster, 1, signal};
+    const struct dead_task task = {1, signal, .is_parallel = true};
+
+    scenario->step.line = srunline_of(test_arena, words_of(line));
+    return scenario_check_death(scenario, &task, &survivors);
 }
 
 static const struct {
@@ -68,11 +68,12 @@ static const struct {
 
 TEST_ROWS(ranks_are_left_waiting_only_if_nothing_ends_the_step, exit_policies)
 {
-    struct dead_task task = dead_task(scenario_new(row->scenario), row->line, SIGKILL);
+    struct scenario *scenario = scenario_new(row->scenario);
 
     put_file("slurm.conf", row->conf);
-    task.cluster = cluster_read(test_arena, "slurm.conf", NULL);
-    ck_assert_int_eq(task_signal_may_leave_ranks_waiting(&task), row->may_wait);
+    scenario->facts.cluster = cluster_read(test_arena, "slurm.conf", NULL);
+    ck_assert_uint_eq(after_death(scenario, row->line, SIGKILL, (struct survivors){1}).count,
+                      row->may_wait);
 }
 
 static const struct {
@@ -94,11 +95,10 @@ static const struct {
 
 TEST_ROWS(the_stack_is_mentioned_only_if_it_is_limited_and_deep, stacks)
 {
-    const struct dead_task task = dead_task(scenario_new(""), "srun ./app", row->signal);
     const struct survivors survivors = {1, NULL, row->used, row->soft, row->hard};
-    struct findings findings = {.arena = test_arena};
+    const struct findings findings =
+        after_death(scenario_new(""), "srun ./app", row->signal, survivors);
 
-    task_signal_explain_waiting(&task, &survivors, &findings);
     if (row->advice)
         assert_has(findings.items[0]->doubt, row->advice);
     else

@@ -1,8 +1,6 @@
 /* Which directory a launcher would use, and what is said when that is short of space. */
 #include "base/number.h"
-#include "fixtures.h"
-#include "runtime/hidden_mpi.h"
-#include "runtime/session.h"
+#include "program/session.h"
 #include "scenario.h"
 #include "watch/watch.h"
 
@@ -47,18 +45,17 @@ static const struct {
     struct free_space free;
     /* NULL if there is no finding. */
     const char *title;
-    bool goes_to_mpirun;
 } spaces[] = {
     {"mpirun", {0, UNLIMITED}, "/tmp on n1 is full"},
     {"mpirun", {GIB, 0}, "/tmp on n1 is full"},
     {"mpirun", {MIB, 100}, "/tmp on n1 is nearly full"},
-    {"orted", {0, 100}, "/tmp on n1 is full", true},
+    {"orted", {0, 100}, "/tmp on n1 is full"},
     {"orted", {MIB, 100}, "/tmp on n1 is nearly full"},
     {"mpirun", {9 * MIB, 20}, NULL},
     {"app", {0, 0}, NULL},
 };
 
-TEST_ROWS(only_a_daemon_with_no_space_at_all_is_warned_of_before_it_fails, spaces)
+TEST_ROWS(a_launcher_that_is_short_of_space_is_warned_of_once_it_fails, spaces)
 {
     struct scenario *scenario = scenario_new("layout=1");
     const struct session_directory session = {"/tmp", "TMPDIR", "TMPDIR", {9 * MIB, 20}, row->free};
@@ -72,32 +69,7 @@ TEST_ROWS(only_a_daemon_with_no_space_at_all_is_warned_of_before_it_fails, space
     if (!row->title)
         return;
     assert_text(findings.items[0]->title, row->title);
-    ck_assert(findings.items[0]->goes_to_mpirun == row->goes_to_mpirun);
-    ck_assert(findings.items[0]->waits_for_evidence != row->goes_to_mpirun);
-}
-
-TEST(only_a_known_serial_program_rules_out_that_mpirun_starts_mpi)
-{
-    static const struct {
-        const char *line;
-        bool may_start_mpi;
-    } lines[] = {
-        {"mpirun ./serial", false},
-        {"mpirun -np 2 --map-by node --oversubscribe ./serial -x", false},
-        {"mpirun ./starter", true},
-        {"mpirun ./missing ./serial", true},
-        {"mpirun ./serial : ./starter", true},
-        {"mpirun --wdir elsewhere ./serial", true},
-        {"mpirun -n", true},
-        {"", true},
-    };
-
-    fixtures_make("exe serial\n"
-                  "CODE='int system(const char *); int f(void) { return system(0); }' exe starter");
-    for (size_t i = 0; i < COUNT_OF(lines); i++)
-        ck_assert_msg(mpirun_may_start_mpi(test_arena, words_of(lines[i].line), words_of("")) ==
-                          lines[i].may_start_mpi,
-                      "%s", lines[i].line);
+    ck_assert_int_eq(findings.items[0]->speaks, SPEAKS_ON_EVIDENCE);
 }
 
 TEST(the_cure_for_a_full_dev_shm_is_another_directory)
@@ -117,9 +89,9 @@ TEST(a_suspected_launcher_is_watched_on_after_a_rank_has_entered_mpi_init)
 {
     struct subject mpirun = {.suspicions.arena = test_arena,
                              .seen = {.caller = CALLER_IS_LAUNCHER, .fate = FATE_RUNNING}};
-    const struct watch watch = {.subjects = {.items = {&mpirun}, .count = 1}, .saw_mpi = true};
+    const struct watch watch = {.subjects = {.items = {&mpirun}, .count = 1}, .saw_start = true};
 
     ck_assert(watch_has_verdict(&watch));
-    warnings_add(&mpirun.suspicions, &(struct warning){.evidence = EVIDENCE_AWAITED});
+    suspicions_add(&mpirun.suspicions, &(struct suspicion){.evidence = EVIDENCE_AWAITED});
     ck_assert(!watch_has_verdict(&watch));
 }

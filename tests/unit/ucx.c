@@ -4,11 +4,11 @@
 #include "base/env.h"
 #include "command/command.h"
 #include "fixtures.h"
-#include "runtime/files.h"
-#include "runtime/mpi.h"
-#include "runtime/parameters.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
+#include "program/files.h"
+#include "program/mpi.h"
+#include "program/parameters.h"
+#include "program/program.h"
+#include "program/runtime.h"
 
 static const struct {
     const char *services;

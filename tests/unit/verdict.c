@@ -19,14 +19,15 @@ const char *cures_text(const struct finding *finding)
 
 static const char *describe(const struct finding *finding)
 {
+    const bool is_quiet = finding->speaks == SPEAKS_NEVER || finding->speaks == SPEAKS_UNLESS_FIXED;
     const char *const parts[] = {
         finding->title,
         finding->found,
-        finding->result,
+        finding->result.in[TENSE_BEFORE],
         cures_text(finding),
         finding->doubt,
-        finding->about_node ? "[node]" : "[step]",
-        finding->quiet ? "[quiet]" : "[loud]",
+        finding->scope == SCOPE_NODE ? "[node]" : "[step]",
+        is_quiet ? "[quiet]" : "[loud]",
         finding->raises_soft_memlock ? "[soft]" : NULL,
         finding->raises_hard_memlock ? "[hard]" : NULL,
     };
@@ -85,8 +86,7 @@ struct inspection *scenario_inspect(struct scenario *scenario, const char *site,
     };
     inspection->programs[0] = (struct step_program){&scenario->program, scenario->step.local_tasks};
     for (size_t i = 0; i < found.count; i++)
-        policy_decide(test_arena, &inspection->policy, &scenario->step, &scenario->program,
-                      found.items[i]);
+        policy_decide(test_arena, &inspection->policy, &scenario->facts, found.items[i]);
     inspection->refused = inspection_verdict(inspection) == ACTION_REFUSE;
     return inspection;
 }

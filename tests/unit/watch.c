@@ -1,24 +1,20 @@
-#include "unit.h"
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "scenario.h"
+#include "watch/conclusion.h"
 #include "watch/evidence.h"
 #include "watch/pace.h"
 
 #define SECOND INT64_C(1000000)
-#define ALONE                                                                                      \
+#define SHOWN_BY(name)                                                                             \
     {                                                                                              \
-        .symptom = SYMPTOM_SINGLETONS, .lacks_pmi = true                                           \
+        .symptom = SYMPTOM_##name                                                                  \
     }
-#define EITHER                                                                                     \
-    {                                                                                              \
-        .symptom = SYMPTOM_SINGLETONS_OR_FAILURE, .lacks_pmi = true                                \
-    }
-#define CUT_OFF                                                                                    \
-    {                                                                                              \
-        .symptom = SYMPTOM_NO_CONNECTION                                                           \
-    }
-#define FAILS                                                                                      \
-    {                                                                                              \
-        .symptom = SYMPTOM_FAILURE                                                                 \
-    }
+#define ALONE SHOWN_BY(SINGLETONS)
+#define EITHER SHOWN_BY(SINGLETONS_OR_ABORT)
+#define CUT_OFF SHOWN_BY(NO_CONNECTION)
+#define FAILS SHOWN_BY(FAILURE)
 
 static const struct {
     struct finding finding;
@@ -44,7 +40,6 @@ static const struct {
     {FAILS, {CALLER_EXECUTABLE, MPI_NOT_STARTED, FATE_SUCCEEDED}, EVIDENCE_AGAINST},
     {FAILS, {CALLER_EXECUTABLE, MPI_STARTED, FATE_FAILED, .started_ms = 10000}, EVIDENCE_AGAINST},
     {FAILS, {CALLER_NONE, MPI_NOT_STARTED, FATE_FAILED}, EVIDENCE_AGAINST},
-    {FAILS, {CALLER_LIBRARY, MPI_NOT_STARTED, FATE_FAILED, .watched_ms = 30}, EVIDENCE_FAILED},
     {FAILS, {CALLER_LIBRARY, MPI_NOT_STARTED, FATE_FAILED, .watched_ms = 900}, EVIDENCE_AGAINST},
     {FAILS, {CALLER_LIBRARY, MPI_ENTERED, FATE_FAILED, .watched_ms = 900}, EVIDENCE_FAILED},
     {FAILS, {CALLER_IS_LAUNCHER, .watched_ms = 30000}, EVIDENCE_AGAINST},
@@ -54,12 +49,12 @@ static const struct {
     {{.symptom = SYMPTOM_FAILURE, .failure_status = 127},
      {CALLER_EXECUTABLE, MPI_NOT_STARTED, FATE_FAILED, .exit_status = 1},
      EVIDENCE_AGAINST},
-    {{.proposed = ACTION_WARN}, {CALLER_EXECUTABLE, MPI_STARTED}, EVIDENCE_MPI_STARTED},
-    {{.proposed = ACTION_WARN}, {CALLER_EXECUTABLE, MPI_ENTERED, FATE_FAILED}, EVIDENCE_AGAINST},
-    {{.proposed = ACTION_REFUSE}, {CALLER_EXECUTABLE, MPI_ENTERED, FATE_FAILED}, EVIDENCE_FAILED},
+    {SHOWN_BY(AFTER_START), {CALLER_EXECUTABLE, MPI_STARTED}, EVIDENCE_MPI_STARTED},
+    {SHOWN_BY(AFTER_START), {CALLER_EXECUTABLE, MPI_ENTERED, FATE_FAILED}, EVIDENCE_AGAINST},
+    {SHOWN_BY(FAULTY_START), {CALLER_EXECUTABLE, MPI_ENTERED, FATE_FAILED}, EVIDENCE_FAILED},
     /* An interpreter may have changed the variables that the finding rests on. */
-    {{.proposed = ACTION_REFUSE}, {CALLER_LOADED_CODE, MPI_STARTED}, EVIDENCE_AWAITED},
-    {{.about_node = true}, {CALLER_LOADED_CODE, MPI_STARTED}, EVIDENCE_MPI_STARTED},
+    {SHOWN_BY(FAULTY_START), {CALLER_LOADED_CODE, MPI_STARTED}, EVIDENCE_AWAITED},
+    {{.scope = SCOPE_NODE}, {CALLER_LOADED_CODE, MPI_STARTED}, EVIDENCE_MPI_STARTED},
     {CUT_OFF, {CALLER_EXECUTABLE, MPI_STARTED, .started_ms = 3000}, EVIDENCE_AWAITED},
     {CUT_OFF, {CALLER_EXECUTABLE, MPI_STARTED, .started_ms = 8000}, EVIDENCE_MPI_STARTED},
     {CUT_OFF, {CALLER_EXECUTABLE, MPI_STARTED, FATE_SUCCEEDED}, EVIDENCE_AGAINST},
@@ -79,22 +74,41 @@ TEST_ROWS(evidence_follows_what_the_process_has_done, observations)
     ck_assert_int_eq(evidence_for(&row->finding, &row->seen), row->expected);
 }
 
-TEST(a_result_speaks_only_for_the_watched_task_where_tasks_may_differ)
+static struct suspicion suspicion_of_failure(void)
 {
-    struct finding finding = ALONE;
+    struct findings out = {.arena = test_arena};
+    struct finding *finding = finding_add(&out, ACTION_WARN, "the title");
 
-    assert_has(evidence_text(test_arena, &finding, EVIDENCE_RAN_ALONE, 2), "each of the 2 tasks");
-    finding.may_be_farm = true;
-    assert_has(evidence_text(test_arena, &finding, EVIDENCE_RAN_ALONE, 2), "the first task ran");
+    finding->action = ACTION_WARN;
+    finding->symptom = SYMPTOM_FAILURE;
+    finding->found = "the facts";
+    finding->result = result_would(&out, "it", "abort");
+    finding_cure(&out, finding, "the cure");
+    return (struct suspicion){*finding, .seen = {CALLER_EXECUTABLE}, .is_of_task = true};
 }
 
-TEST(a_result_says_what_did_happen)
-{
-    const struct finding finding = {.result = "it would hang, or it would abort"};
+static const struct {
+    int wait_status;
+    bool is_borne_out;
+} endings[] = {{W_EXITCODE(1, 0), true}, {SIGSEGV, true}, {0, false}, {SIGTERM, false}};
 
-    assert_text(evidence_text(test_arena, &finding, EVIDENCE_MPI_STARTED, 2),
-                "MPI has started, and it may hang, or it may abort");
-    assert_has(evidence_text(test_arena, &finding, EVIDENCE_FAILED, 2), "the program failed");
+TEST_ROWS(an_open_suspicion_is_settled_by_how_the_task_ended, endings)
+{
+    const struct suspicion open = suspicion_of_failure();
+    struct scenario *scenario = scenario_new("");
+    const struct policy *policy = &scenario_inspect(scenario, "", NULL)->policy;
+    struct notes notes = {.open.arena = test_arena};
+
+    suspicions_add(&notes.open, &open);
+
+    const struct text bytes = notes_encode(test_arena, &notes);
+    ck_assert(!notes_decode(test_arena, bytes.data, bytes.length - 1, &notes));
+    ck_assert(notes_decode(test_arena, bytes.data, bytes.length, &notes));
+
+    const struct conclusion conclusion =
+        conclusion_of(test_arena, &scenario->step, policy, notes, row->wait_status);
+    ck_assert_int_eq(holds(conclusion.message, "the program failed"), row->is_borne_out);
+    ck_assert_int_eq(conclusion.record != NULL, row->is_borne_out);
 }
 
 static const struct {

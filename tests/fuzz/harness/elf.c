@@ -3,8 +3,8 @@
 #include "elf/binding.h"
 #include "elf/flaws.h"
 #include "elf/marks.h"
-#include "runtime/initialiser.h"
-#include "runtime/runtime.h"
+#include "program/initialiser.h"
+#include "program/runtime.h"
 
 void fuzz(struct arena *arena, const struct input *input)
 {

@@ -3,9 +3,9 @@
 #include "../fuzz.h"
 #include "base/quote.h"
 #include "command/command.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/runtime.h"
 #include "slurm/step.h"
 #include "summary/summary.h"
 

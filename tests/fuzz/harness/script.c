@@ -4,7 +4,7 @@
 #include "base/env.h"
 #include "command/shell_state.h"
 #include "command/variables.h"
-#include "runtime/runtime.h"
+#include "program/runtime.h"
 
 static void follow(struct arena *arena, const struct input *input, const char *shell,
                    uint32_t tasks_per_node)

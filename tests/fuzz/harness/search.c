@@ -3,11 +3,11 @@
 #include "../fuzz.h"
 #include "command/command.h"
 #include "node/node.h"
-#include "runtime/identify.h"
-#include "runtime/mpi.h"
-#include "runtime/pmi.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
+#include "program/identify.h"
+#include "program/mpi.h"
+#include "program/pmi.h"
+#include "program/program.h"
+#include "program/runtime.h"
 
 void fuzz(struct arena *arena, const struct input *input)
 {

@@ -11,7 +11,6 @@ static void describe(struct arena *arena, struct strings env, struct strings arg
 
     step_describe(arena, &step, env);
     assert(step.memlock.soft <= step.memlock.hard);
-    srunline_as_typed(arena, &step.line, &srun_distribution);
     /* A larger layout only takes longer. */
     if (step.layout.nodes == 0 || step.layout.tasks > 2048)
         return;
@@ -19,17 +18,26 @@ static void describe(struct arena *arena, struct strings env, struct strings arg
         layout_process_map(arena, &step.layout, &(struct distribution){kind, 3}, 2205);
 }
 
+static struct strings words_of(struct arena *arena, struct span bytes)
+{
+    struct strings words = {0};
+
+    for (size_t at = 0; at < bytes.size; at += strlen(words.items[words.count - 1]) + 1)
+        strings_add(arena, &words, text_slice(arena, bytes.bytes + at, bytes.size - at));
+    return words;
+}
+
 void fuzz(struct arena *arena, const struct input *input)
 {
     const struct strings env = strings_split(arena, input->text, "\n");
-    const char *encoded = srunline_encode(arena, input->rest.bytes, input->rest.size);
-    const struct strings words = srunline_decode(arena, encoded, (struct strings){0}).words;
+    const struct strings words = words_of(arena, input->rest);
+    const char *encoded = srun_command_encode(arena, words);
+    const struct strings decoded = srun_command_decode(arena, encoded);
     const struct strings argv = strings_from(words, words.count - number_min(words.count, 2));
-    size_t at = 0;
 
-    for (size_t i = 0; i < words.count; at += strlen(words.items[i++]) + 1)
-        assert(memcmp(input->rest.bytes + at, words.items[i], strlen(words.items[i])) == 0);
-    assert(at >= input->rest.size || input->rest.size >= SRUNLINE_MAX_BYTES);
+    assert(decoded.count == words.count || input->rest.size >= SRUN_COMMAND_MAX_BYTES / 2);
+    for (size_t i = 0; i < decoded.count; i++)
+        assert(text_is(decoded.items[i], words.items[i]));
     describe(arena, env, argv);
     describe(arena, env_with(arena, env, SRUN_VARIABLE_COMMAND, encoded), argv);
 }

@@ -2,11 +2,11 @@
 #include "../fuzz.h"
 #include "command/command.h"
 #include "node/node.h"
+#include "program/libraries.h"
+#include "program/mpi.h"
+#include "program/program.h"
+#include "program/runtime.h"
 #include "runtime/gasnet.h"
-#include "runtime/libraries.h"
-#include "runtime/mpi.h"
-#include "runtime/program.h"
-#include "runtime/runtime.h"
 
 #define ADAPTER "/sys/class/infiniband/hfi1_0/"
 

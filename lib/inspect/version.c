@@ -1,5 +1,0 @@
-#include "inspect/version.h"
-
-/* Raise the number with any change to the request or the plan. */
-const char protocol_version[PROTOCOL_VERSION_BYTES] =
-    PROTOCOL_VERSION_START "3 of release " PACKAGE_VERSION;
