@@ -55,7 +55,7 @@ static enum fit fit_of(const struct inspection *inspection)
     for (size_t i = 0; i < inspection->findings.count; i++) {
         const struct finding *finding = inspection->findings.items[i];
         /* Choosing a type is a fix, so it is not done for a finding that may not be fixed. */
-        if (!checks[finding->id]->depends_on_pmi_type ||
+        if (!checks[finding->id]->depends_on_pmi_type || finding->speaks == SPEAKS_ON_EVIDENCE ||
             !policy_fixes(&inspection->policy, finding->id))
             continue;
         if (finding->edit_count == 0)

@@ -188,6 +188,63 @@ static const char *value_in_effect(struct arena *arena, const struct settings *s
     return assignment->value;
 }
 
+/* What another plugin keeps hpccheck from being sure of; NULL for nothing. */
+static const char *doubt_of(struct arena *arena, const struct spank_plugin *plugin)
+{
+    if (plugin->may_change_command)
+        return text_format(arena, "%s, so no step is refused or fixed on what its files show",
+                           plugin->may_change_command);
+    return plugin->may_change_variables ? "it sets variables after hpccheck, so no step is refused "
+                                          "on a library path or a tuning variable"
+                                        : NULL;
+}
+
+/* Defaults would pass for the cluster's settings. */
+static size_t known_settings(const struct invocation *invocation,
+                             const struct installation *installation)
+{
+    return installation->why_unknown && !invocation->config
+               ? 0
+               : installation->settings->assignment_count;
+}
+
+static void add_other_plugins(struct json list, const struct installation *installation)
+{
+    const struct plugstack *stack = &installation->cluster->plugstack;
+
+    for (const struct spank_plugin *plugin = stack->items; plugin < stack->items + stack->count;
+         plugin++) {
+        if (!doubt_of(list.arena, plugin))
+            continue;
+
+        const struct json entry = json_add_object(list, NULL);
+        json_add_string(entry, "path", plugin->path);
+        json_add_string(entry, "doubt", doubt_of(list.arena, plugin));
+        json_add_bool(entry, "trusted",
+                      plugin_is_among(plugin, installation->settings->trusted_plugins));
+    }
+}
+
+static void print_other_plugins(struct text *text, const struct installation *installation)
+{
+    const struct cluster *cluster = installation->cluster;
+    const struct plugstack *stack = &cluster->plugstack;
+
+    for (const struct spank_plugin *plugin = stack->items; plugin < stack->items + stack->count;
+         plugin++) {
+        const char *doubt = doubt_of(text->arena, plugin);
+        if (doubt && plugin_is_among(plugin, installation->settings->trusted_plugins))
+            report_line(text, "trusts", "%s", plugin->path);
+        else if (doubt)
+            report_line(text, "doubts",
+                        "%s: %s; if it leaves tasks as they are, add %s to trusted_plugins",
+                        plugin->path, doubt, path_base(plugin->path));
+    }
+    if (installation->source && (stack->unread || cluster->unread))
+        report_line(text, "doubts", "%s: it cannot be read, and may name a plugin or a TaskProlog",
+                    stack->unread ? stack->unread : cluster->unread);
+}
+
 static void print_json(const struct invocation *invocation, const struct review *review)
 {
     const struct settings *settings = review->installation.settings;
@@ -196,6 +253,7 @@ static void print_json(const struct invocation *invocation, const struct review 
 
     json_add_string(plugin, "path", review->plugin);
     json_add_string(plugin, "enabled_at", review->installation.source);
+    json_add_string(plugin, "why_unknown", review->installation.why_unknown);
     json_add_string(plugin, "built_for", release_text(json.arena, review->plugin_release));
     json_add_string(plugin, "slurm", release_text(json.arena, review->slurm_release));
     if (review->plugin_release && review->slurm_release)
@@ -204,7 +262,7 @@ static void print_json(const struct invocation *invocation, const struct review 
         json_add_string(plugin, "matches", NULL);
 
     const struct json list = json_add_array(json, "settings");
-    for (size_t i = 0; i < settings->assignment_count; i++) {
+    for (size_t i = 0; i < known_settings(invocation, &review->installation); i++) {
         if (!is_in_effect(settings, i))
             continue;
         const struct json entry = json_add_object(list, NULL);
@@ -213,6 +271,7 @@ static void print_json(const struct invocation *invocation, const struct review 
                         value_in_effect(json.arena, settings, &settings->assignments[i]));
         json_add_string(entry, "source", settings->assignments[i].source);
     }
+    add_other_plugins(json_add_array(json, "other_plugins"), &review->installation);
     json_add_strings(json, "errors", review->errors);
     command_print_json(json);
 }
@@ -228,11 +287,10 @@ static void print_text(const struct invocation *invocation, const struct review 
     report_line(&text, "file", "%s", review->plugin);
     if (installation->source)
         report_line(&text, "enabled", "at %s", installation->source);
+    else if (installation->why_unknown)
+        report_line(&text, "enabled", "unknown: %s", installation->why_unknown);
     else
-        report_line(&text, "enabled", "no: %s",
-                    installation->cluster->configured
-                        ? text_format(arena, "it is not in %s", installation->cluster->plugstack)
-                        : "slurm.conf was not found");
+        report_line(&text, "enabled", "no: it is not in %s", installation->cluster->plugstack.path);
     if (!review->plugin_release || !review->slurm_release)
         report_line(&text, "Slurm", "unknown, since %s was not found",
                     review->plugin_release ? "Slurm" : "the plugin");
@@ -241,9 +299,12 @@ static void print_text(const struct invocation *invocation, const struct review 
                     release_text(arena, review->plugin_release),
                     review->plugin_release == review->slurm_release ? "matches" : "does not match",
                     release_text(arena, review->slurm_release));
+    print_other_plugins(&text, installation);
 
-    text_add(&text, "Settings\n");
-    for (size_t i = 0; i < settings->assignment_count; i++) {
+    text_add(&text, known_settings(invocation, installation) > 0
+                        ? "Settings\n"
+                        : "Settings\n  unknown; to see a node's, run srun hpccheck config\n");
+    for (size_t i = 0; i < known_settings(invocation, installation); i++) {
         const struct assignment *assignment = &settings->assignments[i];
         const char *setting = text_format(arena, "%s = %s", assignment->key,
                                           value_in_effect(arena, settings, assignment));

@@ -19,9 +19,10 @@
 
 /* No GUID, address or host name is among these. */
 static const char *const patterns[] = {
-    "sys/class/infiniband/*/{nctxts,nfreectxts,parent}",
+    "sys/class/infiniband/*/{nctxts,nfreectxts,parent,device/vendor}",
     "sys/class/infiniband/*/ports/*/{state,link_layer,lid}",
     "sys/module/{mlx4_core,ib_mthca}/parameters/{log_num_mtt,num_mtt,log_mtts_per_seg}",
+    "sys/module/mlx4_core/version",
     "sys/class/net/*/operstate",
     "proc/meminfo",
     /* What hwloc needs for RAM and cores. */
@@ -103,10 +104,10 @@ static void store_machine(struct gathering *gathering)
     /* The real file has the PCI address too, and the real link would dangle. */
     for (size_t i = 0; i < node->adapter_count; i++)
         if (node->adapters[i].driver)
-            store(
-                gathering,
-                text_format(arena, "sys/class/infiniband/%s/device/uevent", node->adapters[i].name),
-                text_format(arena, "DRIVER=%s\n", node->adapters[i].driver));
+            store(gathering,
+                  text_format(arena, "sys/class/%s/%s/device/uevent", node->adapters[i].class,
+                              node->adapters[i].name),
+                  text_format(arena, "DRIVER=%s\n", node->adapters[i].driver));
     if (node->dapl_configured == TRI_YES)
         store(gathering, "etc/dat.conf", "");
 }

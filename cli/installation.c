@@ -6,41 +6,31 @@
 #include "policy/settings_file.h"
 #include "slurm/cluster.h"
 
-/* A relative name is looked for in Slurm's plugin directories. */
-static const char *locate_plugin(struct arena *arena, const struct cluster *cluster,
-                                 const char *name)
-{
-    for (size_t i = 0; i < cluster->plugin_directories.count; i++) {
-        const char *path = path_from(arena, cluster->plugin_directories.items[i], name);
-        if (file_exists(path))
-            return path;
-    }
-    return name;
-}
-
-/* Returns the line's arguments. */
+/* Returns the last line's arguments. */
 static struct strings find_line(struct arena *arena, struct installation *installation)
 {
-    struct conf_lines lines = {0};
+    const struct cluster *cluster = installation->cluster;
     struct strings arguments = {0};
 
-    if (installation->cluster->plugstack)
-        cluster_read_lines(arena, installation->cluster->plugstack, &lines);
-    for (size_t i = 0; i < lines.count; i++) {
-        const struct strings words = strings_split(arena, lines.items[i].text, " \t");
-        if (words.count < 2 || !text_among(words.items[0], "optional required") ||
-            !text_starts(path_base(words.items[1]), "spank_hpccheck"))
+    for (size_t i = 0; i < cluster->plugstack.count; i++) {
+        const struct spank_plugin *plugin = &cluster->plugstack.items[i];
+        if (!plugin->is_ours)
             continue;
-        installation->source =
-            text_format(arena, "%s:%u", lines.items[i].file, lines.items[i].number);
-        installation->plugin = locate_plugin(arena, installation->cluster, words.items[1]);
-        installation->required = text_is(words.items[0], "required");
-        arguments = strings_from(words, 2);
+        installation->source = plugin->source;
+        installation->plugin = plugin->path;
+        installation->required = plugin->is_required;
+        arguments = plugin->arguments;
         strings_add(
             arena, &installation->listings,
             text_format(arena, "%s (%s)", installation->source,
                         arguments.count > 0 ? strings_join(arena, arguments, " ") : "no settings"));
     }
+
+    const char *unread = cluster->plugstack.unread ? cluster->plugstack.unread : cluster->unread;
+    if (!installation->source && (unread || !cluster->plugstack.path))
+        installation->why_unknown = unread
+                                        ? text_format(arena, "%s cannot be read", unread)
+                                        : "this host has no slurm.conf, as with configless Slurm";
     return arguments;
 }
 

@@ -13,6 +13,8 @@ struct installation {
     /* Every line that lists the plugin, as "FILE:LINE (SETTINGS)". The fields above are the last
      * one's, as are the settings that the plugin ends up with. */
     struct strings listings;
+    /* Why it is not known whether the plugin is enabled, and with which settings; or NULL. */
+    const char *why_unknown;
     struct settings *settings;
 };
 

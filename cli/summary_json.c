@@ -32,6 +32,8 @@ static void add_finding(struct json entry, const struct finding_figures *figures
 static void add_review(struct json entry, const char *program, const struct review_figures *review)
 {
     json_add_strings(entry, "findings", review->findings);
+    json_add_strings(entry, "users", review->users);
+    json_add_bool(entry, "more_users", review->has_more_users);
     add_outcomes(entry, review->outcomes);
     json_add_string(entry, "exemption", exemption_for(entry.arena, program));
 
@@ -109,6 +111,7 @@ void summary_print_json(const struct invocation *invocation, const struct summar
     const char *totals = json_text(json);
     printf("%.*s", (int)(strlen(totals) - strlen("\n}")), totals);
     print_list(json.arena, "to_review", &summary->review);
+    print_list(json.arena, "fixes_to_review", &summary->fix_review);
     for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
         print_list(json.arena, text_format(json.arena, "by_%s", dimension_names[by]),
                    &summary->by[by]);

@@ -4,7 +4,6 @@
 
 #include "base/number.h"
 #include "base/quote.h"
-#include "summary/exemption.h"
 #include "summary_print.h"
 
 enum {
@@ -77,6 +76,9 @@ static void add_review_row(struct text *text, const struct tally *tally)
     text_addf(text, "  %*" PRIu64 " %s (%s)\n", COUNT_WIDTH, tally->count,
               quote_visible(arena, tally->key), strings_join(arena, review->findings, ", "));
     text_addf(text, "%*soutcome: %s\n", ROW_INDENT, "", outcomes_text(arena, review->outcomes));
+    text_addf(text, "%*susers:   %s%s\n", ROW_INDENT, "",
+              quote_visible(arena, strings_join(arena, review->users, ", ")),
+              review->has_more_users ? " and others" : "");
     text_addf(text, "%*slatest:  step %" PRIu32 ".%" PRIu32 " of %s, %s\n", ROW_INDENT, "",
               review->job, review->step, quote_visible(arena, review->user),
               time_text(arena, review->time));
@@ -100,12 +102,19 @@ static void add_review(struct text *text, const struct summary *summary, uint64_
     add_rest(text, review, top);
     if (review->count == 0)
         return;
-    text_addf(text,
-              "  Ask these users before you enforce. Singletons are tasks that each ran alone, as\n"
-              "  rank 0 of 1. That is a fault in an MPI job, but right in a task farm, which can\n"
-              "  say so with srun --mpi=none. To exempt a program, add a line to the settings:\n"
-              "    %s\n",
-              exemption_for(text->arena, review->items[0]->key));
+    text_add(text,
+             "  Ask these users before you enforce. Singletons are tasks that each did the whole\n"
+             "  work alone. That ruins the results of an MPI job, but is right in a task farm,\n"
+             "  which can say so with srun --mpi=none. Only its users know which a program is.\n");
+}
+
+static void add_fix_review(struct text *text, const struct tallies *review, uint64_t top)
+{
+    if (review->count > 0)
+        text_add(text, "\nWould have been changed by a fix, and exited 0 without it, by program\n");
+    for (size_t i = 0; i < review->count && i < top; i++)
+        add_review_row(text, review->items[i]);
+    add_rest(text, review, top);
 }
 
 static void add_coverage(struct text *text, const struct summary *summary, uint64_t top)
@@ -185,6 +194,7 @@ void summary_print_text(const struct invocation *invocation, const struct summar
 
     add_totals(&text, summary);
     add_review(&text, summary, top);
+    add_fix_review(&text, &summary->fix_review, top);
     if (summary->steps > 0)
         add_coverage(&text, summary, top);
     for (enum dimension by = 0; by < DIMENSION_COUNT; by++)

@@ -28,8 +28,12 @@ static void inspect_and_plan(struct arena *arena, void *context)
 
     work->inspection = inspect(arena, &request);
 
-    struct watch *watch = watch_launch(planning->lasting, &request, work->inspection,
-                                       watcher_open_task(arena, &work->watcher));
+    const pid_t task = watcher_open_task(arena, &work->watcher);
+    struct watch *watch = watch_launch(planning->lasting, &request, work->inspection, task);
+    if (task == 0)
+        work->inspection->unwatched = request.settings->watches
+                                          ? "it needs Linux 5.3 or later, and the task's own /proc"
+                                          : "the site has set watch=no";
     planning->fits = plan_make(arena, work->inspection,
                                (uint64_t)(clock_us() - work->request.started_us), work->plan);
     if (planning->fits)

@@ -2,15 +2,18 @@
  * The plugin starts it as the user, in the task's directory, with an empty environment, and sets
  * its deadline. The task's own environment is data in the request. After its reply, the inspector
  * may stay on as the watcher. */
+#include <linux/capability.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "inspector.h"
 #include "slurm/srun_trouble.h"
 
@@ -53,6 +56,9 @@ static struct step describe_step(struct arena *arena, const struct inspector_req
     };
 
     step_describe(arena, &step, request->srun_env);
+    /* We have inherited it from the task, and so will its program. */
+    if (prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_IS_SET, CAP_IPC_LOCK, 0, 0) == 1)
+        step.memlock = (struct memlock){true, UNLIMITED, UNLIMITED};
     /* Any counts in a script's environment are of a step that sbatch was run in. */
     if (step.id == BATCH_STEP) {
         step.is_batch = step.leads = true;

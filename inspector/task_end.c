@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "inspector.h"
 #include "output/message.h"
+#include "program/identify.h"
 #include "survivors.h"
 #include "watch/conclusion.h"
 #include "wire/observations.h"
@@ -37,6 +38,9 @@ static struct conclusion explain_death(struct arena *arena, const struct work *w
     request.launch_mode = work->request.end.launch_mode;
     request.find_survivors = find_survivors;
     request.context = work;
+    if (request.dead_task->signal == SIGILL && !work->step.container)
+        request.program =
+            program_identify(arena, &(struct command_line){work->step.argv, work->step.env});
 
     const struct inspection *inspection = inspect(arena, &request);
     return (struct conclusion){messages_before_launch(arena, inspection),

@@ -33,7 +33,14 @@ static struct spank_option option = {
 int slurm_spank_init(spank_t spank, int count, char **arguments)
 {
     const spank_context_t context = spank_context();
+    static bool is_listed;
 
+    /* Where it is listed again, a node takes that line's settings. */
+    if (is_listed && context == S_CTX_REMOTE)
+        stepd_start(spank, count, arguments);
+    if (is_listed)
+        return 0;
+    is_listed = true;
     if (context == S_CTX_LOCAL || context == S_CTX_ALLOCATOR || context == S_CTX_REMOTE)
         spank_option_register(spank, &option);
     if (context == S_CTX_LOCAL) {

@@ -15,6 +15,15 @@
 
 static struct launch launch = {.root_fd = -1, .observations_fd = -1};
 
+/* If the plugin is listed twice, Slurm calls each hook twice in a row, on the same variables. */
+static bool is_repeat(spank_t spank, int *last_task)
+{
+    const int earlier = *last_task;
+
+    spank_get_item(spank, S_TASK_ID, last_task);
+    return *last_task == earlier;
+}
+
 struct hook {
     spank_t spank;
     struct strings arguments;
@@ -129,7 +138,7 @@ void stepd_prepare(spank_t spank)
 {
     struct hook hook = {spank};
 
-    if (launch.settings)
+    if (launch.settings && !launch.page)
         arena_try(launch.arena, prepare, &hook);
 }
 
@@ -137,7 +146,8 @@ void stepd_prepare(spank_t spank)
  * is lifted here, and put back by the task unless the plan says otherwise. */
 void stepd_task_privileged(void)
 {
-    if (!launch.page || launch.is_batch || getrlimit(RLIMIT_MEMLOCK, &launch.inherited) != 0)
+    if (!launch.page || launch.is_batch || launch.hard_limit_lifted ||
+        getrlimit(RLIMIT_MEMLOCK, &launch.inherited) != 0)
         return;
 
     const struct rlimit lifted = {launch.inherited.rlim_cur, RLIM_INFINITY};
@@ -149,10 +159,12 @@ void stepd_task_privileged(void)
 
 void stepd_task(spank_t spank)
 {
+    static int last_task = -1;
+
     /* Whatever has gone wrong in the plugin, a dry run starts nothing. */
     if (!launch.page && launch.is_dry_run && !launch.is_batch)
         _exit(EX_SOFTWARE);
-    if (!launch.page)
+    if (!launch.page || is_repeat(spank, &last_task))
         return;
     /* A later plugin's privileged hook may have changed it. */
     if (!launch.hard_limit_lifted)
@@ -168,11 +180,10 @@ void stepd_task(spank_t spank)
 
 void stepd_task_exit(spank_t spank)
 {
-    int task = -1;
+    static int task = -1;
 
-    if (!launch.page)
+    if (!launch.page || is_repeat(spank, &task))
         return;
-    spank_get_item(spank, S_TASK_ID, &task);
     if (task == 0) {
         shared_page_release(launch.page);
         refuse_for_killed_task(&launch, spank);

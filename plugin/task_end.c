@@ -119,7 +119,8 @@ static struct dead_task describe_death(const struct launch *launch, spank_t span
     struct statvfs shm;
 
     if (launch->is_batch || plan->refuses || plan->mode == MODE_OFF || dead.signal < SIGHUP ||
-        dead.signal > SIGSYS || !is_first_of_its_kind(dead.signal))
+        dead.signal > SIGSYS || (dead.reported_by_shell && !plan->has_wrapper) ||
+        !is_first_of_its_kind(dead.signal))
         return (struct dead_task){0};
     spank_get_item(spank, S_TASK_GLOBAL_ID, &dead.rank);
     /* Now, since the other tasks may free theirs at any moment. */

@@ -6,8 +6,8 @@
 #include "program/mpi.h"
 #include "program/program.h"
 #include "rules/fabric.h"
+#include "rules/site.h"
 #include "runtime/components.h"
-#include "slurm/cluster.h"
 #include "slurm/step.h"
 
 /* Unsetting does nothing to a setting from a file, or from the command itself. */
@@ -27,9 +27,8 @@ static const char *find_doubt(const struct facts *facts, struct findings *out,
 {
     if (demand->doubt)
         return demand->doubt;
-    out->wants |= WANT_CLUSTER;
-    if (facts->step->task_prolog || !facts->cluster || facts->cluster->task_prolog)
-        return "a task prolog runs after this check, and may change the setting";
+    if (facts->step->task_prolog || site_may_change_variables(facts, out))
+        return "a task prolog or a plugin runs after this check, and may change the setting";
     return facts->program->mpi->doubt;
 }
 

@@ -53,7 +53,7 @@ static const char *unset_cure(const struct facts *facts, const struct findings *
 static const char *omnipath_cure(const struct facts *facts, const struct findings *out,
                                  const char *variable)
 {
-    const struct strings settings = transport_psm2_settings(out->arena, facts->program);
+    const struct strings settings = transport_omnipath_settings(out->arena, facts->program, "psm2");
 
     return fabric_is_verbs_on_omnipath(facts) &&
                    !text_is_folded(facts->program->gasnet->conduit, "ibv") &&
@@ -135,7 +135,8 @@ static bool provider_is_absent(const struct facts *facts, const char *provider)
     if (text_is_folded(provider, "psm2") && !psm2_uses_adapter(facts->program))
         return false;
     /* A later generation of Omni-Path may come with a driver that we do not know. */
-    if (text_is_folded(provider, "opx") && node_active_of(facts->node, ADAPTER_OTHER))
+    if (text_is_folded(provider, "opx") && (node_active_of(facts->node, ADAPTER_LATER_OMNIPATH) ||
+                                            node_active_of(facts->node, ADAPTER_OTHER)))
         return false;
     if (text_among_folded(provider, "psm2 opx"))
         return !node_active_of(facts->node, ADAPTER_HFI1);

@@ -1,6 +1,7 @@
 #include "base/number.h"
 #include "node/node.h"
 #include "program/program.h"
+#include "program/transport.h"
 #include "rules/check.h"
 #include "slurm/step.h"
 
@@ -36,7 +37,9 @@ static void check_memlock_soft(const struct facts *facts, struct findings *out)
 {
     const struct memlock *memlock = &facts->step->memlock;
     const struct adapter *adapter = node_active(facts->node);
-    const bool parallel = program_is_parallel(facts->program);
+    const bool may_register = facts->transport->verbs != USE_NO ||
+                              facts->transport->psm2 != USE_NO ||
+                              program_has(facts->program, USES_FABRIC);
 
     if (!adapter || !memlock->known || memlock->soft >= memlock->hard)
         return;
@@ -51,7 +54,7 @@ static void check_memlock_soft(const struct facts *facts, struct findings *out)
                                    "fail (\"ibv_reg_mr failed\")");
     add_cures(facts, out, finding);
     finding->scope = !memlock->propagated || memlock->changed_by_job ? SCOPE_NODE : SCOPE_STEP;
-    if (!parallel)
+    if (!may_register)
         finding->speaks = SPEAKS_NEVER;
     finding->raises_soft_memlock = true;
     if (memlock->explicit && !memlock->changed_by_job)
@@ -69,7 +72,7 @@ const struct check memlock_soft_check = {
         "an active RDMA port and the task's soft limit is below its hard limit. The usual cause is "
         "that Slurm has copied the soft limit from the host where the job was submitted.",
     .action = "It raises the soft limit to the hard one for any program, but prints a message only "
-              "if the program uses a parallel library that it knows. If you asked for the limit "
+              "if the program may use the adapter. If you asked for the limit "
               "with srun's --propagate, it leaves the limit alone and warns. It can also only warn "
               "if a script in the job lowers the limit later.",
     .cure = "Run \"ulimit -Sl hard\" before srun or mpirun. Administrators can stop Slurm from "

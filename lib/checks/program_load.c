@@ -9,6 +9,7 @@
 #include "program/program.h"
 #include "rules/cure.h"
 #include "rules/load.h"
+#include "rules/site.h"
 #include "slurm/step.h"
 
 static const char *describe_search(const struct facts *facts, struct findings *out)
@@ -110,7 +111,13 @@ static void add_cause_and_cure(const struct facts *facts, struct findings *out,
     finding->found = describe(facts, out);
     if (failure->cure == PATH_CURE_NONE) {
         const struct advice advice = advise(facts, out);
-        finding_cure(out, finding, advice.first);
+        if (failure->fault.kind == FAULT_NO_LIBRARY && finding->speaks != SPEAKS_ON_EVIDENCE &&
+            !site_may_change_command(facts, out))
+            out->wants |= WANT_MODULE;
+        finding_cure(out, finding,
+                     facts->module
+                         ? say(out, "module load %s", quote_word(out->arena, facts->module))
+                         : advice.first);
         finding_cure(out, finding, advice.second);
     } else {
         finding_cure(out, finding, set_library_path(facts, out, failure->library_path));
@@ -141,7 +148,8 @@ const struct check program_load_check = {
               "the library. If there is one, hpccheck warns only after the task has failed. A "
               "faulty script is also explained only after its task has failed.",
     .cure = "If the environment or the program's own directories show a library path with which "
-            "the program loads, the message gives it. Otherwise load the modules that the program "
+            "the program loads, the message gives it. If a module on MODULEPATH plainly has a "
+            "missing library, it names that. Otherwise load the modules that the program "
             "was built with, or build it for these nodes. For a script, the message gives the "
             "commands that repair it.",
     .evidence =

@@ -84,6 +84,9 @@ static bool check_table(const struct facts *facts, struct findings *out)
     finding_cure(out, finding, table_cure(facts, out, mtt));
     if (facts->transport->verbs < USE_DEFAULT)
         finding_doubt(finding, "it may choose a transport that registers nothing");
+    if (mtt->is_unsure)
+        finding_doubt(finding,
+                      "the driver's version is unknown, and some enlarge the table unseen");
     if (starved)
         finding_doubt(finding, registration_floor_doubt(facts));
     finding_doubt(finding, facts->program->mpi->doubt);
@@ -196,7 +199,8 @@ const struct check registration_headroom_check = {
     .when = "A program must register memory with an RDMA adapter before the adapter can use it. "
             "The memlock limit (ulimit -l) caps how much each task can register. Older Mellanox "
             "adapters (mlx4 and mthca) also have a memory translation table, or MTT, whose fixed "
-            "size caps the total for the node.\n"
+            "size caps the total for the node. Later mlx4 drivers may size it themselves, so only "
+            "the setting of OFED 1.5 and MLNX_OFED 3 is believed.\n"
             "This finding appears if the step uses RDMA between nodes, and either cap covers less "
             "than 75% of the step's memory on this node. It also appears if GASNET_PHYSMEM_MAX "
             "promises GASNet's ibv conduit more memory than can be registered.",

@@ -1,5 +1,6 @@
 #include "base/env.h"
 #include "base/number.h"
+#include "program/program.h"
 #include "rules/cure.h"
 #include "slurm/cluster.h"
 #include "slurm/dead_task.h"
@@ -71,13 +72,19 @@ static void explain_sigill(const struct facts *facts, struct findings *out)
             processor.name ? processor.name : "unknown", processor.lacks ? ", which lacks " : "",
             processor.lacks ? processor.lacks : "");
     finding->result =
-        result_is(out, "the program or one of its libraries was probably built for another "
-                       "processor, as -march=native or -xHost does");
-    finding->doubt = "if it fails on the machine that built it too, it has a bug instead";
-    finding_cure(out, finding,
-                 processor.level ? say(out, "rebuild it with -march=%s", processor.level)
-                                 : say(out, "rebuild it on %s", facts_node_name(facts)));
-    finding_cure(out, finding, "run it on nodes like the one that built it");
+        result_is(out, "the code was built for another processor, or a bug has made it trap");
+    if (facts->built_for) {
+        finding->found = say(out, "%s; %s was built with -march=%s", finding->found,
+                             program_name(facts->program), facts->built_for);
+        finding_cure(out, finding,
+                     processor.level ? say(out, "rebuild it with -march=%s", processor.level)
+                                     : say(out, "rebuild it on %s", facts_node_name(facts)));
+        finding_cure(out, finding, "run it on nodes like the one that built it");
+    } else {
+        finding_cure_if(out, finding, "if it runs on the machine that built it",
+                        say(out, "build it and its libraries on %s", facts_node_name(facts)));
+        finding_cure_if(out, finding, "if it fails there too", "look for the bug with a debugger");
+    }
     if (may_leave_ranks_waiting(facts))
         finding_cure_if(out, finding, "if the other ranks are left waiting",
                         scancel_command(facts, out));
@@ -151,15 +158,17 @@ const struct check task_signal_check = {
     .scope = SCOPE_NODE,
     .summary = "A rank died of an illegal instruction, or left the others waiting.",
     .when = "There are two cases, and both concern only parallel programs. In the first, a task "
-            "has died of SIGILL (\"Illegal instruction\"), which usually means that the code was "
-            "built for another processor.\n"
+            "has died of SIGILL (\"Illegal instruction\"), which comes of code that was built for "
+            "another processor, or of a bug.\n"
             "In the second, a task has died of another signal, and other tasks are still running 2 "
             "seconds later. They may wait for it until the time limit. This is not reported if you "
             "chose --mpi=none yourself, or if --kill-on-bad-exit or --wait is set, whether by you "
             "or in slurm.conf.",
     .action = "It explains what happened. Each affected node among the step's first eight does so, "
               "and any other only logs it. It never ends the step.",
-    .cure = "After SIGILL, build the program for the node's processor. If ranks are left waiting, "
+    .cure = "After SIGILL, build the program for the node's processor, unless it also fails where "
+            "it was built. The message names an -march only if the executable records one of its "
+            "own. If ranks are left waiting, "
             "end the step with scancel, and give srun --kill-on-bad-exit next time.",
     .evidence =
         "This was tested with real Open MPI running code for another processor, with real Intel "

@@ -17,9 +17,8 @@ static void check_verbs_on_omnipath(const struct facts *facts, struct findings *
     finding->found =
         say(out, "%s uses verbs, and the only active adapter on %s is %s (hfi1)",
             facts->transport->verbs_user, facts_node_name(facts), node_active(facts->node)->name);
-    finding->result = result_is(
-        out,
-        "verbs runs three to ten times slower than PSM2 here, often with \"ibv_reg_mr failed\"");
+    finding->result = result_is(out, "verbs runs three to ten times slower than Omni-Path's own "
+                                     "interface, often with \"ibv_reg_mr failed\"");
     finding_cure(out, finding, fabric_omnipath_cure(facts, out));
     finding_doubt(finding, program->gasnet->conduit ? program->gasnet->doubt : program->mpi->doubt);
 }
@@ -34,7 +33,8 @@ const struct check verbs_on_omnipath_check = {
             "program will use verbs through UCX, through another transport of its MPI, or through "
             "GASNet's ibv conduit.",
     .action = "It warns, and changes nothing.",
-    .cure = "Make the MPI use PSM2 or libfabric; the message gives the settings for your MPI. "
+    .cure = "Make the MPI use PSM2, or on CN5000 and later libfabric's opx provider; the message "
+            "gives the settings for your MPI. "
             "Rebuild a GASNet program with the ofi conduit.",
     .evidence = "This rule rests on users' reports and GASNet's documentation, and was tested on "
                 "constructed nodes.",

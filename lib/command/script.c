@@ -51,6 +51,20 @@ static bool may_read_bashrc(struct strings env)
            (level == 0 || level >= HIGHEST_SHELL_LEVEL);
 }
 
+/* Lmod and Environment Modules have every bash run their own file, which only defines `module`.
+ * But with no MODULEPATH, the second takes the shell for a new login, and loads the site's modules.
+ */
+static bool is_module_startup_file(struct arena *arena, struct strings env, const char *file)
+{
+    const char *home = env_value(env, "MODULESHOME");
+
+    if (!home || !env_value(env, "MODULEPATH") || file[0] != '/')
+        return false;
+
+    const char *own = path_from(arena, home, "init/bash");
+    return text_is(file, own) || text_is(path_real(arena, file), path_real(arena, own));
+}
+
 static void check_environment(struct shell *shell, const struct script *script, const char *name)
 {
     /* Under the name sh, bash reads no file before the script. */
@@ -61,7 +75,8 @@ static void check_environment(struct shell *shell, const struct script *script, 
     object_to_variables(shell, startup_variables, COUNT_OF(startup_variables));
     if (shell->is_bash)
         object_to_variables(shell, bash_startup_variables, COUNT_OF(bash_startup_variables));
-    if (reads_startup_files && env_value(env, "BASH_ENV"))
+    if (reads_startup_files && env_value(env, "BASH_ENV") &&
+        !is_module_startup_file(shell->arena, env, env_value(env, "BASH_ENV")))
         shell_object(shell, "first runs the file that BASH_ENV names");
     if (reads_startup_files && script->code && may_read_bashrc(env))
         shell_object(shell, "may read ~/.bashrc first, since SSH_CLIENT is set and SHLVL is not");

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/xattr.h>
 
 #include "base/bounds.h"
 #include "base/env.h"
@@ -223,6 +224,10 @@ static struct link *open_link(struct loader *loader, const char *path, bool sear
         return link;
     if (!searching && loader->closure.count == 0 && (file.status.st_mode & (S_ISUID | S_ISGID)))
         give_up(loader, "%s is set-ID, so the loader ignores the environment", path);
+    /* CAP_IPC_LOCK also frees it of the memlock limit. */
+    if (!searching && loader->closure.count == 0 &&
+        getxattr(path_in_root(arena, path), "security.capability", NULL, 0) > 0)
+        give_up(loader, "%s has capabilities, so the loader ignores the environment", path);
 
     link = arena_alloc(arena, sizeof *link);
     link->object.path = path;
@@ -315,6 +320,8 @@ static void admit(struct loader *loader, struct link *link, struct link *parent,
 
 static void note_missing(struct loader *loader, const struct object *needer, const char *name)
 {
+    if (text_starts(name, "linux-vdso") || text_is(name, "linux-gate.so.1"))
+        give_up(loader, "%s needs %s, which the kernel supplies", needer->path, name);
     /* After any other problem, the search has not run its course. */
     if (loader->uses_cache && (!loader->problem || loader->met.kind == FAULT_BAD_LIBRARY)) {
         loader->fault = loader->met;

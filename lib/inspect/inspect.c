@@ -3,10 +3,14 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "command/command.h"
+#include "command/modules.h"
 #include "inspect/farm_signs.h"
-#include "inspect/task_prolog.h"
+#include "inspect/site_doubts.h"
 #include "node/isolated.h"
 #include "node/node.h"
+#include "program/files.h"
+#include "program/identify.h"
+#include "program/load_failure.h"
 #include "program/pmi.h"
 #include "program/program.h"
 #include "program/session.h"
@@ -26,6 +30,8 @@ struct inspector {
     const char *step_id_user;
     const struct program *other_mpi;
     const struct session_directory *session;
+    const char *module;
+    const char *built_for;
     /* The WANT_* facts that have been read. */
     unsigned met;
 };
@@ -90,8 +96,10 @@ static void meet_wants(struct inspector *inspector, unsigned wants, struct progr
         node_read_network(arena, node);
     if (wants & WANT_ISOLATED_INTERFACES)
         node_read_isolated(arena, node);
-    if (wants & WANT_PROCESSOR)
+    if (wants & WANT_PROCESSOR) {
         node->processor = processor_read(arena, node);
+        inspector->built_for = program_built_for(arena, program);
+    }
     if (wants & WANT_SURVIVORS) {
         struct survivors *survivors = arena_alloc(arena, sizeof *survivors);
         *survivors = inspector->request->find_survivors(arena, inspector->request->context);
@@ -106,6 +114,9 @@ static void meet_wants(struct inspector *inspector, unsigned wants, struct progr
         inspector->step_id_user = variable_user_find(arena, step, program, "SLURM_STEP_ID");
     if ((wants & WANT_SESSION) && !node->recorded)
         inspector->session = session_directory_find(arena, program->command);
+    if (wants & WANT_MODULE)
+        inspector->module =
+            module_with_library(arena, program_env(program), program->files->failure->fault.name);
     inspector->met |= wants;
 }
 
@@ -134,13 +145,15 @@ static struct findings check_program(struct inspector *inspector, const struct s
                                    policy_fixes(&inspection->policy, CHECK_PMI_ENVIRONMENT),
         .memlock_min = inspection->policy.settings->memlock_min,
         .memlock_min_is_set = inspection->policy.settings->memlock_min_is_set,
+        .trusted_plugins = inspection->policy.settings->trusted_plugins,
         .moment = inspector->request->moment,
         .dead_task = inspector->request->dead_task,
         .srun = inspector->request->srun,
     };
 
-    inspector->met &=
-        ~(unsigned)(WANT_PMI_LIBRARIES | WANT_STEP_ID_USER | WANT_SESSION | WANT_OTHER_MPI);
+    inspector->met &= ~(unsigned)(WANT_PMI_LIBRARIES | WANT_STEP_ID_USER | WANT_SESSION |
+                                  WANT_OTHER_MPI | WANT_MODULE);
+    inspector->module = NULL;
     inspector->other_mpi = NULL;
     inspector->session = NULL;
     inspector->step_id_user = NULL;
@@ -151,9 +164,11 @@ static struct findings check_program(struct inspector *inspector, const struct s
         facts.step_id_user = inspector->step_id_user;
         facts.other_mpi = inspector->other_mpi;
         facts.survivors = inspector->survivors;
+        facts.built_for = inspector->built_for;
+        facts.module = inspector->module;
         facts.session = inspector->session;
         checks_run(&facts, &findings);
-        task_prolog_doubt_refusals(&facts, &findings);
+        site_doubts_add(&facts, &findings);
         if (findings.wants & ~inspector->met) {
             meet_wants(inspector, findings.wants & ~inspector->met, entry->program);
             continue;

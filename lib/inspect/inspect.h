@@ -50,6 +50,8 @@ struct inspection {
     /* Each with its action decided. A step that is refused is not also fixed. */
     struct findings findings;
     bool refused;
+    /* For the report: why no watcher can follow the step; or NULL. */
+    const char *unwatched;
 };
 
 /* Reads the user's files, so it must run as the user, in the task's directory. */

@@ -8,6 +8,7 @@
 #include "node/node.h"
 
 #define ADAPTERS "sys/class/infiniband"
+#define INTEL_PCI_VENDOR "0x8086"
 
 static const struct {
     const char *driver;
@@ -15,10 +16,9 @@ static const struct {
     const char *name_prefix;
     enum adapter_kind kind;
 } drivers[] = {
-    {"ib_mthca", "mthca", ADAPTER_MTHCA},   {"mlx4_core", "mlx4_", ADAPTER_MLX4},
-    {"mlx5_core", "mlx5_", ADAPTER_MLX5},   {"hfi1", "hfi1_", ADAPTER_HFI1},
-    {"efa", "efa_", ADAPTER_UNEXAMINED},    {"cxi_core", "cxi", ADAPTER_UNEXAMINED},
-    {"cxi_ss1", "cxi", ADAPTER_UNEXAMINED},
+    {"ib_mthca", "mthca", ADAPTER_MTHCA}, {"mlx4_core", "mlx4_", ADAPTER_MLX4},
+    {"mlx5_core", "mlx5_", ADAPTER_MLX5}, {"hfi1", "hfi1_", ADAPTER_HFI1},
+    {"efa", "efa_", ADAPTER_UNEXAMINED},
 };
 
 static const char *find_driver(struct arena *arena, const struct node *node, const char *name)
@@ -63,7 +63,7 @@ static bool read_ports(struct arena *arena, const struct node *node, struct adap
         port->link_layer = node_attribute(arena, node, "%s/%s/link_layer", ports, port->number);
         complete &= port->state != NULL;
         adapter->active |= port->active;
-        adapter->infiniband |= port->active && (adapter->kind == ADAPTER_HFI1 ||
+        adapter->infiniband |= port->active && (adapter_is_omnipath(adapter) ||
                                                 text_is(port->link_layer, "InfiniBand"));
         if (port->active && adapter->kind == ADAPTER_HFI1) {
             const char *lid = node_attribute(arena, node, "%s/%s/lid", ports, port->number);
@@ -80,6 +80,14 @@ static uint64_t module_parameter(struct arena *arena, const struct node *node, c
                      otherwise);
 }
 
+/* Upstream mlx4 enlarges the table to twice the RAM in mlx4_make_profile(), whatever it is given,
+ * and sysfs does not show that. So the parameter counts only for OFED 1.5 and MLNX_OFED 3, whose
+ * source lacks that step. docs/limits.md has the sources. */
+static bool takes_table_as_given(const char *version)
+{
+    return text_starts(version, "1.0") || text_starts(version, "3.");
+}
+
 /* Upstream mlx4 has no log_num_mtt, and 0 asks the driver to size the table: both are unknown. */
 static struct mtt read_mtt(struct arena *arena, const struct node *node, enum adapter_kind kind)
 {
@@ -88,7 +96,10 @@ static struct mtt read_mtt(struct arena *arena, const struct node *node, enum ad
     mtt.log_per_segment = module_parameter(arena, node, mtt.module, "log_mtts_per_seg", UNLIMITED);
     if (kind == ADAPTER_MLX4) {
         const uint64_t log = module_parameter(arena, node, mtt.module, "log_num_mtt", 0);
-        mtt.segments = log > 0 ? number_power_of_two(log) : 0;
+        const char *version = node_attribute(arena, node, "sys/module/mlx4_core/version");
+        mtt.is_unsure = !version;
+        if (log > 0 && (!version || takes_table_as_given(version)))
+            mtt.segments = number_power_of_two(log);
     } else if (mtt.log_per_segment > 0) {
         mtt.segments = module_parameter(arena, node, mtt.module, "num_mtt", 0);
     }
@@ -112,21 +123,40 @@ static void read_contexts(struct arena *arena, const struct node *node, struct a
         node_attribute(arena, node, ADAPTERS "/%s/nfreectxts", name), adapter->contexts);
 }
 
+static enum adapter_kind kind_of(struct arena *arena, const struct node *node,
+                                 const struct adapter *adapter)
+{
+    enum adapter_kind kind = ADAPTER_OTHER;
+
+    for (size_t i = 0; i < COUNT_OF(drivers); i++)
+        if (text_is(adapter->driver, drivers[i].driver))
+            kind = drivers[i].kind;
+
+    const char *vendor =
+        kind == ADAPTER_HFI1
+            ? node_attribute(arena, node, ADAPTERS "/%s/device/vendor", adapter->name)
+            : NULL;
+    return vendor && !text_is(vendor, INTEL_PCI_VENDOR) ? ADAPTER_LATER_OMNIPATH : kind;
+}
+
 void node_read_adapters(struct arena *arena, struct node *node, bool stop_at_active)
 {
     struct strings names;
+    struct strings slingshot = {0};
 
     node->adapters_complete =
         file_list(arena, path_from(arena, node->root, ADAPTERS), &names) || errno == ENOENT;
-    node->adapters = arena_array(arena, names.count, sizeof *node->adapters);
+    node->adapters_complete &=
+        file_list(arena, path_from(arena, node->root, "sys/class/cxi"), &slingshot) ||
+        errno == ENOENT;
+    node->adapters = arena_array(arena, names.count + slingshot.count, sizeof *node->adapters);
     node->adapter_count = 0;
     for (size_t i = 0; i < names.count; i++) {
         struct adapter *adapter = &node->adapters[node->adapter_count++];
         adapter->name = names.items[i];
+        adapter->class = "infiniband";
         adapter->driver = find_driver(arena, node, adapter->name);
-        for (size_t j = 0; j < COUNT_OF(drivers); j++)
-            if (text_is(adapter->driver, drivers[j].driver))
-                adapter->kind = drivers[j].kind;
+        adapter->kind = kind_of(arena, node, adapter);
         node->adapters_complete &= read_ports(arena, node, adapter);
         if (stop_at_active && adapter->active) {
             node->adapters_complete = false;
@@ -137,4 +167,8 @@ void node_read_adapters(struct arena *arena, struct node *node, bool stop_at_act
         if (adapter->kind == ADAPTER_HFI1)
             read_contexts(arena, node, adapter);
     }
+    /* These are no verbs devices, and are taken to be up. */
+    for (size_t i = 0; i < slingshot.count; i++)
+        node->adapters[node->adapter_count++] = (struct adapter){
+            slingshot.items[i], "cxi", ADAPTER_UNEXAMINED, .active = true, .class = "cxi"};
 }

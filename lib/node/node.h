@@ -18,7 +18,9 @@ enum adapter_kind {
     ADAPTER_MTHCA,
     ADAPTER_MLX4,
     ADAPTER_MLX5,
+    /* Omni-Path 100, which alone PSM2 can drive; and its successors, such as CN5000. */
     ADAPTER_HFI1,
+    ADAPTER_LATER_OMNIPATH,
     /* EFA and Slingshot, whose needs we do not know. */
     ADAPTER_UNEXAMINED,
 };
@@ -38,6 +40,8 @@ struct mtt {
     uint64_t segments;
     uint64_t log_per_segment;
     const char *module;
+    /* The machine was recorded without its driver's version, so the driver may size the table. */
+    bool is_unsure;
 };
 
 struct adapter {
@@ -58,7 +62,15 @@ struct adapter {
     /* 0 if unknown. */
     uint32_t contexts;
     uint32_t free_contexts;
+
+    /* Its directory is /sys/class/CLASS/NAME. */
+    const char *class;
 };
+
+static inline bool adapter_is_omnipath(const struct adapter *adapter)
+{
+    return adapter->kind == ADAPTER_HFI1 || adapter->kind == ADAPTER_LATER_OMNIPATH;
+}
 
 struct shm {
     /* 0 if unknown. */

@@ -1,6 +1,7 @@
 #include "output/planner.h"
 
 #include "base/quote.h"
+#include "command/command.h"
 #include "output/message.h"
 #include "output/record.h"
 #include "output/report.h"
@@ -93,6 +94,18 @@ static bool is_parallel(const struct inspection *inspection)
     return false;
 }
 
+static bool has_wrapper(const struct inspection *inspection)
+{
+    for (size_t i = 0; i < inspection->program_count; i++) {
+        const struct program *program = inspection->programs[i].program;
+        if (program->command->wrappers.count > 0 ||
+            (program->unknown && program->command->unknown_kind != UNKNOWN_UNREADABLE &&
+             program->command->unknown_kind != UNKNOWN_RUNTIME))
+            return true;
+    }
+    return inspection->policy.job_options.real_program;
+}
+
 bool plan_make(struct arena *arena, const struct inspection *inspection, uint64_t elapsed_us,
                struct plan *plan)
 {
@@ -109,6 +122,7 @@ bool plan_make(struct arena *arena, const struct inspection *inspection, uint64_
     plan->dry_run = job_options->dry_run;
     plan->probes = job_options->report && step->node_index < REPORTING_NODES && has_time;
     plan->is_parallel = is_parallel(inspection);
+    plan->has_wrapper = has_wrapper(inspection);
     plan->mode = inspection->policy.mode;
     return plan_put_string(plan, PLAN_MESSAGES, messages_of(arena, inspection)) &&
            plan_put_string(plan, PLAN_REFUSAL, messages_of_refusal(arena, inspection)) &&

@@ -15,9 +15,12 @@ const char *const step_outcome_names[STEP_OUTCOME_COUNT] = {[STEP_SUCCEEDED] = "
                                                             [STEP_FAILED] = "failed",
                                                             [STEP_UNKNOWN] = "unknown"};
 
+/* A later node cannot know whether the first has found the same. But its refusal is logged only if
+ * it is the one to announce that, and a quiet fix is not worth a record from every node. */
 static bool belongs(const struct finding *finding, enum record_scope scope)
 {
-    return scope != RECORD_NODE || finding->scope == SCOPE_NODE;
+    return scope != RECORD_NODE || finding->scope == SCOPE_NODE ||
+           (finding->action != ACTION_REFUSE && finding->speaks != SPEAKS_NEVER);
 }
 
 const char *record_action(const struct finding *finding)

@@ -9,7 +9,7 @@
 enum record_scope {
     /* All that was found, by the node that prints the step's messages. */
     RECORD_STEP,
-    /* Only what was found of this node's own state. */
+    /* What another node has found. */
     RECORD_NODE,
     /* All that was found beside srun. In the log it counts as a record of srun's host. */
     RECORD_SRUN,

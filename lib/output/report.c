@@ -35,7 +35,7 @@ static void report_adapter(struct text *text, const struct adapter *adapter)
         text_addf(&line, ", port %s %s", port->number, port->state ? port->state : "unreadable");
         if (port->link_layer)
             text_addf(&line, " on %s",
-                      adapter->kind == ADAPTER_HFI1 ? "Omni-Path" : port->link_layer);
+                      adapter_is_omnipath(adapter) ? "Omni-Path" : port->link_layer);
     }
     if (adapter->mtt.bytes > 0)
         text_addf(&line, ", MTT maps %s", size_text(text->arena, adapter->mtt.bytes));
@@ -120,6 +120,9 @@ void report_inspection(struct text *text, const struct inspection *inspection)
                 step->local_tasks, step->mpi, mode_names[inspection->policy.mode]);
     for (size_t i = 0; i < inspection->program_count; i++)
         report_program(text, inspection->programs[i].program);
+    if (inspection->unwatched)
+        report_line(text, "watcher", "none, so a hidden program stays unknown: %s",
+                    inspection->unwatched);
     report_node(text, inspection->node, &step->memlock);
     for (enum check_id id = 0; id < CHECK_COUNT; id++)
         text_addf(text, "  %-22s %s\n", checks[id]->id, report_status(inspection, id));

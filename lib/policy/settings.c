@@ -139,6 +139,12 @@ static const char *set_contact(struct setter set)
     return NULL;
 }
 
+static const char *set_trusted_plugins(struct setter set)
+{
+    set.settings->trusted_plugins = strings_split(set.arena, set.value, ", \t");
+    return NULL;
+}
+
 static const char *set_config(struct setter set)
 {
     if (*set.value && set.value[0] != '/')
@@ -159,6 +165,7 @@ static const struct key {
     {"memlock_raise_hard", "no", set_raise_hard},
     {"timeout", "3s", set_timeout},
     {"watch", "yes", set_watch},
+    {"trusted_plugins", "", set_trusted_plugins},
     {"log", "syslog", set_log},
     {"log_steps", "findings", set_log_steps},
     {"contact", "", set_contact},

@@ -50,6 +50,8 @@ struct settings {
     bool memlock_raise_hard;
     uint32_t timeout_ms;
     bool watches;
+    /* Other SPANK plugins that change neither a task's command nor its libraries. */
+    struct strings trusted_plugins;
     bool logs;
     /* Healthy and unknown steps are logged too. */
     bool logs_all_steps;

@@ -219,6 +219,21 @@ bool program_holds_text(const struct program *program, const char *text)
             object_holds_text(program->files->mpi_caller, text));
 }
 
+/* The compiler leaves its options there with -g or -frecord-gcc-switches. */
+const char *program_built_for(struct arena *arena, const struct program *program)
+{
+    static const char *const sections[] = {".GCC.command.line", ".comment", ".debug_str"};
+    static const char option[] = "-march=";
+
+    for (size_t i = 0; i < COUNT_OF(sections) && !program->unknown; i++) {
+        const struct span section = object_section(files_executable(program->files), sections[i]);
+        const char *name = mark_word(arena, mark_find_in(section, option), strlen(option));
+        if (name && !text_among(name, "x86-64 armv8-a"))
+            return name;
+    }
+    return NULL;
+}
+
 /* A program that has none of these, in any of its files, can become nothing else. */
 static const char *const other_code_calls[] = {
     "dlopen", "dlmopen", "execve",  "execv",       "execvp",       "execvpe", "execl",

@@ -20,6 +20,9 @@ bool program_holds_text(const struct program *program, const char *text);
 /* Likewise, but without its libraries. */
 bool program_executable_holds_text(const struct program *program, const char *text);
 
+/* The -march that the executable records of its own build, unless that is the baseline; or NULL. */
+const char *program_built_for(struct arena *arena, const struct program *program);
+
 /* Whether MPI may start where the files show none: it is unknown, or could run other code. */
 bool program_may_hide_mpi(const struct program *program);
 

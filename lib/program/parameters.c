@@ -1,5 +1,7 @@
 #include "program/parameters.h"
 
+#include <errno.h>
+
 #include "base/bounds.h"
 #include "base/file.h"
 
@@ -18,10 +20,16 @@ void parameters_add_last_first(struct arena *arena, struct parameters *parameter
         strings_add(arena, &parameters->entries, settings.items[i]);
 }
 
-const char *parameters_read_file(struct arena *arena, const char *directory, const char *name)
+const char *parameters_read_file(struct arena *arena, struct parameters *parameters,
+                                 const char *directory, const char *name)
 {
-    return directory ? file_text(arena, path_from(arena, directory, name), MAX_PARAMETER_FILE_BYTES)
-                     : NULL;
+    const char *text =
+        directory ? file_text(arena, path_from(arena, directory, name), MAX_PARAMETER_FILE_BYTES)
+                  : NULL;
+
+    /* The task cannot open what we cannot, but it reads a file of any size. */
+    parameters->unsure |= directory && !text && errno == EFBIG;
+    return text;
 }
 
 bool list_allows(struct arena *arena, const char *list, const char *names)

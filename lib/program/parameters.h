@@ -29,7 +29,8 @@ void parameters_add_last_first(struct arena *arena, struct parameters *parameter
                                struct strings settings);
 
 /* The text of a file of settings; NULL if it cannot be read, or `directory` is NULL. */
-const char *parameters_read_file(struct arena *arena, const char *directory, const char *name);
+const char *parameters_read_file(struct arena *arena, struct parameters *parameters,
+                                 const char *directory, const char *name);
 
 /* Open MPI and libfabric share this syntax: "a,b" allows only those, and "^a,b" all others.
  * `names` are separated by spaces. The three ask whether the list allows one of them, names one of

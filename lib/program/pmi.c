@@ -99,11 +99,22 @@ static const char *find_pmi_library(struct arena *arena, const struct program *p
         [LIBRARY_PMIX] = {"libpmix.so.2", "libpmix.so"},
     };
 
-    for (size_t place = 0; place <= directories.count; place++) {
+    /* NULL leaves the search to the loader. libpmi speaks its own release's protocol to srun, so
+     * only Slurm's own copy will do. That is the best libpmi2 too, while PMIx is no part of Slurm.
+     */
+    struct strings places = {0};
+
+    if (kind == LIBRARY_PMIX)
+        strings_add(arena, &places, NULL);
+    for (size_t i = 0; i < directories.count; i++)
+        strings_add(arena, &places, directories.items[i]);
+    if (kind == LIBRARY_PMI2)
+        strings_add(arena, &places, NULL);
+    for (size_t place = 0; place < places.count; place++) {
         for (size_t i = 0; i < COUNT_OF(names[kind]); i++) {
-            const char *directory = place > 0 ? directories.items[place - 1] : NULL;
-            const struct object *library = loader_peek(program->files->loader, program->files->mpi,
-                                                       path_from(arena, directory, names[kind][i]));
+            const struct object *library =
+                loader_peek(program->files->loader, program->files->mpi,
+                            path_from(arena, places.items[place], names[kind][i]));
             if (library && pmi_library_kind(library) == kind)
                 return library->path;
         }

@@ -140,9 +140,11 @@ struct runtime {
     const char *ucx_prefix;
     /* If it loads UCX at run time: the file that would do so, or NULL if none would. */
     const struct object *(*find_ucx_caller)(struct arena *arena, struct program *program);
-    /* The NAME=VALUE settings that put it on PSM2, separated by spaces; NULL if the build cannot.
+    /* The NAME=VALUE settings that put it on "psm2" or "opx", separated by spaces; NULL if the
+     * build cannot.
      */
-    const char *(*psm2_settings)(struct arena *arena, const struct program *program);
+    const char *(*omnipath_settings)(struct arena *arena, const struct program *program,
+                                     const char *provider);
     /* If it keeps PSM2 to shared memory on one node, where a second endpoint cannot connect: the
      * setting that takes it off PSM2. */
     struct parameter psm2_escape;

@@ -43,10 +43,13 @@ const struct transport *transport_choose(struct arena *arena, const struct progr
     return &choice->transport;
 }
 
-struct strings transport_psm2_settings(struct arena *arena, const struct program *program)
+struct strings transport_omnipath_settings(struct arena *arena, const struct program *program,
+                                           const char *provider)
 {
     const struct runtime *mpi = program->mpi->runtime;
 
     return strings_split(
-        arena, mpi && mpi->psm2_settings ? mpi->psm2_settings(arena, program) : NULL, " ");
+        arena,
+        mpi && mpi->omnipath_settings ? mpi->omnipath_settings(arena, program, provider) : NULL,
+        " ");
 }

@@ -67,8 +67,10 @@ struct transport {
 const struct transport *transport_choose(struct arena *arena, const struct program *program,
                                          const struct node *node);
 
-/* The NAME=VALUE settings that put the MPI on PSM2; none if this build has no way there. */
-struct strings transport_psm2_settings(struct arena *arena, const struct program *program);
+/* The NAME=VALUE settings that put the MPI on "psm2" or "opx"; none if this build has no way there.
+ */
+struct strings transport_omnipath_settings(struct arena *arena, const struct program *program,
+                                           const char *provider);
 
 /* The rest is for the runtimes' choose_transport(), which fill in one struct transport together. */
 struct transport_choice {

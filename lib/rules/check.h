@@ -43,9 +43,15 @@ struct facts {
     const char *step_id_user;
     /* Where a launcher keeps its files. NULL if it has none, or until a check has asked for it. */
     const struct session_directory *session;
+    /* With WANT_PROCESSOR: the -march of the program, or NULL. */
+    const char *built_for;
+    /* A module that has the library which the program lacks; likewise. */
+    const char *module;
     uint64_t memlock_min;
     /* The site chose that floor. The default is only an estimate. */
     bool memlock_min_is_set;
+    /* The other SPANK plugins for which the site vouches. */
+    struct strings trusted_plugins;
 
     enum moment moment;
     /* Each is NULL but at its moment. */
@@ -69,6 +75,7 @@ enum want {
     WANT_OTHER_MPI = 1 << 9,
     WANT_PROCESSOR = 1 << 10,
     WANT_SURVIVORS = 1 << 11,
+    WANT_MODULE = 1 << 12,
 };
 
 /* How a finding shows in a step that runs. The watcher speaks only once it has seen that. */

@@ -43,7 +43,7 @@ const char *fabric_export_cure(const struct facts *facts, const struct findings 
 static bool has_only_omnipath(const struct node *node)
 {
     for (size_t i = 0; i < node->adapter_count; i++)
-        if (node->adapters[i].active && node->adapters[i].kind != ADAPTER_HFI1)
+        if (node->adapters[i].active && !adapter_is_omnipath(&node->adapters[i]))
             return false;
     return node->adapters_complete && node_active(node);
 }
@@ -59,10 +59,13 @@ bool fabric_is_verbs_on_omnipath(const struct facts *facts)
 
 const char *fabric_omnipath_cure(const struct facts *facts, const struct findings *out)
 {
-    const struct strings settings = transport_psm2_settings(out->arena, facts->program);
+    const bool has_psm2 = !node_active_of(facts->node, ADAPTER_LATER_OMNIPATH);
+    const struct strings settings =
+        transport_omnipath_settings(out->arena, facts->program, has_psm2 ? "psm2" : "opx");
 
     if (text_is_folded(facts->program->gasnet->conduit, "ibv"))
         return "rebuild with GASNet's ofi conduit";
     return settings.count > 0 ? fabric_export_cure(facts, out, settings)
-                              : "use an MPI built for PSM2 or libfabric";
+                              : say(out, "use an MPI built for %s",
+                                    has_psm2 ? "PSM2 or libfabric" : "libfabric's opx provider");
 }

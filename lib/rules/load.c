@@ -1,10 +1,10 @@
 #include "rules/load.h"
 
-#include "base/file.h"
 #include "program/files.h"
 #include "program/load_failure.h"
 #include "program/program.h"
 #include "rules/farm.h"
+#include "rules/site.h"
 #include "slurm/cluster.h"
 #include "slurm/srun_trouble.h"
 #include "slurm/step.h"
@@ -37,19 +37,14 @@ static uint8_t status_of(const struct program *program, enum fault_kind kind)
 /* What runs between this check and the program. */
 static const char *later_doubt(const struct facts *facts, struct findings *out)
 {
-    const struct cluster *cluster = facts->cluster;
+    const char *later = facts->step->task_prolog ? "your --task-prolog runs after this check"
+                                                 : site_may_change_variables(facts, out);
 
-    if (facts->step->task_prolog)
-        return "your --task-prolog runs after this check, and may change the library path";
-    out->wants |= WANT_CLUSTER;
-    if (!cluster || !cluster->configured)
-        return "slurm.conf was not read, and a TaskProlog may change the library path";
-    if (cluster->task_prolog)
-        return "the site's TaskProlog runs after this check, and may change the library path";
-    if (cluster->later_plugin)
-        return say(out, "the plugin %s runs after this check, and may change the library path",
-                   path_base(cluster->later_plugin));
-    return NULL;
+    if (later)
+        return say(out, "%s, and may change the library path", later);
+    return facts->cluster && facts->cluster->configured
+               ? NULL
+               : "slurm.conf was not read, and a TaskProlog may change the library path";
 }
 
 /* A refusal ends the step on every node, and another node may well have the library. */

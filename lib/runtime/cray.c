@@ -23,5 +23,5 @@ const struct runtime cray_runtime = {
                   .companion_symbol = "PMI_CRAY_Get_app_size"},
     .describe = describe,
     .gpu_control_variable = "GPU_SUPPORT_ENABLED",
-    .psm2_settings = mpich_psm2_settings,
+    .omnipath_settings = mpich_omnipath_settings,
 };

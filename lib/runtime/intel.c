@@ -168,12 +168,15 @@ static void choose_intel(struct transport_choice *choice)
     }
 }
 
-static const char *intel_psm2_settings(struct arena *arena, const struct program *program)
+static const char *intel_omnipath_settings(struct arena *arena, const struct program *program,
+                                           const char *provider)
 {
     return text_format(
-        arena, "%sFI_PROVIDER=psm2%s",
-        program->mpi->dropped_legacy_fabrics == TRI_YES ? "" : "I_MPI_FABRICS=shm:ofi ",
-        program_variable(program, "I_MPI_OFI_PROVIDER") ? " I_MPI_OFI_PROVIDER=psm2" : "");
+        arena, "%sFI_PROVIDER=%s%s",
+        program->mpi->dropped_legacy_fabrics == TRI_YES ? "" : "I_MPI_FABRICS=shm:ofi ", provider,
+        program_variable(program, "I_MPI_OFI_PROVIDER")
+            ? text_format(arena, " I_MPI_OFI_PROVIDER=%s", provider)
+            : "");
 }
 
 static const struct object *find_ucx_caller(struct arena *arena, struct program *program)
@@ -212,5 +215,5 @@ const struct runtime intel_runtime = {
     .pmi_protocol_variable = "I_MPI_PMI",
     .provider_variable = "I_MPI_OFI_PROVIDER",
     .find_ucx_caller = find_ucx_caller,
-    .psm2_settings = intel_psm2_settings,
+    .omnipath_settings = intel_omnipath_settings,
 };

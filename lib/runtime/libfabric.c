@@ -1,7 +1,6 @@
 #include "runtime/libfabric.h"
 
 #include "base/assignments.h"
-#include "base/bounds.h"
 #include "base/env.h"
 #include "base/file.h"
 #include "node/node.h"
@@ -35,9 +34,9 @@ static void describe(struct arena *arena, struct program *program)
     /* The file lies in the library's sysconfdir. */
     const char *prefix = path_directory(arena, path_directory(arena, library->path));
     const bool packaged = text_among(prefix, "/ /lib /usr /usr/lib");
-    const char *path = path_from(arena, packaged ? "/" : prefix, "etc/libfabric.conf");
-    const struct strings settings =
-        assignments_parse(arena, file_text(arena, path, MAX_PARAMETER_FILE_BYTES));
+    const struct strings settings = assignments_parse(
+        arena, parameters_read_file(arena, program->parameters, packaged ? "/" : prefix,
+                                    "etc/libfabric.conf"));
 
     /* In this file the first line wins. */
     for (size_t i = settings.count; i-- > 0;)
@@ -109,7 +108,8 @@ void libfabric_use(struct transport_choice *choice, enum reliance use, enum reli
                                        {variable ? variable : "libfabric.conf's FI_PROVIDER", list},
                                        has_tcp,
                                        VERBS_UNMEASURED});
-    } else if (list_allows(arena, list, "verbs") && !node_active_of(choice->node, ADAPTER_HFI1)) {
+    } else if (list_allows(arena, list, "verbs") && !node_active_of(choice->node, ADAPTER_HFI1) &&
+               !node_active_of(choice->node, ADAPTER_LATER_OMNIPATH)) {
         transport_use_verbs(choice,
                             (struct verbs_use){reliance_min(use, sure), "libfabric",
                                                .falls_back_to_tcp = has_tcp, VERBS_UNMEASURED});

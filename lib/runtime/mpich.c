@@ -164,11 +164,11 @@ void mpich_choose_transport(struct transport_choice *choice)
         transport_use_unmeasured_verbs(choice, USE_DEFAULT, mpi->name);
 }
 
-const char *mpich_psm2_settings(struct arena *arena, const struct program *program)
+const char *mpich_omnipath_settings(struct arena *arena, const struct program *program,
+                                    const char *provider)
 {
-    (void)arena;
     return program->mpi->links_ofi || has_feature(program->mpi, DEVICE_OFI)
-               ? "MPIR_CVAR_CH4_NETMOD=ofi FI_PROVIDER=psm2"
+               ? text_format(arena, "MPIR_CVAR_CH4_NETMOD=ofi FI_PROVIDER=%s", provider)
                : NULL;
 }
 
@@ -186,5 +186,5 @@ const struct runtime mpich_runtime = {
     .launch = {"Hydra, the mpirun of MPICH and Intel MPI,", PMI_PMI2, "PMI_SIZE", "PMI_RANK",
                "MPI_LOCALNRANKS", "MPI_LOCALRANKID"},
     .describe_daemon = describe_daemon,
-    .psm2_settings = mpich_psm2_settings,
+    .omnipath_settings = mpich_omnipath_settings,
 };

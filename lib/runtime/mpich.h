@@ -14,6 +14,7 @@ struct parameter mpich_parameter(struct arena *arena, const struct program *prog
 /* MPICH's own hooks, for a derived runtime's descriptor. The first leaves out the version. */
 void mpich_describe(struct arena *arena, struct program *program);
 void mpich_choose_transport(struct transport_choice *choice);
-const char *mpich_psm2_settings(struct arena *arena, const struct program *program);
+const char *mpich_omnipath_settings(struct arena *arena, const struct program *program,
+                                    const char *provider);
 
 #endif

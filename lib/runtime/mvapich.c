@@ -46,5 +46,5 @@ const struct runtime mvapich_runtime = {
     .describe = describe,
     .choose_transport = mpich_choose_transport,
     .control_prefix = "MVP_",
-    .psm2_settings = mpich_psm2_settings,
+    .omnipath_settings = mpich_omnipath_settings,
 };

@@ -26,5 +26,5 @@ const struct runtime mvapich2_runtime = {
     .trusts_process_map = true,
     .affinity_variable = "MV2_ENABLE_AFFINITY",
     .binding_variables = "MV2_CPU_BINDING_LEVEL MV2_CPU_BINDING_POLICY MV2_CPU_MAPPING",
-    .psm2_settings = mpich_psm2_settings,
+    .omnipath_settings = mpich_omnipath_settings,
 };

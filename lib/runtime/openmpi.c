@@ -199,6 +199,6 @@ const struct runtime openmpi_runtime = {
     .owns = openmpi_owns,
     .ucx_prefix = "MPI_",
     .find_ucx_caller = openmpi_find_ucx_caller,
-    .psm2_settings = openmpi_psm2_settings,
+    .omnipath_settings = openmpi_omnipath_settings,
     .psm2_escape = {MCA_PREFIX "pml", "ob1"},
 };

@@ -15,7 +15,7 @@ static void add_openmpi_file(struct arena *arena, struct program *program, const
                              const char *name)
 {
     const struct strings lines =
-        assignment_lines(arena, parameters_read_file(arena, directory, name));
+        assignment_lines(arena, parameters_read_file(arena, program->parameters, directory, name));
     struct strings settings = {0};
 
     for (size_t i = 0; i < lines.count; i++) {

@@ -67,8 +67,10 @@ static const char *value_in_files(struct arena *arena, const struct generation *
     const char *value = NULL;
 
     for (size_t i = 0; i < COUNT_OF(files) && !value; i++)
-        value = env_value(
-            assignments_parse(arena, parameters_read_file(arena, files[i][0], files[i][1])), name);
+        value =
+            env_value(assignments_parse(arena, parameters_read_file(arena, &(struct parameters){0},
+                                                                    files[i][0], files[i][1])),
+                      name);
     return value;
 }
 

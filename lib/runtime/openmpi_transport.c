@@ -4,6 +4,7 @@
 
 #include "base/env.h"
 #include "base/file.h"
+#include "base/number.h"
 #include "node/node.h"
 #include "program/files.h"
 #include "program/mpi.h"
@@ -12,6 +13,12 @@
 #include "runtime/libfabric.h"
 #include "runtime/openmpi_parameters.h"
 #include "runtime/ucx.h"
+
+enum {
+    OB1_PRIORITY = 20,
+    OFI_PRIORITY = 25,
+    PSM2_PRIORITY = 40,
+};
 
 /* Whether the build has the component, and its parameters let it be used. */
 static bool allows_component(struct arena *arena, const struct program *program,
@@ -134,6 +141,21 @@ static void choose_tcp_interfaces(struct transport_choice *choice)
     choice->transport.tcp_within_node = !keeps_shared_memory(arena, program);
 }
 
+static uint64_t priority_of(const struct transport_choice *choice, const char *name, uint64_t usual)
+{
+    return number_or(openmpi_parameter(choice->arena, choice->program, name).value, usual);
+}
+
+/* The cm PML takes the priority of its best MTL. */
+static bool psm2_outranks_others(const struct transport_choice *choice, bool has_ob1)
+{
+    const uint64_t psm2 = priority_of(choice, "mtl_psm2_priority", PSM2_PRIORITY);
+
+    return (!has_ob1 || psm2 > priority_of(choice, "pml_ob1_priority", OB1_PRIORITY)) &&
+           (!allows_component(choice->arena, choice->program, "mtl", "ofi") ||
+            psm2 > priority_of(choice, "mtl_ofi_priority", OFI_PRIORITY));
+}
+
 /* The PML with the highest priority wins: ucx on Mellanox, then cm with an MTL, then ob1. */
 void openmpi_choose_transport(struct transport_choice *choice)
 {
@@ -158,7 +180,7 @@ void openmpi_choose_transport(struct transport_choice *choice)
                 ob1 && list_allows(arena, btl, "tcp"));
         choice->transport.connects_lazily = true;
     } else if (cm && allows_component(arena, program, "mtl", "psm2") &&
-               node_active_of(choice->node, ADAPTER_HFI1)) {
+               node_active_of(choice->node, ADAPTER_HFI1) && psm2_outranks_others(choice, ob1)) {
         choice->transport.psm2 = reliance_min(ob1 ? USE_DEFAULT : USE_FORCED, bound);
         choice->transport.ofi_btl = allows_component(arena, program, "btl", "ofi") &&
                                     list_allows(arena, libfabric_providers(program), "psm2");
@@ -177,17 +199,20 @@ void openmpi_choose_transport(struct transport_choice *choice)
     }
 }
 
-const char *openmpi_psm2_settings(struct arena *arena, const struct program *program)
+const char *openmpi_omnipath_settings(struct arena *arena, const struct program *program,
+                                      const char *provider)
 {
     const struct strings components = program->mpi->features;
     /* Every build has ob1, so a list without it is incomplete and proves no absence. */
-    const bool native = strings_has(components, "mtl_psm2") || !strings_has(components, "pml_ob1");
+    const bool is_listed = strings_has(components, "pml_ob1");
+    const bool native =
+        text_is(provider, "psm2") && (strings_has(components, "mtl_psm2") || !is_listed);
 
-    if (!native && !strings_has(components, "mtl_ofi"))
+    if (!native && is_listed && !strings_has(components, "mtl_ofi"))
         return NULL;
     return text_format(arena, "%s=cm %s=%s", openmpi_parameter(arena, program, "pml").name,
                        openmpi_parameter(arena, program, "mtl").name,
-                       native ? "psm2" : "ofi FI_PROVIDER=psm2");
+                       native ? "psm2" : text_format(arena, "ofi FI_PROVIDER=%s", provider));
 }
 
 const struct object *openmpi_find_ucx_caller(struct arena *arena, struct program *program)

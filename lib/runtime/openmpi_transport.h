@@ -9,7 +9,8 @@ struct transport_choice;
 
 void openmpi_choose_transport(struct transport_choice *choice);
 
-const char *openmpi_psm2_settings(struct arena *arena, const struct program *program);
+const char *openmpi_omnipath_settings(struct arena *arena, const struct program *program,
+                                      const char *provider);
 
 const struct object *openmpi_find_ucx_caller(struct arena *arena, struct program *program);
 

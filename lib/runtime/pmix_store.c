@@ -25,7 +25,9 @@ static bool is_faulty_release(const char *version)
 
 static const char *stores_in_file(struct arena *arena, const char *directory, const char *name)
 {
-    return env_value(assignments_parse(arena, parameters_read_file(arena, directory, name)), "gds");
+    return env_value(assignments_parse(arena, parameters_read_file(arena, &(struct parameters){0},
+                                                                   directory, name)),
+                     "gds");
 }
 
 /* NULL stands for all of them. */

@@ -27,8 +27,8 @@ static const char *without_ini_comment(struct arena *arena, const char *line)
 /* An INI file. A line such as "CPU model=Grace" confines the rest of its section to such nodes. */
 static void add_ucx_file(struct arena *arena, struct program *program, const char *directory)
 {
-    const struct strings lines =
-        assignment_lines(arena, parameters_read_file(arena, directory, "ucx.conf"));
+    const struct strings lines = assignment_lines(
+        arena, parameters_read_file(arena, program->parameters, directory, "ucx.conf"));
     struct strings settings = {0};
     bool confined = false;
 

@@ -6,10 +6,13 @@
 
 #include "base/text.h"
 #include "program/pmi_client.h"
+#include "slurm/plugstack.h"
 
 struct cluster {
-    /* slurm.conf was read. */
+    /* slurm.conf was read whole. Otherwise a setting that is NULL here is unknown. */
     bool configured;
+    /* A part of it that exists and could not be read, or NULL. */
+    const char *unread;
     const char *mpi_default;
     /* SlurmUser, or NULL. */
     const char *slurm_user;
@@ -19,9 +22,7 @@ struct cluster {
     const char *task_prolog;
     /* KillOnBadExit and WaitTime, or NULL. */
     const char *kill_on_bad_exit, *wait_time;
-    const char *plugstack;
-    /* A SPANK plugin that is listed after ours, and so may still change a task; or NULL. */
-    const char *later_plugin;
+    struct plugstack plugstack;
     struct strings plugin_directories;
     /* Some plugin directory was read, so a type that is not listed is not installed. */
     bool types_known;
@@ -42,20 +43,5 @@ uid_t cluster_slurm_uid(const struct cluster *cluster);
 
 /* Where Slurm's own PMI libraries may be. */
 struct strings cluster_library_directories(struct arena *arena, const struct cluster *cluster);
-
-/* One line of a Slurm configuration file, without its comment. */
-struct conf_line {
-    const char *file;
-    unsigned number;
-    const char *text;
-};
-
-struct conf_lines {
-    struct conf_line *items;
-    size_t count;
-};
-
-/* The lines of slurm.conf or plugstack.conf, with included files in place. */
-bool cluster_read_lines(struct arena *arena, const char *path, struct conf_lines *lines);
 
 #endif

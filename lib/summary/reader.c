@@ -84,6 +84,32 @@ static bool add_records(struct reader *reader, const char *text, size_t length)
     return first != NULL;
 }
 
+/* Whether the text before a record is the head of a syslog line under another tag than ours. The
+ * first word is no tag: it is a date, or the name that grep or pdsh has put there. */
+static bool has_other_tag(const char *at, const char *end)
+{
+    static const char tag[] = " hpccheck";
+    const size_t length = strlen(tag);
+
+    at = memchr(at, ' ', (size_t)(end - at));
+    if (!at || at + 1 == end)
+        return false;
+    for (; at + length < end; at++) {
+        if (memcmp(at, tag, length) == 0 && strchr(":[ ", at[length]))
+            return false;
+        if (at[0] == ':' && at[1] == ' ')
+            break;
+    }
+    return true;
+}
+
+static bool add_plain_line(struct reader *reader, const char *line, size_t length)
+{
+    const char *first = find_record(line, line + length);
+
+    return first && !has_other_tag(line, first) && add_records(reader, line, length);
+}
+
 /* Parses one field of an entry of `journalctl -o json`. `key` has its quotes. An entry is flat, and
  * quotes inside its strings are escaped, so there is no need to parse its other fields. */
 static bool parse_field(struct parser *parser, const char *at, const char *end, const char *key)
@@ -116,12 +142,15 @@ static size_t copy_message(struct json_object *value, char *message)
 static bool add_journal_entry(struct reader *reader, const char *entry, size_t length)
 {
     struct parser *parser = reader->parser;
-    const bool is_whole = parse_field(parser, entry, entry + length, "\"MESSAGE\"");
+    const bool has_tag = parse_field(parser, entry, entry + length, "\"SYSLOG_IDENTIFIER\"");
 
+    if (has_tag && !text_is(json_object_get_string(parser->value), "hpccheck"))
+        return false;
+
+    const bool is_whole = parse_field(parser, entry, entry + length, "\"MESSAGE\"");
     if (is_whole && parser->value)
         return add_records(reader, reader->message, copy_message(parser->value, reader->message));
-    if (!parse_field(parser, entry, entry + length, "\"SYSLOG_IDENTIFIER\"") ||
-        !text_is(json_object_get_string(parser->value), "hpccheck"))
+    if (!has_tag)
         return false;
     reader->counts.unreadable++;
     /* Without --all, journalctl prints null for a field over 4 KiB. */
@@ -169,7 +198,7 @@ static bool add_to_pretty_entry(struct reader *reader, const char *line, size_t 
 void reader_add_line(struct reader *reader, const char *line, size_t length)
 {
     if (length > READER_MAX_LINE_BYTES ||
-        !(add_to_pretty_entry(reader, line, length) || add_records(reader, line, length) ||
+        !(add_to_pretty_entry(reader, line, length) || add_plain_line(reader, line, length) ||
           add_journal_entry(reader, line, length)))
         reader->counts.other_lines++;
 }

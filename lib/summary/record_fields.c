@@ -59,13 +59,23 @@ static name_id name_of(struct store *store, const char *name)
     return store_name(store, cut);
 }
 
-/* A later release may have more IDs and reasons than this one. But they become labels of metrics,
- * and anyone can write to syslog, so they must look like ours. */
-static name_id slug_of(struct store *store, const char *slug)
+/* IDs and reasons become labels of metrics, and anyone can write to syslog. So all that this
+ * release does not know share one name. */
+static name_id id_of(struct store *store, const char *id)
 {
-    return slug && *slug && !slug[strspn(slug, "abcdefghijklmnopqrstuvwxyz0123456789-_")]
-               ? name_of(store, slug)
-               : NO_NAME;
+    for (enum check_id known = 0; known < CHECK_COUNT; known++)
+        if (text_is(id, checks[known]->id))
+            return store_name(store, id);
+    return NO_NAME;
+}
+
+static name_id reason_of(struct store *store, const char *reason)
+{
+    bool is_known = text_is(reason, "internal");
+
+    for (enum unknown_kind kind = UNKNOWN_SCRIPT; kind <= UNKNOWN_LIMIT; kind++)
+        is_known |= text_is(reason, unknown_slug(kind));
+    return is_known ? store_name(store, reason) : NO_NAME;
 }
 
 static unsigned action_in(struct json_object *finding, const char *key)
@@ -95,7 +105,7 @@ void record_store(struct json_object *record, struct store *store)
         .nodes = record_number(record, "nodes", 0),
         .node = name_of(store, record_string(record, "node")),
         .user = name_of(store, record_string(record, "user")),
-        .unseen = slug_of(store, record_string(record, "unseen")),
+        .unseen = reason_of(store, record_string(record, "unseen")),
         .first_finding = (uint32_t)store->finding_count,
         .kind = kind_of(record) & 3,
         .coverage = place_of(record_string(record, "seen"), coverage_names, COVERAGE_COUNT,
@@ -113,7 +123,7 @@ void record_store(struct json_object *record, struct store *store)
     for (size_t i = 0; i < json_object_array_length(findings); i++, stored.finding_count++) {
         struct json_object *finding = json_object_array_get_idx(findings, i);
         store_add_finding(
-            store, (struct stored_finding){slug_of(store, record_string(finding, "id")) & 0xffffff,
+            store, (struct stored_finding){id_of(store, record_string(finding, "id")) & 0xffffff,
                                            action_in(finding, "action") & 3,
                                            action_in(finding, "withheld") & 3});
     }

@@ -30,6 +30,7 @@ struct counter {
     struct table by[DIMENSION_COUNT];
     struct table reasons;
     struct table review;
+    struct table fix_review;
     /* The findings of the step at hand. */
     struct row **findings;
     size_t finding_count;
@@ -50,6 +51,8 @@ struct step_story {
     name_id program;
     /* The first record with a refusal that was withheld, or NULL. */
     const struct stored_record *spared;
+    /* Likewise with a fix. */
+    const struct stored_record *unfixed;
 };
 
 static struct table table_new(const struct store *store, struct tallies *tallies)
@@ -98,6 +101,8 @@ static void gather_findings(struct counter *counter, const struct stored_record 
         story->was_refused |= finding.action == ACTION_REFUSE;
         if (finding.withheld == ACTION_REFUSE && !story->spared)
             story->spared = record;
+        if (finding.withheld == ACTION_FIX && !story->unfixed)
+            story->unfixed = record;
     }
 }
 
@@ -170,9 +175,14 @@ static bool ran(const struct step_story *story)
     return !story->was_refused && !story->is_dry_run;
 }
 
+static bool exited_zero(const struct step_story *story)
+{
+    return ran(story) && story->has_outcome && story->every_node_exited_zero;
+}
+
 static bool needs_review(const struct step_story *story)
 {
-    return story->spared && ran(story) && story->has_outcome && story->every_node_exited_zero;
+    return story->spared && exited_zero(story);
 }
 
 static void count_finding(struct arena *arena, struct row *row, const struct step_story *story)
@@ -181,6 +191,9 @@ static void count_finding(struct arena *arena, struct row *row, const struct ste
         row->tally.finding = arena_alloc(arena, sizeof *row->tally.finding);
 
     struct finding_figures *figures = row->tally.finding;
+    /* A dry run does nothing, in any mode. */
+    if (story->is_dry_run)
+        return;
     figures->taken[row->action]++;
     if (row->withheld > row->action)
         figures->withheld[row->withheld]++;
@@ -190,10 +203,14 @@ static void count_finding(struct arena *arena, struct row *row, const struct ste
 }
 
 /* It goes under the program as known at the launch, since that is what an exemption must name. */
-static void add_to_review(struct counter *counter, const struct step_story *story)
+static void add_to_review(struct counter *counter, const struct step_story *story,
+                          enum action withheld)
 {
-    const struct stored_record *record = story->spared;
-    struct row *row = row_of(counter, &counter->review, record->program);
+    const bool is_refusal = withheld == ACTION_REFUSE;
+    const struct stored_record *record = is_refusal ? story->spared : story->unfixed;
+    struct row *row =
+        row_of(counter, is_refusal ? &counter->review : &counter->fix_review, record->program);
+    const char *user = counter->store->names[story->user];
 
     if (!row->tally.review)
         row->tally.review = arena_alloc(counter->arena, sizeof *row->tally.review);
@@ -203,15 +220,20 @@ static void add_to_review(struct counter *counter, const struct step_story *stor
     review->outcomes[story->outcome]++;
     for (size_t i = 0; i < counter->finding_count; i++) {
         const struct row *finding = counter->findings[i];
-        if (finding->withheld == ACTION_REFUSE && review->findings.count < CHECK_COUNT &&
+        if (finding->withheld == withheld && review->findings.count < CHECK_COUNT &&
             !strings_has(review->findings, finding->tally.key))
             strings_add(counter->arena, &review->findings, finding->tally.key);
+    }
+    if (!strings_has(review->users, user)) {
+        review->has_more_users = review->users.count == MAX_REVIEW_USERS;
+        if (!review->has_more_users)
+            strings_add(counter->arena, &review->users, user);
     }
     if (record->time >= review->time) {
         review->time = record->time;
         review->job = record->job;
         review->step = record->step;
-        review->user = counter->store->names[story->user];
+        review->user = user;
     }
 }
 
@@ -240,7 +262,9 @@ static void count_step(void *context, struct step_records step)
         summary->would_be_refused.end_unknown += !story.has_outcome;
     }
     if (needs_review(&story))
-        add_to_review(counter, &story);
+        add_to_review(counter, &story, ACTION_REFUSE);
+    if (story.unfixed && exited_zero(&story))
+        add_to_review(counter, &story, ACTION_FIX);
 }
 
 static int by_count(const void *a, const void *b)
@@ -264,6 +288,16 @@ static void sort_tallies(struct tallies *tallies)
         qsort((void *)tallies->items, tallies->count, sizeof(struct tally *), by_count);
 }
 
+static void sort_review(struct tallies *tallies)
+{
+    sort_tallies(tallies);
+    for (size_t i = 0; i < tallies->count; i++) {
+        const struct review_figures *review = tallies->items[i]->review;
+        qsort((void *)review->findings.items, review->findings.count, sizeof(char *), by_text);
+        qsort((void *)review->users.items, review->users.count, sizeof(char *), by_text);
+    }
+}
+
 struct summary *summary_make(struct reader *reader)
 {
     struct store *store = reader->store;
@@ -274,6 +308,7 @@ struct summary *summary_make(struct reader *reader)
         summary,
         .reasons = table_new(store, &summary->unknown_reasons),
         .review = table_new(store, &summary->review),
+        .fix_review = table_new(store, &summary->fix_review),
         .findings = arena_array(store->arena, store->name_count, sizeof(struct row *)),
     };
 
@@ -287,11 +322,8 @@ struct summary *summary_make(struct reader *reader)
     for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
         sort_tallies(&summary->by[by]);
     sort_tallies(&summary->unknown_reasons);
-    sort_tallies(&summary->review);
-    for (size_t i = 0; i < summary->review.count; i++) {
-        const struct strings ids = summary->review.items[i]->review->findings;
-        qsort((void *)ids.items, ids.count, sizeof *ids.items, by_text);
-    }
+    sort_review(&summary->review);
+    sort_review(&summary->fix_review);
     return summary;
 }
 

@@ -27,10 +27,17 @@ struct finding_figures {
     uint64_t to_review;
 };
 
-/* One program's steps that would have been refused, but exited 0. */
+enum {
+    MAX_REVIEW_USERS = 8
+};
+
+/* One program's steps that would have been refused or fixed, but exited 0. */
 struct review_figures {
-    /* The IDs that would have refused them, sorted. */
+    /* The IDs that would have done that, sorted. */
     struct strings findings;
+    /* Sorted. If there are more than MAX_REVIEW_USERS, these are some of them. */
+    struct strings users;
+    bool has_more_users;
     uint64_t outcomes[STEP_OUTCOME_COUNT];
     /* The latest of these steps, so that the admin has someone to ask. */
     uint32_t time;
@@ -42,7 +49,7 @@ struct review_figures {
 struct tally {
     const char *key;
     uint64_t count;
-    /* The first is set in by[BY_FINDING], and the second in `review`. */
+    /* The first is set in by[BY_FINDING], and the second in the two reviews. */
     struct finding_figures *finding;
     struct review_figures *review;
 };
@@ -73,6 +80,8 @@ struct summary {
     } would_be_refused;
     /* Those that exited 0, by program. */
     struct tallies review;
+    /* Likewise those that mode=fix would have changed. */
+    struct tallies fix_review;
 };
 
 /* This uses up the reader's records. */

@@ -7,13 +7,11 @@ static enum ending ending_of(int wait_status)
     return wait_status == 0 ? ENDING_SUCCESS : ENDING_FAILURE;
 }
 
-/* The task's end stands for that of a process whose own status could not be read. But a script's
- * success says nothing of its commands. */
 static enum evidence evidence_of_end(struct suspicion open, int wait_status)
 {
     const enum ending ending = ending_of(wait_status);
 
-    if (ending == ENDING_CANCELLED || (ending == ENDING_SUCCESS && !open.is_of_task))
+    if (ending == ENDING_CANCELLED)
         return EVIDENCE_AGAINST;
     open.seen.fate = ending == ENDING_SUCCESS ? FATE_SUCCEEDED : FATE_FAILED;
     open.seen.exit_status = WIFEXITED(wait_status) ? (uint8_t)WEXITSTATUS(wait_status) : 0;

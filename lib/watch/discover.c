@@ -33,6 +33,7 @@ static enum discovery_result follow(struct search_state *state, struct discovery
     if (subjects->count == MAX_SUBJECTS)
         return DISCOVERY_UNREADABLE;
     discovery.request = subjects->request;
+    discovery.is_task = discovery.process.pid == subjects->tree.root;
 
     const enum discovery_result result =
         subject_discover(&discovery, &subjects->items[subjects->count]);

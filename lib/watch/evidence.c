@@ -8,8 +8,6 @@ enum {
     /* A failure that comes later than this after MPI's start, or mpirun's, is not one of launch. */
     MPI_LAUNCH_MS = 10000,
     LAUNCHER_MS = 30000,
-    /* A script that passes its program's failure on has ended by then. */
-    SCRIPT_END_MS = 5000,
     /* hwloc moves a starting rank from CPU to CPU, so one look at its binding proves nothing. */
     SHARED_CPUS_MS = 250,
     /* Open MPI connects at the first exchange, which most programs have made by then. */
@@ -99,8 +97,8 @@ enum evidence evidence_for(const struct finding *finding, const struct observati
         return of_start;
     if (seen->fate == FATE_RUNNING)
         return has_outlived_launch(seen) ? EVIDENCE_AGAINST : EVIDENCE_AWAITED;
-    return seen->fate == FATE_UNKNOWN && seen->ended_ms < SCRIPT_END_MS &&
-                   evidence_is_task_failure(finding, seen)
+    /* An unknown status is no evidence. But slurmstepd will tell that of the task itself. */
+    return seen->fate == FATE_UNKNOWN && seen->is_task && evidence_is_task_failure(finding, seen)
                ? EVIDENCE_AWAITED
                : EVIDENCE_AGAINST;
 }

@@ -32,11 +32,11 @@ struct observation {
     enum process_fate fate;
     /* For FATE_FAILED: its exit status, or 0 if a signal killed it. */
     uint8_t exit_status;
-    /* How long it has lived since it was found, and since MPI started; and since when it is dead.
-     */
+    /* How long it has lived since it was found, and since MPI started. */
     int64_t watched_ms;
     int64_t started_ms;
-    int64_t ended_ms;
+    /* Its status is the task's own. */
+    bool is_task;
     /* Its MPI loads a PMI library from a variable that was unset at its exec; and one is loaded. */
     bool may_load_pmi;
     bool has_loaded_pmi;

@@ -41,7 +41,7 @@ static bool take_finding(struct watch *watch, const struct inspection *inspectio
     if (message_is_for_this_node(inspection, finding) && !only_asks(inspection, finding) &&
         !suspicions_have(&watch->deferred, finding->id))
         suspicions_add(&watch->deferred,
-                       &(struct suspicion){*finding, .seen.caller = CALLER_EXECUTABLE});
+                       &(struct suspicion){*finding, .seen = {CALLER_EXECUTABLE, .is_task = true}});
     finding->action = ACTION_OFF;
     return is_about_pmi || finding->speaks != SPEAKS_ON_EVIDENCE ||
            finding->symptom != SYMPTOM_FAILURE;

@@ -52,6 +52,7 @@ static void transfer_observation(struct stream *stream, struct observation *seen
     TRANSFER_ENUM(stream, seen->progress, MPI_STARTED);
     seen->watched_ms = transfer_ms(stream, seen->watched_ms);
     seen->started_ms = transfer_ms(stream, seen->started_ms);
+    seen->is_task = transfer_bool(stream, seen->is_task);
     seen->may_load_pmi = transfer_bool(stream, seen->may_load_pmi);
     seen->has_loaded_pmi = transfer_bool(stream, seen->has_loaded_pmi);
     seen->connections.leave_node = transfer_bool(stream, seen->connections.leave_node);
@@ -65,7 +66,6 @@ static struct suspicion transfer_suspicion(struct stream *stream, struct suspici
     suspicion.is_old = transfer_bool(stream, suspicion.is_old);
     suspicion.is_printed = transfer_bool(stream, suspicion.is_printed);
     transfer_observation(stream, &suspicion.seen);
-    suspicion.is_of_task = transfer_bool(stream, suspicion.is_of_task);
     return suspicion;
 }
 

@@ -13,9 +13,8 @@ struct suspicion {
     /* It was printed or logged at launch, so its evidence counts only for the step's outcome. */
     bool is_old;
     bool is_printed;
-    /* What its process had done when it was last seen, and whether that is the task itself. */
+    /* What its process had done when it was last seen. */
     struct observation seen;
-    bool is_of_task;
 };
 
 /* Start it as {.arena = arena}. */

@@ -122,7 +122,7 @@ static void keep(struct arena *arena, void *context)
                                 .launcher = discovery->launcher,
                                 .logged = logged_program_of(arena, examination->inspection, NULL),
                                 .suspicions.arena = arena,
-                                .seen.caller = CALLER_IS_LAUNCHER,
+                                .seen = {CALLER_IS_LAUNCHER, .is_task = discovery->is_task},
                                 .found_us = clock_us()};
     subject->logged.seen = SEEN_WHILE_RUNNING;
     examination->subject = subject;
@@ -284,15 +284,11 @@ static void observe(struct arena *arena, struct subject *subject, int64_t now)
             observe_cpus(arena, subject, now);
         seen->watched_ms = (now - subject->found_us) / 1000;
         seen->started_ms = seen->progress == MPI_STARTED ? (now - subject->started_us) / 1000 : 0;
-        subject->ended_us = now;
         if (seen->progress == MPI_STARTED && subject->connection_query.isolated.count > 0)
             observe_connections(arena, subject);
     }
-    /* An unknown status is asked for again, since the kernel tells it only once it is collected. */
-    if (seen->fate == FATE_UNKNOWN ||
-        (seen->fate == FATE_RUNNING && process_has_ended(subject->pidfd)))
+    if (seen->fate == FATE_RUNNING && process_has_ended(subject->pidfd))
         read_fate(arena, subject);
-    seen->ended_ms = (now - subject->ended_us) / 1000;
 }
 
 void subject_update(struct arena *arena, struct subject *subject)

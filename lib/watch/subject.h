@@ -26,7 +26,6 @@ struct subject {
     /* In clock_us()'s terms. */
     int64_t found_us;
     int64_t started_us;
-    int64_t ended_us;
     /* If it is suspected of SYMPTOM_SHARED_CPUS: how many ranks its launcher starts on this node,
      * and since when those have shared CPUs. Else 0. */
     uint32_t local_ranks;
@@ -42,6 +41,7 @@ struct discovery {
     struct process process;
     const char *executable;
     struct code_files files;
+    bool is_task;
     /* For a rank, its nearest launcher; else 0. */
     pid_t launcher;
     /* The process is itself a launcher. It has started this srun, unless that is 0. */

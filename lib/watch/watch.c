@@ -102,8 +102,7 @@ static void note_subject(const struct watch *watch, const struct subject *subjec
         struct suspicion open = subject->suspicions.items[i];
         open.is_old = watch->known_at_launch[open.finding.id];
         open.seen = subject->seen;
-        open.is_of_task = subject->process.pid == watch->subjects.tree.root;
-        if (open.evidence == EVIDENCE_AWAITED)
+        if (open.evidence == EVIDENCE_AWAITED && open.seen.is_task)
             suspicions_add(&notes->open, &open);
     }
     if (!notes->suspect.runtime)

@@ -40,6 +40,8 @@ struct plan {
     bool probes;
     /* A program of the step is known to start MPI or GASNet. */
     bool is_parallel;
+    /* Something stands between a task and its program, so 128 + N may stand for signal N. */
+    bool has_wrapper;
     enum mode mode;
     uint32_t start[PLAN_PARTS];
     uint32_t size[PLAN_PARTS];

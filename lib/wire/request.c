@@ -44,6 +44,7 @@ static void transfer_settings(struct stream *stream, struct settings *settings)
     settings->memlock_raise_hard = transfer_bool(stream, settings->memlock_raise_hard);
     settings->timeout_ms = transfer_32(stream, settings->timeout_ms);
     settings->watches = transfer_bool(stream, settings->watches);
+    settings->trusted_plugins = transfer_strings(stream, settings->trusted_plugins);
     settings->logs = transfer_bool(stream, settings->logs);
     settings->logs_all_steps = transfer_bool(stream, settings->logs_all_steps);
     settings->log_file = transfer_string(stream, settings->log_file);

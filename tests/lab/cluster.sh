@@ -193,8 +193,8 @@ node_machine() {
     shift
     for node; do
         root=$LAB/$node/root
-        rm -rf "$root"/sys/class/infiniband* "$root"/sys/module/* "$root"/dev/hfi1*
-        for part in sys/class/infiniband sys/module dev; do
+        rm -rf "$root"/sys/class/{infiniband*,cxi} "$root"/sys/module/* "$root"/dev/hfi1*
+        for part in sys/class/{infiniband,cxi} sys/module dev; do
             [ ! -d "$tree/$part" ] || cp -rT --no-preserve=mode "$tree/$part" "$root/$part"
         done
     done

@@ -276,7 +276,8 @@ TEST(only_a_step_in_which_no_task_could_work_is_refused)
     scenario->cluster.task_prolog = "/prolog";
     assert_has(load_finding(scenario, mpi)->doubt, "TaskProlog");
     scenario = scenario_new("");
-    scenario->cluster.later_plugin = "/lib/other.so";
+    scenario->cluster.plugstack = (struct plugstack){
+        .items = &(struct spank_plugin){.path = "/lib/other.so", .may_change_variables = true}, 1};
     assert_has(load_finding(scenario, mpi)->doubt, "other.so");
 }
 

@@ -43,9 +43,9 @@ static const struct {
     {FAILS, {CALLER_LIBRARY, MPI_NOT_STARTED, FATE_FAILED, .watched_ms = 900}, EVIDENCE_AGAINST},
     {FAILS, {CALLER_LIBRARY, MPI_ENTERED, FATE_FAILED, .watched_ms = 900}, EVIDENCE_FAILED},
     {FAILS, {CALLER_IS_LAUNCHER, .watched_ms = 30000}, EVIDENCE_AGAINST},
-    /* Before Linux 6.15 the status is seldom known, and the task's own failure must decide. */
-    {FAILS, {CALLER_EXECUTABLE, MPI_ENTERED, FATE_UNKNOWN, .ended_ms = 100}, EVIDENCE_AWAITED},
-    {FAILS, {CALLER_EXECUTABLE, MPI_ENTERED, FATE_UNKNOWN, .ended_ms = 5000}, EVIDENCE_AGAINST},
+    /* Before Linux 6.15 the status is seldom known, unless it is the task's own. */
+    {FAILS, {CALLER_EXECUTABLE, MPI_ENTERED, FATE_UNKNOWN, .is_task = true}, EVIDENCE_AWAITED},
+    {FAILS, {CALLER_EXECUTABLE, MPI_ENTERED, FATE_UNKNOWN}, EVIDENCE_AGAINST},
     {{.symptom = SYMPTOM_FAILURE, .failure_status = 127},
      {CALLER_EXECUTABLE, MPI_NOT_STARTED, FATE_FAILED, .exit_status = 1},
      EVIDENCE_AGAINST},
@@ -84,7 +84,7 @@ static struct suspicion suspicion_of_failure(void)
     finding->found = "the facts";
     finding->result = result_would(&out, "it", "abort");
     finding_cure(&out, finding, "the cure");
-    return (struct suspicion){*finding, .seen = {CALLER_EXECUTABLE}, .is_of_task = true};
+    return (struct suspicion){*finding, .seen = {CALLER_EXECUTABLE, .is_task = true}};
 }
 
 static const struct {

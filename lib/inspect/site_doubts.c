@@ -1,4 +1,4 @@
-#include "inspect/task_prolog.h"
+#include "inspect/site_doubts.h"
 
 #include <string.h>
 
@@ -9,7 +9,7 @@
 #include "program/runtime.h"
 #include "program/transport.h"
 #include "rules/run.h"
-#include "slurm/cluster.h"
+#include "rules/site.h"
 
 /* A variable that chooses the MPI's PMI library counts among the program's libraries. */
 static bool chooses_library(const struct program *program, const char *name)
@@ -65,20 +65,39 @@ static bool refuses(const struct findings *findings, enum check_id id)
     return false;
 }
 
-void task_prolog_doubt_refusals(const struct facts *facts, struct findings *findings)
+static void doubt_refusal_on_tuning(const struct facts *facts, struct findings *findings,
+                                    struct finding *finding)
 {
-    for (size_t i = 0; i < findings->count; i++) {
-        struct finding *finding = findings->items[i];
-        if (finding->proposed != ACTION_REFUSE || facts->program->is_running)
-            continue;
-        findings->wants |= WANT_CLUSTER;
-        if (!facts->cluster || !facts->cluster->task_prolog)
-            return;
+    const char *later = site_may_change_variables(facts, findings);
 
-        const struct findings untuned = check_without_tuning(findings->arena, facts);
-        if (!refuses(&untuned, finding->id))
-            finding_doubt(finding,
-                          "the site's TaskProlog runs after this check, and may change the "
-                          "variables that it rests on");
+    if (!later)
+        return;
+
+    const struct findings untuned = check_without_tuning(findings->arena, facts);
+    if (!refuses(&untuned, finding->id))
+        finding_doubt(finding,
+                      say(findings, "%s, and may change the variables that it rests on", later));
+}
+
+/* The launch may well work, so not even a warning is due until the program has been seen. */
+static void doubt_files(const struct facts *facts, struct findings *findings,
+                        struct finding *finding)
+{
+    const char *doubt = site_may_change_command(facts, findings);
+
+    finding_doubt(finding, doubt);
+    if (doubt && finding->speaks != SPEAKS_NEVER)
+        finding->speaks = SPEAKS_ON_EVIDENCE;
+}
+
+void site_doubts_add(const struct facts *facts, struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count && facts->moment == MOMENT_BEFORE_LAUNCH; i++) {
+        struct finding *finding = findings->items[i];
+        /* Raising a limit is right for any program. */
+        if (!finding->raises_soft_memlock && !finding->raises_hard_memlock)
+            doubt_files(facts, findings, finding);
+        if (finding->proposed == ACTION_REFUSE)
+            doubt_refusal_on_tuning(facts, findings, finding);
     }
 }
