@@ -70,6 +70,16 @@ need_packages() {
     quietly apt apt_install "${missing[@]}"
 }
 
+# need_unpacked PACKAGE...: in $HPCCHECK_CACHE/unpacked, for those that cannot be installed together.
+need_unpacked() (
+    mkdir -p "$HPCCHECK_CACHE/unpacked" && cd "$HPCCHECK_CACHE/unpacked" || exit
+    for package; do
+        [ ! -d "usr/share/doc/$package" ] || continue
+        # It fetches the lists, if nothing else had to be installed.
+        quietly apt apt_install && quietly apt apt-get download "$package" && dpkg -x "$package"_*.deb . || exit
+    done
+)
+
 # configure_once OPTION...: again only if the options or the build's own files have changed.
 configure_once() {
     local options=("$@" ${CI:+--enable-werror}) wanted

@@ -8,6 +8,7 @@
 #   LAB_SHM          the size of each node's /dev/shm (1G)
 #   LAB_KILL_WAIT    the seconds from SIGTERM to SIGKILL (2)
 #   LAB_MEMLOCK      slurmd's SOFT:HARD limit in bytes; LAB_MEMLOCK_n2 sets one node's
+#   LAB_SLURMD_WRAPPER  a command through which slurmd is started
 #   LAB_NETWORKS     "separate" gives each node a network stack of its own, with an eth0 (shared)
 # plugin_on reads HPCCHECK_PREFIX, where hpccheck is installed.
 

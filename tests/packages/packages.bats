@@ -122,8 +122,17 @@ mismatch_is_refused_and_cured() {
     mismatch_goes_unnoticed
 }
 
-@test "once enabled, the deb refuses a real mismatch" {
-    ln -s /usr/share/hpccheck/hpccheck.plugstack.conf "$ROOTS/$ROOT/etc/slurm/plugstack.conf.d/"
+# The shipped line, as an admin copies it and leaves the audit.
+enforce_in_root() {
+    local copy=$ROOTS/$ROOT/etc/slurm/plugstack.conf.d/hpccheck.conf
+    cp "$ROOTS/$ROOT/usr/share/hpccheck/hpccheck.plugstack.conf" "$copy"
+    launch_in_root
+    [[ $status = 0 && $stderr != *hpccheck:* ]] || return
+    sed -i s/mode=audit/mode=enforce/ "$copy"
+}
+
+@test "once enabled, the deb audits, and can be made to refuse a real mismatch" {
+    enforce_in_root
     mismatch_is_refused_and_cured
 }
 
@@ -136,7 +145,7 @@ mismatch_is_refused_and_cured() {
     rpm --root "$root" --verify --nodeps hpccheck
     mismatch_goes_unnoticed
 
-    ln -s /usr/share/hpccheck/hpccheck.plugstack.conf "$root/etc/slurm/plugstack.conf.d/"
+    enforce_in_root
     run -0 in_root "$ROOT" sh -c 'grep -o "/[^ ]*\.so" /etc/slurm/plugstack.conf.d/*'
     [ "$(rpm --root "$root" -qf --qf '%{NAME}' "$output")" = hpccheck ]
     mismatch_is_refused_and_cured

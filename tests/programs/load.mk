@@ -17,9 +17,10 @@ load/serial: load/serial.c load/new/libsolver.so
 load/mpi: hello.c load/new/libsolver.so
 	mpicc.mpich $(CFLAGS) -Wl,--no-as-needed -o $@ $^
 
-# It has the version, but not the function.
-PROGRAMS += load/hollow/libsolver.so
-load/hollow/libsolver.so: load/solver.c
+# The kernel gives every process this library, which is no file.
+PROGRAMS += load/needs-vdso
+load/needs-vdso: load/serial.c load/solver.c
 	mkdir -p $(@D)
-	echo 'SOLVER_2 { local: solve; };' >$@.map
-	$(CC) $(CFLAGS) -shared -fPIC -Wl,-soname,libsolver.so,--version-script=$@.map -o $@ $<
+	$(CC) -shared -Wl,-soname,linux-vdso.so.1 -o $@.so -xc /dev/null
+	$(CC) $(CFLAGS) -Wl,--no-as-needed -o $@ $^ $@.so
+	rm $@.so

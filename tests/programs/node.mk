@@ -10,7 +10,7 @@ exchange-openmpi: exchange.c
 	mpicc.openmpi $(CFLAGS) -o $@ $<
 
 # Only AMD's Bulldozer family had XOP, which gcc uses to rotate vectors.
-NODE_OTHER_PROCESSOR := $(if $(filter x86_64,$(shell uname -m)),-mxop)
+NODE_OTHER_PROCESSOR := $(if $(filter x86_64,$(shell uname -m)),-march=bdver1 -frecord-gcc-switches)
 dying-rank-mpich dying-rank-openmpi: dying-rank-%: dying_rank.c
 	mpicc.$* $(CFLAGS) -O3 $(NODE_OTHER_PROCESSOR) -o $@ $<
 

@@ -113,7 +113,7 @@ is() {
         ["solver", 1, "pmi-mismatch", "singletons"], ["sweep", 1, "pmi-mismatch", "singletons"]]'
     launch hpccheck summary log
     [ "${lines[2]}" = 'Would have been refused: 6 steps, of which 4 exited 0' ]
-    [[ $output == *'exempt_programs = /'*Coverage*'By finding'* ]]
+    [[ $output == *'users:   labuser'*'changed by a fix'*Coverage*'By finding'* && $output != *exempt_* ]]
 }
 
 @test "the nodes' own files give the same figures in any order, and so do the metrics" {

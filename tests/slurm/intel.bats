@@ -172,3 +172,10 @@ both_readings_work() {
     is_one_world_of 5
     runs_quietly 5 "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi.so srun -N2 -n5 -m plane=4 "$hello"
 }
+
+@test "of two copies of libpmi, the fix takes that of the running Slurm" {
+    mkdir old
+    cp "$(gcc -print-file-name=libpmi.so.0)" "$(gcc -print-file-name=libpmi2.so.0)" old
+    is_mended 2 "${build_env[-1]}:$PWD/old" I_MPI_PMI_LIBRARY=libpmix.so srun --mpi=pmi2 -N2 -n2 "$hello"
+    says "set I_MPI_PMI_LIBRARY=$(dirname "$(slurm_plugins)")/libpmi"
+}

@@ -30,7 +30,7 @@ teardown() {
     [[ $output = *allocated* && $output != *filled* ]]
     says 'Bus error'
 
-    launch "${ONE_NODE[@]}" -n4 -K "$PROGRAMS/shared-window" 24
+    launch "${ONE_NODE[@]}" -w n1 -n4 -K "$PROGRAMS/shared-window" 24
     failed
     was_warned shm-space
     says 'a task on n1 died of SIGBUS' '/dev/shm holds 64 MiB' 'were still used' \

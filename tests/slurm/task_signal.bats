@@ -49,7 +49,7 @@ ranks_have_started() {
     launch "${step[@]}" "$PROGRAMS/dying-rank-openmpi" rotate 1
     failed
     was_warned task-signal
-    says 'task 1 on n2 died of SIGILL' 'built for another processor' \
+    says 'task 1 on n2 died of SIGILL' 'was built with -march=bdver1' \
         "the processor of n2 is $(sed -n 's/^model name\s*: //p; T; q' /proc/cpuinfo)"
 
     mpicc.openmpi -O3 "$(cure | grep -oE -- '-march=[a-z0-9-]+')" -o rebuilt \
@@ -61,6 +61,7 @@ ranks_have_started() {
     launch "${PMI2[@]}" -N3 -n6 "$QUICK" 4
     failed
     was_warned task-signal 3
+    never_says -march
     [ "$(log_records | jq -r 'select(.findings[0].id == "task-signal").node' | sort | xargs)" = 'n1 n2 n3' ]
 }
 
@@ -155,4 +156,13 @@ ranks_have_started() {
     finish
     failed
     is_silent
+}
+
+@test "a compiled program's own status of 132, 137 or 139 is no signal" {
+    local code
+    for code in 132 137 139; do
+        launch "${PMI2[@]}" -N2 -n2 "$PROGRAMS/watch/app-mpich" init exit "$code"
+        [ "$status" = "$code" ]
+        is_silent
+    done
 }

@@ -2,6 +2,9 @@
 # shellcheck disable=SC2154,SC2034  # bats sets status, output and stderr; the tests read the rest
 # What the watcher's tests share. Load it after helpers and pmi.
 
+# Most clusters have kernels that do not tell the status of another process's child. Set this to
+# nothing for the machine's own.
+export LAB_SLURMD_WRAPPER=${LAB_SLURMD_WRAPPER-$PROGRAMS/old-kernel}
 WATCH=$PROGRAMS/watch
 # An MPICH program that lives a second. tests/programs/watch/app.c lists its arguments.
 APP=$WATCH/app-mpich

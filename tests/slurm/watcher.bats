@@ -289,3 +289,19 @@ in_shell() {
     was_warned pmi-mismatch
     [ -z "$(cat own.*)" ]
 }
+
+@test "a helper that links MPI and exits 0 is not blamed for a later command's failure" {
+    need_openmpi_4
+    script run 'app-openmpi sleep 500' 'grep -q nothing /dev/null'
+    launch srun -n2 ./run
+    [ "$status" = 1 ]
+    is_silent
+}
+
+@test "the report says where there can be no watcher" {
+    launch srun --hpccheck=dry-run true
+    never_says watcher:
+    plugin_on watch=no
+    launch srun --hpccheck=dry-run true
+    says 'watcher:  none' watch=no
+}

@@ -4,7 +4,8 @@
 #include "scenario.h"
 
 static const struct verdict soft[] = {
-    {"mlx5 mpich soft=8M", FIXES, "[node] [loud] [soft]"},
+    {"mlx5 mpich ucx soft=8M", FIXES, "[node] [loud] [soft]"},
+    {"mlx5 mpich ucx soft=8M UCX_TLS=tcp,self", FIXES, "[quiet]"},
     {"mlx5 soft=8M propagated", FIXES, "[step] [quiet] [soft]"},
     {"roce unknown soft=0 hard=1", FIXES, "[quiet]"},
     {"mlx5 soft=8M propagated explicit", WARNS, "--propagate"},

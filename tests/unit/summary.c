@@ -237,11 +237,11 @@ static const struct {
     {LAUNCH(n1, 1, SPARED ",'user' : '\\u00e9\\/\\ud83d\\ude00\\t\\\\\\''"), BY_USER,
      "\u00e9/\U0001f600\t\\\""},
     {LAUNCH(n1, 1, SPARED ",'user':7"), BY_USER, "(unknown)"},
-    {LAUNCH(n1, 1, FOUND("from-a-later-release", "warn", "")), BY_FINDING, "from-a-later-release"},
+    {LAUNCH(n1, 1, FOUND("from-a-later-release", "warn", "")), BY_FINDING, "(unknown)"},
     {LAUNCH(n1, 1, FOUND("a\\'} 1\\n", "warn", "")), BY_FINDING, "(unknown)"},
 };
 
-TEST_ROWS(names_are_decoded_and_ids_are_slugs, names)
+TEST_ROWS(names_are_decoded_and_unknown_ids_are_folded, names)
 {
     assert_text(summary_of(row->log)->by[row->by].items[0]->key, row->key);
 }
@@ -317,4 +317,28 @@ TEST_ROWS(an_exemption_matches_its_program_and_not_the_neighbours, odd_names)
         ck_assert(exempts(line, program));
         ck_assert(!exempts(line, "/apps/solver") && !exempts(line, "/apps/b"));
     }
+}
+
+static const struct {
+    const char *head;
+    bool is_ours;
+} heads[] = {
+    {"", true},
+    {"n1: ", true},
+    {"<13>hpccheck: ", true},
+    {"Dec 30 04:00:00 n1 hpccheck[7]: ", true},
+    {"n1: 2026-12-30T04:00:00+00:00 n1 hpccheck: ", true},
+    {"<13>1 2026-12-30T04:00:00Z n1 hpccheck - - - ", true},
+    {"Dec 30 04:00:00 n1 labuser: ", false},
+    {"Dec 30 04:00:00 n1 other[7]: hpccheck: ", false},
+    {"<13>1 2026-12-30T04:00:00Z n1 other - - - ", false},
+};
+
+TEST_ROWS(a_line_under_another_tag_is_skipped, heads)
+{
+    const char *line = text_format(test_arena, "%s{\"hpccheck\":1,\"findings\":[]}", row->head);
+    struct reader *reader = reader_new(test_arena, 0);
+
+    reader_add_line(reader, line, strlen(line));
+    ck_assert_uint_eq(reader->counts.records, row->is_ours);
 }
