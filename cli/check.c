@@ -94,7 +94,7 @@ static void print_text(const struct invocation *invocation, const struct inspect
         report_line(&text, "ignored", "%s", strings_join(arena, passed_over, " "));
     report_inspection(&text, inspection);
     text_add(&text, messages_about_policy(arena, &inspection->policy));
-    text_add(&text, messages_before_launch(arena, inspection));
+    text_add(&text, messages_of_findings(arena, inspection));
     text_add(&text, messages_of_refusal(arena, inspection));
     if (is_unknown(arena, inspection))
         report_line(&text, "not seen", "%s", why_unknown(arena, inspection));

@@ -46,8 +46,8 @@ enum {
     OPTION_HELP = 'h'
 };
 
-extern const struct subcommand check_command, node_command, explain_command, config_command,
-    summary_command, gather_command, choose_pmi_command;
+extern const struct subcommand check_command, diagnose_command, node_command, explain_command,
+    config_command, summary_command, gather_command, choose_pmi_command;
 
 /* Prints one line to standard error, and returns `status`. */
 int command_fail(const struct invocation *invocation, int status, const char *format, ...)

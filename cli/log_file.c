@@ -1,4 +1,5 @@
 #include "log_file.h"
+#include "file_format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,30 +9,6 @@
 enum {
     BUFFER_BYTES = 2 * READER_MAX_LINE_BYTES
 };
-
-/* What people pass for a log, by its first bytes. Each would look like a log with few records. */
-static const struct {
-    const char *start;
-    const char *advice;
-} other_formats[] = {
-    {"\x1f\x8b", "it is compressed; pipe it in with zcat"},
-    {"\3757zXZ", "it is compressed; pipe it in with xzcat"},
-    {"\x28\xb5\x2f\xfd", "it is compressed; pipe it in with zstdcat"},
-    {"BZh", "it is compressed; pipe it in with bzcat"},
-    {"LPKSHHRH", "it is a journal file; pipe it in with journalctl --file"},
-    {"\xff\xfe", "it is UTF-16; pipe it in with iconv -f UTF-16 -t UTF-8"},
-    {"\xfe\xff", "it is UTF-16; pipe it in with iconv -f UTF-16 -t UTF-8"},
-};
-
-static const char *advice_for(const char *bytes, size_t size)
-{
-    for (size_t i = 0; i < COUNT_OF(other_formats); i++) {
-        const size_t length = strlen(other_formats[i].start);
-        if (size >= length && memcmp(bytes, other_formats[i].start, length) == 0)
-            return other_formats[i].advice;
-    }
-    return NULL;
-}
 
 /* Not getline(), which would hold a line of any length. Returns NULL, or what went wrong. */
 static const char *read_lines(struct reader *reader, int fd, char buffer[BUFFER_BYTES])
@@ -47,8 +24,8 @@ static const char *read_lines(struct reader *reader, int fd, char buffer[BUFFER_
                 reader_add_line(reader, buffer, held);
             return error;
         }
-        if (is_first && advice_for(buffer, (size_t)got))
-            return advice_for(buffer, (size_t)got);
+        if (is_first && file_format_advice(buffer, (size_t)got))
+            return file_format_advice(buffer, (size_t)got);
 
         const char *line = buffer;
         const char *end = buffer + held + got;

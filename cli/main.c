@@ -5,8 +5,8 @@
 #include "command.h"
 
 static const struct subcommand *const subcommands[] = {
-    &check_command,   &node_command,   &explain_command,    &config_command,
-    &summary_command, &gather_command, &choose_pmi_command,
+    &check_command,  &diagnose_command, &node_command,   &explain_command,
+    &config_command, &summary_command,  &gather_command, &choose_pmi_command,
 };
 
 struct run {

@@ -105,7 +105,7 @@ static void print_text(const struct invocation *invocation, const struct inspect
 
     text_add(&text, messages_of_refusal(arena, inspection));
     if (!invocation->options[QUIET]) {
-        text_add(&text, messages_before_launch(arena, inspection));
+        text_add(&text, messages_of_findings(arena, inspection));
         text_add(&text, messages_about_policy(arena, &inspection->policy));
         text_addf(&text, "hpccheck: %s%s\n",
                   inspection_verdict(inspection) == ACTION_OFF ? "ok: " : "",

@@ -14,6 +14,7 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "inspect/output.h"
 #include "inspector.h"
 #include "launcher_output.h"
 #include "output/message.h"
@@ -21,6 +22,7 @@
 #include "program/identify.h"
 #include "rules/srun.h"
 #include "slurm/cluster.h"
+#include "slurm/output_files.h"
 #include "slurm/step_list.h"
 #include "slurm/variables.h"
 
@@ -35,6 +37,9 @@ enum {
     EVENT_STATUS,
     EVENT_JOB,
     EVENT_STEP,
+    EVENT_STARTED,
+    EVENT_OUTPUT_SIZE,
+    EVENT_ERROR_SIZE,
     EVENT_FIELDS,
 };
 
@@ -63,7 +68,8 @@ static struct program *identify_as_task(const struct srun *srun)
     if (facts->trouble != SRUN_TASKS_FAILED || step->container)
         return NULL;
     /* Any other failure is the program's own, and may come of a file system that hangs. */
-    if (!facts->is_unheard && facts->status != STATUS_NO_FILE && facts->status != STATUS_NOT_FOUND)
+    if (!step->export.variable || (!facts->is_unheard && facts->status != STATUS_NO_FILE &&
+                                   facts->status != STATUS_NOT_FOUND))
         return NULL;
     if (moved && chdir(moved) != 0)
         return NULL;
@@ -100,13 +106,33 @@ static void read_facts(struct srun *srun, struct strings event)
         step->job = number32_or(event.items[EVENT_JOB], 0);
 }
 
-/* NULL if the job's options are wrong. */
-static struct inspection *inspect_srun(struct srun *srun, struct strings site_arguments)
+static const struct scan *scan_output(const struct srun *srun, struct strings event)
+{
+    struct arena *arena = srun->arena;
+    const char *output = process_path(arena, srun->pid, "fd/1");
+    const char *error = process_path(arena, srun->pid, "fd/2");
+    const struct strings named =
+        output_files_written(arena, &srun->step.line, srun->step.env, srun->step.job, srun->step.id,
+                             (time_t)number_or(event.items[EVENT_STARTED], 0));
+    struct scan *scan = scan_new(arena);
+
+    for (size_t i = 0; i < named.count; i++)
+        scan_edges(scan, named.items[i], 0);
+    if (!text_is(file_link(arena, output), file_link(arena, error)))
+        scan_edges(scan, output, number_or(event.items[EVENT_OUTPUT_SIZE], 0));
+    scan_edges(scan, error, number_or(event.items[EVENT_ERROR_SIZE], 0));
+    return scan;
+}
+
+/* NULL if the job's options are wrong, or there is nothing to say. */
+static struct inspection *inspect_srun(struct srun *srun, struct strings event,
+                                       struct strings site_arguments)
 {
     struct arena *arena = srun->arena;
     const char *words = step_job_words(arena, &srun->step.line, srun->step.env);
     const char *conf = env_value(srun->step.env, "SLURM_CONF");
-    const uid_t slurm_user = cluster_slurm_uid(cluster_read(arena, conf, NULL));
+    const struct cluster *cluster = cluster_read(arena, conf, NULL);
+    const uid_t slurm_user = cluster_slurm_uid(cluster);
     struct request request = {settings_load(arena, site_arguments, "plugstack.conf", slurm_user),
                               &srun->job_options,
                               &srun->step,
@@ -121,19 +147,27 @@ static struct inspection *inspect_srun(struct srun *srun, struct strings site_ar
         policy_for(arena, request.settings, &srun->job_options, &srun->step,
                    (struct strings){srun->step.argv.items, srun->step.argv.count > 0});
     /* A site that has turned us off must not have its users' files read. */
-    if (policy_needs_inspection(&policy))
-        request.program = identify_as_task(srun);
-    return inspect(arena, &request);
+    if (!policy_needs_inspection(&policy))
+        return NULL;
+    if (!srun->step.mpi)
+        step_set_mpi(&srun->step, cluster->mpi_default);
+    request.program = identify_as_task(srun);
+
+    struct inspection *inspection = inspect(arena, &request);
+    if (inspection->findings.count > 0 || srun->facts.trouble == SRUN_WAITS ||
+        !request.settings->reads_output)
+        return inspection;
+    return inspect_output(arena, request, scan_output(srun, event));
 }
 
 /* Not to log=FILE, which only root can write. */
 static void print_and_log(const struct srun *srun, const struct inspection *inspection)
 {
-    const char *record = record_make(srun->arena, inspection, RECORD_SRUN, 0);
+    const char *record = record_make(srun->arena, inspection, RECORD_AFTERWARDS, 0);
 
     if (srun->launcher)
         dup2(launcher_open_standard_error(srun->arena, srun->launcher), STDERR_FILENO);
-    (void)fputs(messages_before_launch(srun->arena, inspection), stderr);
+    (void)fputs(messages_of_findings(srun->arena, inspection), stderr);
     if (record) {
         openlog("hpccheck", 0, LOG_USER);
         syslog(LOG_NOTICE, "%s\n", record);
@@ -227,7 +261,7 @@ static void explain(struct arena *arena, void *context)
     read_facts(&srun, event);
 
     const struct inspection *inspection =
-        inspect_srun(&srun, strings_from(arguments, FIRST_SITE_ARGUMENT));
+        inspect_srun(&srun, event, strings_from(arguments, FIRST_SITE_ARGUMENT));
     const bool is_in_step = step_encloses(srun.step.env);
     if (!inspection || inspection->findings.count == 0 || (is_in_step && !speaks_for_step(&srun)) ||
         (srun.facts.trouble == SRUN_WAITS && !waits_for_ever(&srun)))

@@ -1,11 +1,19 @@
-/* After a task has ended: explains its death, and concludes from the watcher's notes. */
+/* After a task has ended: explains its death, concludes from the watcher's notes, and reads a batch
+ * script's output. */
 #include <signal.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include "base/env.h"
 #include "base/number.h"
+#include "command/modules.h"
+#include "inspect/output.h"
+#include "inspect/script_signs.h"
 #include "inspector.h"
 #include "output/message.h"
+#include "printed/causes.h"
 #include "program/identify.h"
+#include "rules/cure.h"
 #include "survivors.h"
 #include "watch/conclusion.h"
 #include "wire/observations.h"
@@ -29,22 +37,28 @@ static struct survivors find_survivors(struct arena *arena, const void *context)
                : local;
 }
 
+static struct conclusion conclusion_of_inspection(struct arena *arena,
+                                                  const struct inspection *inspection,
+                                                  enum record_scope scope)
+{
+    return (struct conclusion){messages_of_findings(arena, inspection),
+                               record_make(arena, inspection, scope, 0)};
+}
+
 static struct conclusion explain_death(struct arena *arena, const struct work *work)
 {
     struct request request = work_request(work);
 
     request.moment = MOMENT_AFTER_DEATH;
     request.dead_task = &work->request.end.dead_task;
-    request.launch_mode = work->request.end.launch_mode;
+    request.launch_mode = &work->request.end.launch_mode;
     request.find_survivors = find_survivors;
     request.context = work;
     if (request.dead_task->signal == SIGILL && !work->step.container)
         request.program =
             program_identify(arena, &(struct command_line){work->step.argv, work->step.env});
 
-    const struct inspection *inspection = inspect(arena, &request);
-    return (struct conclusion){messages_before_launch(arena, inspection),
-                               record_make(arena, inspection, RECORD_NODE, 0)};
+    return conclusion_of_inspection(arena, inspect(arena, &request), RECORD_NODE);
 }
 
 /* From a copy, since the user's processes can still change the memory. */
@@ -61,6 +75,21 @@ static bool read_notes(struct arena *arena, struct notes *notes)
     return notes_decode(arena, text_slice(arena, whole->bytes, size), size, notes);
 }
 
+/* The launch did not look, since it might yet have worked. */
+static void name_modules(struct arena *arena, const struct work *work,
+                         const struct suspicions *open)
+{
+    for (size_t i = 0; i < open->count && work->request.end.wait_status != 0; i++) {
+        const struct finding *finding = &open->items[i].finding;
+        const char *module =
+            finding->missing_library && finding->cure_count > 0
+                ? module_with_library(arena, work->step.env, finding->missing_library)
+                : NULL;
+        if (module)
+            finding->cures[0].text = cure_module_load(arena, module);
+    }
+}
+
 static struct conclusion conclude(struct arena *arena, const struct work *work)
 {
     struct policy policy = policy_for(arena, &work->request.settings, &work->job_options,
@@ -68,9 +97,33 @@ static struct conclusion conclude(struct arena *arena, const struct work *work)
     struct notes notes;
 
     policy.mode = work->request.end.launch_mode;
-    return read_notes(arena, &notes) ? conclusion_of(arena, &work->step, &policy, notes,
-                                                     (int)work->request.end.wait_status)
-                                     : (struct conclusion){""};
+    if (!read_notes(arena, &notes))
+        return (struct conclusion){""};
+    name_modules(arena, work, &notes.open);
+    return conclusion_of(arena, &work->step, &policy, notes, (int)work->request.end.wait_status);
+}
+
+static struct conclusion explain_output(struct arena *arena, const struct work *work)
+{
+    const struct task_end *end = &work->request.end;
+    const char *directory = env_value(work->step.env, "SLURM_SUBMIT_DIR");
+    struct request request = work_request(work);
+    struct scan *scan = scan_new(arena);
+
+    for (size_t i = 0; i < COUNT_OF(end->outputs); i++)
+        if (end->outputs[i].path)
+            scan_edges(scan, end->outputs[i].path, end->outputs[i].start);
+    if (!printed_causes(scan)->names_cause ||
+        !script_owns_failure(arena, work->step.argv, end->wait_status != 0))
+        return (struct conclusion){""};
+    /* The loader names a program as the script did. Its cure is checked against the library's name.
+     */
+    (void)!chdir(directory ? directory : "/");
+    request.launch_mode = &end->launch_mode;
+
+    const struct inspection *inspection = inspect_output(arena, request, scan);
+    return inspection ? conclusion_of_inspection(arena, inspection, RECORD_AFTERWARDS)
+                      : (struct conclusion){""};
 }
 
 bool task_end_plan(struct arena *arena, struct work *work)
@@ -81,12 +134,16 @@ bool task_end_plan(struct arena *arena, struct work *work)
     /* Slurm gives the true SLURM_NODEID only to the tasks' own copies of the environment. */
     work->step.node_index = work->request.step.node_index;
 
-    const struct conclusion death = end->dead_task.signal ? explain_death(arena, work) : none;
     const struct conclusion notes = end->concludes ? conclude(arena, work) : none;
+    struct conclusion cause = none;
+    if (end->dead_task.signal)
+        cause = explain_death(arena, work);
+    else if (work->step.is_batch && !*notes.message)
+        cause = explain_output(arena, work);
     plan_start(work->plan);
     return plan_put_string(work->plan, PLAN_MESSAGES,
-                           text_format(arena, "%s%s", death.message, notes.message)) &&
+                           text_format(arena, "%s%s", cause.message, notes.message)) &&
            plan_put_string(work->plan, PLAN_RECORD,
-                           text_format(arena, "%s\n%s", death.record ? death.record : "",
+                           text_format(arena, "%s\n%s", cause.record ? cause.record : "",
                                        notes.record ? notes.record : ""));
 }

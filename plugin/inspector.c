@@ -47,9 +47,13 @@ static bool return_to_node_root(int node_root)
 /* This process is outside the step's tasks, so the user must not be able to trace it and keep it.
  * A gid that is not theirs sees to that. The C library's wrappers would wait for slurmstepd's
  * other threads, which do not exist here. */
-static bool drop_root(uid_t uid)
+static bool drop_root(const struct inspector *inspector)
 {
-    return syscall(SYS_setgroups, 0, NULL) == 0 &&
+    const uid_t uid = inspector->request->step.uid;
+
+    return (inspector->group_count > 0
+                ? syscall(SYS_setgroups, inspector->group_count, inspector->groups)
+                : syscall(SYS_setgroups, 1, &inspector->gid)) == 0 &&
            syscall(SYS_setresgid, NO_GROUP, NO_GROUP, NO_GROUP) == 0 &&
            syscall(SYS_setresuid, uid, uid, uid) == 0 && getuid() == uid && geteuid() == uid;
 }
@@ -75,7 +79,7 @@ static void become_inspector(const struct child *child)
     child_settle(child, inspector->request_file,
                  inspector->request->has_observations ? inspector->observations_fd : -1,
                  inspector->request->settings.timeout_ms);
-    if (!inspector->drops_root || (chdir("/") == 0 && drop_root(inspector->request->step.uid)))
+    if (!inspector->drops_root || (chdir("/") == 0 && drop_root(inspector)))
         execve(path, argv, env);
     give_up(STDOUT_FILENO, REPLY_EXEC_FAILED, errno);
 }

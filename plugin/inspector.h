@@ -24,6 +24,10 @@ struct inspector {
     const struct inspector_request *request;
     /* For a caller that is root: the inspector becomes the step's user first. */
     bool drops_root;
+    /* Then it has the job's groups, through which it may reach the job's files. */
+    gid_t gid;
+    gid_t *groups;
+    int group_count;
     /* For a task whose root has been changed: a descriptor of the node's own root, or -1. */
     bool in_other_root;
     int node_root;

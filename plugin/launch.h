@@ -13,7 +13,8 @@
 struct launch {
     struct arena *arena;
     const struct settings *settings;
-    /* The step is a batch script. It is never checked, changed or refused; only watched. */
+    /* The step is a batch script. It is never checked, changed or refused; only watched and read.
+     */
     bool is_batch;
     /* srun's variables, which have been taken out of the job's environment. */
     struct strings srun_env;

@@ -2,6 +2,7 @@
 #ifndef HPCCHECK_SHARED_PAGE_H
 #define HPCCHECK_SHARED_PAGE_H
 
+#include <limits.h>
 #include <stdatomic.h>
 
 #include "wire/plan.h"
@@ -26,12 +27,19 @@ enum {
     PENDING_RECORDS_BYTES = 32768
 };
 
+struct output_file {
+    uint64_t start;
+    char path[PATH_MAX];
+};
+
 /* Any task can write here, so slurmstepd takes it only as hints and as text to be checked. */
 struct shared_page {
     _Atomic uint32_t state;
     _Atomic uint8_t owed;
     /* Next to the state, so that a healthy launch touches one page. */
     struct plan plan;
+    /* A batch script's standard output and error, if they are regular files and not the same. */
+    struct output_file outputs[2];
     /* Records for a log file, which only slurmstepd can write. */
     char pending_records[PENDING_RECORDS_BYTES];
 };

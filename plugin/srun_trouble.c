@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -19,6 +20,7 @@ enum {
     /* slurmctld makes a step in far less, unless the step must wait. */
     PATIENCE_MS = 1000,
     EXPLANATION_MS = 2000,
+    EVENT_BYTES = 128,
 };
 
 static struct {
@@ -27,7 +29,6 @@ static struct {
     uint32_t step;
     /* A step that runs may be waiting for this srun. */
     bool may_deadlock;
-    bool inherits_export;
     /* What a failure would mean now. */
     enum srun_trouble stage;
 
@@ -36,7 +37,10 @@ static struct {
     int patience_ms;
     /* The inspector's arguments. */
     struct strings argv;
-    char event[sizeof "9,2147483647,255,4294967295,4294967295"];
+    char event[EVENT_BYTES];
+    /* When srun started, and the sizes that its standard output and error had then. */
+    time_t started;
+    struct stat outputs[2];
 } srun;
 
 static void run_inspector(const struct child *child)
@@ -53,8 +57,9 @@ static void run_inspector(const struct child *child)
 
 static void start_child(enum srun_trouble trouble, uint8_t status, int patience_ms)
 {
-    (void)snprintf(srun.event, sizeof srun.event, "%d,%d,%d,%u,%u", (int)trouble, (int)srun.pid,
-                   status, srun.job, srun.step);
+    (void)snprintf(srun.event, sizeof srun.event, "%d,%d,%d,%u,%u,%jd,%jd,%jd", (int)trouble,
+                   (int)srun.pid, status, srun.job, srun.step, (intmax_t)srun.started,
+                   (intmax_t)srun.outputs[0].st_size, (intmax_t)srun.outputs[1].st_size);
     srun.patience_ms = patience_ms;
     srun.child = (struct child){run_inspector};
     srun.has_child = child_start(&srun.child);
@@ -68,12 +73,10 @@ static void stop_child(void)
 }
 
 /* srun prints errno just before it exits. */
-static enum srun_trouble trouble_of(int status, int error)
+static enum srun_trouble trouble_of(int error)
 {
     if (error == ESLURMD_CPU_BIND_ERROR)
         return SRUN_BAD_BINDING;
-    if (srun.stage == SRUN_TASKS_FAILED && status != STATUS_NOT_FOUND && !srun.inherits_export)
-        return SRUN_NO_TROUBLE;
     return srun.stage == SRUN_NO_STEP && error == ESLURM_INVALID_GRES ? SRUN_BAD_GRES : srun.stage;
 }
 
@@ -81,7 +84,7 @@ static enum srun_trouble trouble_of(int status, int error)
  * -z nodelete, so that this is still there after srun has unloaded its plugins. */
 __attribute__((cold)) static void explain_failure(int status, void *unused)
 {
-    const enum srun_trouble trouble = trouble_of(status, errno);
+    const enum srun_trouble trouble = trouble_of(errno);
     char byte = 0;
 
     (void)unused;
@@ -116,7 +119,9 @@ static void prepare(struct arena *arena, void *context)
     srun.pid = getpid();
     srun.step = PENDING_STEP;
     srun.may_deadlock = step_encloses(env_view(environ)) || may_serve_spawn();
-    srun.inherits_export = getenv("SLURM_EXPORT_ENV") || getenv("SRUN_EXPORT_ENV");
+    srun.started = time(NULL);
+    fstat(STDOUT_FILENO, &srun.outputs[0]);
+    fstat(STDERR_FILENO, &srun.outputs[1]);
     srun.stage = SRUN_BAD_OPTIONS;
     on_exit(explain_failure, NULL);
 }

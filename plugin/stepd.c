@@ -122,7 +122,7 @@ static void read_job_options(struct arena *arena, struct strings env)
 static void prepare(struct arena *arena, void *context)
 {
     read_job_options(arena, job_env(((const struct hook *)context)->spank));
-    if (launch.is_batch && !launch.settings->watches)
+    if (launch.is_batch && !launch.settings->watches && !launch.settings->reads_output)
         return;
     if ((launch.settings->mode != MODE_OFF || launch.job_options.report) &&
         stat("/", &launch.root_directory) == 0)

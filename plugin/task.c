@@ -198,12 +198,32 @@ void task_run(struct launch *launch, spank_t spank)
     restore_signals(&original);
 }
 
+static void note_output_files(struct shared_page *page)
+{
+    static const char *const links[] = {"/proc/self/fd/1", "/proc/self/fd/2"};
+    struct stat status[COUNT_OF(links)] = {0};
+
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        struct output_file *file = &page->outputs[i];
+        if (fstat(STDOUT_FILENO + (int)i, &status[i]) == 0 && S_ISREG(status[i].st_mode) &&
+            (i == 0 || status[i].st_ino != status[0].st_ino) &&
+            readlink(links[i], file->path, sizeof file->path - 1) > 0)
+            file->start = (uint64_t)status[i].st_size;
+    }
+}
+
 /* A script loses nothing if this fails, so that is neither printed nor logged. */
 static void start_batch_watcher(struct arena *arena, void *context)
 {
     struct task *task = context;
+    const struct launch *launch = task->launch;
 
-    if (describe_step(arena, task).mode == MODE_OFF)
+    launch->page->plan.mode = describe_step(arena, task).mode;
+    if (launch->page->plan.mode == MODE_OFF)
+        return;
+    if (launch->settings->reads_output)
+        note_output_files(launch->page);
+    if (!launch->settings->watches)
         return;
     task->request.kind = REQUEST_BATCH;
     ask_inspector(arena, task);

@@ -135,7 +135,7 @@ static void ask_inspector(struct arena *arena, void *context)
     const struct report *report = context;
     const struct launch *launch = report->launch;
     struct inspector_request request = launch_request(arena, launch, report->spank);
-    struct inspector inspector = {&request, .drops_root = true,
+    struct inspector inspector = {&request, .drops_root = true, .gid = (gid_t)-1,
                                   .observations_fd = launch->observations_fd};
     struct plan *plan = arena_alloc(arena, sizeof *plan);
 
@@ -143,6 +143,15 @@ static void ask_inspector(struct arena *arena, void *context)
     request.settings.timeout_ms += DEATH_SETTLE_MS;
     request.has_observations = report->end.concludes;
     request.end = report->end;
+    for (size_t i = 0; i < COUNT_OF(request.end.outputs); i++) {
+        const struct output_file *file = &launch->page->outputs[i];
+        request.end.outputs[i].path =
+            file->path[0] ? text_slice(arena, file->path, sizeof file->path - 1) : NULL;
+        request.end.outputs[i].start = file->start;
+    }
+    spank_get_item(report->spank, S_JOB_GID, &inspector.gid);
+    spank_get_item(report->spank, S_JOB_SUPPLEMENTARY_GIDS, &inspector.groups,
+                   &inspector.group_count);
     request.end.pid_count = number_min(request.local_tasks, DEATH_MAX_TASKS);
 
     const enum inspector_result result = inspector_ask(arena, &inspector, plan);
@@ -167,8 +176,10 @@ void task_end_report(const struct launch *launch, spank_t spank)
     if (settles_outcome(spank, task, status) && launch->observations) {
         await_watcher(launch->observations);
         report.end.concludes = launch->observations->pending != 0;
-        report.end.wait_status = (uint32_t)tasks.wait_status;
     }
-    if (report.end.dead_task.signal || report.end.concludes)
+    report.end.wait_status = (uint32_t)tasks.wait_status;
+    if (report.end.dead_task.signal || report.end.concludes ||
+        (launch->is_batch &&
+         (launch->page->outputs[0].path[0] || launch->page->outputs[1].path[0])))
         arena_run(ask_inspector, &report);
 }

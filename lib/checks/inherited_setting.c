@@ -1,3 +1,6 @@
+
+#include <string.h>
+
 #include "rules/srun.h"
 
 #include "base/env.h"
@@ -6,6 +9,7 @@
 #include "program/program.h"
 #include "rules/cure.h"
 #include "rules/load.h"
+#include "rules/printed.h"
 
 static void blame_export(struct findings *out, struct finding *finding, struct step_export export,
                          const struct srunline *line, const char *lost)
@@ -88,9 +92,25 @@ void check_inherited_export(const struct facts *facts, struct findings *out)
     }
 }
 
+/* The catalogue blames the variable. */
+static void explain_typed_binding(const struct facts *facts, struct findings *out)
+{
+    const struct printed_line *line = printed_line_of(facts, out);
+    const struct srun_option *typed = srunline_option(&facts->step->line, "--cpu-bind");
+
+    if (!line || !typed || !strcasestr(line->phrase, "cpu bind"))
+        return;
+
+    struct finding *finding = printed_finding_add(line, out);
+    finding->title =
+        say(out, "%s names CPUs that the step does not have on every node", typed->typed);
+    finding_cure(out, finding, cure_srun_option(out, &facts->step->line, "--cpu-bind", "cores"));
+}
+
 const struct check inherited_setting_check = {
     .id = "inherited-setting",
     .run = check_inherited_setting,
+    .after_output = explain_typed_binding,
     .in_srun = check_inherited_setting_of_srun,
     .any_program = true,
     .summary = "A setting that srun inherited breaks this step.",

@@ -5,6 +5,7 @@
 #include "rules/cure.h"
 #include "rules/farm.h"
 #include "rules/pmi_fit.h"
+#include "rules/printed.h"
 #include "rules/psm2.h"
 #include "runtime/gasnet.h"
 #include "slurm/step.h"
@@ -181,9 +182,35 @@ static void check_pmi_mismatch(const struct facts *facts, struct findings *out)
         warn_of_mixed_ranks(facts, &user, out);
 }
 
+static void explain_printed_mismatch(const struct facts *facts, struct findings *out)
+{
+    const struct printed_line *line = printed_line_of(facts, out);
+    const unsigned types = line ? line->text->fitting_types : 0;
+
+    /* Only srun knows what was typed. */
+    if (!types || facts->step->line.components == 0)
+        return;
+    out->wants |= WANT_CLUSTER;
+    if ((types & PMI_BIT(facts->step->pmi)) && !pmi_type_cannot_load(facts, types))
+        return;
+
+    struct finding *finding = printed_finding_add(line, out);
+    /* An MPI that needs PMIx starts alone if it does not see the step. */
+    const char *alone = types == PMI_BIT(PMI_PMIX) && facts->step->pmi != PMI_PMIX
+                            ? cure_env_before_program(facts, out, "-u SLURM_STEP_ID")
+                            : NULL;
+    if (alone && pmi_tasks_are_separate(facts->step))
+        finding_cure(out, finding, alone);
+    else
+        pmi_add_cures(facts, out, finding, types, NULL);
+    if (alone && !pmi_tasks_are_separate(facts->step) && !farm_is_ruled_out(facts, out))
+        farm_ask(facts, out, finding, alone);
+}
+
 const struct check pmi_mismatch_check = {
     .id = "pmi-mismatch",
     .run = check_pmi_mismatch,
+    .after_output = explain_printed_mismatch,
     .depends_on_pmi_type = true,
     .summary = "The program cannot use the step's PMI type (--mpi).",
     .when =

@@ -9,6 +9,7 @@
 #include "program/program.h"
 #include "rules/cure.h"
 #include "rules/load.h"
+#include "rules/printed.h"
 #include "rules/site.h"
 #include "slurm/step.h"
 
@@ -111,13 +112,13 @@ static void add_cause_and_cure(const struct facts *facts, struct findings *out,
     finding->found = describe(facts, out);
     if (failure->cure == PATH_CURE_NONE) {
         const struct advice advice = advise(facts, out);
-        if (failure->fault.kind == FAULT_NO_LIBRARY && finding->speaks != SPEAKS_ON_EVIDENCE &&
+        if (failure->fault.kind == FAULT_NO_LIBRARY)
+            finding->missing_library = out->missing_library = failure->fault.name;
+        if (finding->missing_library && finding->speaks != SPEAKS_ON_EVIDENCE &&
             !site_may_change_command(facts, out))
             out->wants |= WANT_MODULE;
         finding_cure(out, finding,
-                     facts->module
-                         ? say(out, "module load %s", quote_word(out->arena, facts->module))
-                         : advice.first);
+                     facts->module ? cure_module_load(out->arena, facts->module) : advice.first);
         finding_cure(out, finding, advice.second);
     } else {
         finding_cure(out, finding, set_library_path(facts, out, failure->library_path));
@@ -131,9 +132,63 @@ static void check_program_load(const struct facts *facts, struct findings *out)
         add_cause_and_cure(facts, out, load_finding_add(facts, out));
 }
 
+/* The word after that text, up to a colon; or NULL. */
+static const char *word_after(const struct findings *out, const char *line, const char *text)
+{
+    const char *at = strstr(line, text);
+
+    return at ? text_slice(out->arena, at + strlen(text), strcspn(at + strlen(text), ":")) : NULL;
+}
+
+/* In "PROGRAM: LIBRARY: version `X' not found", or NULL. */
+static const char *library_that_is_too_old(const struct findings *out, const char *line)
+{
+    const char *end = strstr(line, ": version `");
+    const char *before = end ? text_slice(out->arena, line, (size_t)(end - line)) : "";
+
+    return strrchr(before, ' ') ? strrchr(before, ' ') + 1 : NULL;
+}
+
+/* A script may have changed the library path since the job began, so a cure only adds to it. */
+static void explain_loaders_line(const struct facts *facts, struct findings *out)
+{
+    const struct printed_line *line = printed_line_of(facts, out);
+    const char *missing = line && strstr(line->words, "No such file")
+                              ? word_after(out, line->words, "shared libraries: ")
+                              : NULL;
+    const char *old = line ? library_that_is_too_old(out, line->words) : NULL;
+    const struct load_failure *failure = facts->program->files->failure;
+
+    if (!missing && (!old || strstr(line->words, "`GLIBC_")))
+        return;
+
+    const char *name = missing ? missing : path_base(old);
+    struct finding *finding = printed_finding_add(line, out);
+    finding->title =
+        missing ? say(out, "%s was not found on the node that ran the program", missing)
+                : say(out, "%s is older than the one that the program was built with", old);
+    if (failure && failure->cure == PATH_CURE_ADDITION && failure->difference &&
+        text_is(failure->fault.name, name)) {
+        finding_cure(out, finding,
+                     say(out, "export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}",
+                         quote_word(out->arena, path_directory(out->arena, failure->difference))));
+        return;
+    }
+    if (old && !text_starts(old, "/lib") && !text_starts(old, "/usr/lib"))
+        finding_cure(out, finding,
+                     say(out, "take %s out of LD_LIBRARY_PATH", path_directory(out->arena, old)));
+    out->missing_library = missing;
+    out->wants |= missing && printed_is_live(facts) ? WANT_MODULE : 0;
+    finding_cure(out, finding,
+                 facts->module
+                     ? cure_module_load(out->arena, facts->module)
+                     : say(out, "load the module that has %s%s", missing ? "" : "a newer ", name));
+}
+
 const struct check program_load_check = {
     .id = "program-load",
     .run = check_program_load,
+    .after_output = explain_loaders_line,
     .any_program = true,
     .summary = "The program cannot be loaded on this node.",
     .when = "A shared library that the program needs is missing, is unreadable, is for another "

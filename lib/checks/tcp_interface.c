@@ -5,6 +5,7 @@
 #include "program/program.h"
 #include "program/transport.h"
 #include "rules/check.h"
+#include "rules/printed.h"
 #include "slurm/step.h"
 
 static void check_tcp_interface(const struct facts *facts, struct findings *out)
@@ -42,9 +43,35 @@ static void check_tcp_interface(const struct facts *facts, struct findings *out)
     finding_doubt(finding, "this does no harm if no other node of the job has such an interface");
 }
 
+static void name_the_interfaces(const struct facts *facts, struct findings *out)
+{
+    const struct printed_line *line = printed_line_of(facts, out);
+    struct strings names = {0};
+
+    if (!line || line->text->weight != TEXT_NOTICE || line->text->needs || !printed_is_live(facts))
+        return;
+    out->wants |= WANT_NETWORK;
+    for (size_t i = 0; i < facts->node->interfaces.count; i++)
+        if (!text_is(facts->node->interfaces.items[i], "lo"))
+            strings_add(out->arena, &names, facts->node->interfaces.items[i]);
+    if (names.count == 0)
+        return;
+
+    struct finding *finding = printed_finding_add(line, out);
+    finding->title = say(out, "%s; %s has %s", finding->title, facts_node_name(facts),
+                         strings_join(out->arena, names, ", "));
+    finding_cure(out, finding,
+                 names.count == 1
+                     ? say(out, "export OMPI_MCA_btl_tcp_if_include=%s",
+                           quote_word(out->arena, names.items[0]))
+                     : "set OMPI_MCA_btl_tcp_if_include to the one of those that joins the nodes");
+    finding_cure(out, finding, "unset OMPI_MCA_btl_tcp_if_include");
+}
+
 const struct check tcp_interface_check = {
     .id = "tcp-interface",
     .run = check_tcp_interface,
+    .after_output = name_the_interfaces,
     .speaks = SPEAKS_ON_EVIDENCE,
     .symptom = SYMPTOM_NO_CONNECTION,
     .scope = SCOPE_NODE,

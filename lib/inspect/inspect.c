@@ -5,12 +5,11 @@
 #include "command/command.h"
 #include "command/modules.h"
 #include "inspect/farm_signs.h"
+#include "inspect/script_signs.h"
 #include "inspect/site_doubts.h"
 #include "node/isolated.h"
 #include "node/node.h"
-#include "program/files.h"
 #include "program/identify.h"
-#include "program/load_failure.h"
 #include "program/pmi.h"
 #include "program/program.h"
 #include "program/session.h"
@@ -32,6 +31,7 @@ struct inspector {
     const struct session_directory *session;
     const char *module;
     const char *built_for;
+    bool runs_mpi_twice;
     /* The WANT_* facts that have been read. */
     unsigned met;
 };
@@ -74,8 +74,10 @@ static void read_node(struct arena *arena, struct inspection *inspection)
         node_read_shm(inspection->node);
 }
 
-static void meet_wants(struct inspector *inspector, unsigned wants, struct program *program)
+static void meet_wants(struct inspector *inspector, const struct findings *findings,
+                       struct program *program)
 {
+    const unsigned wants = findings->wants & ~inspector->met;
     struct arena *arena = inspector->arena;
     struct node *node = inspector->inspection->node;
     const struct step *step = inspector->inspection->step;
@@ -116,7 +118,9 @@ static void meet_wants(struct inspector *inspector, unsigned wants, struct progr
         inspector->session = session_directory_find(arena, program->command);
     if (wants & WANT_MODULE)
         inspector->module =
-            module_with_library(arena, program_env(program), program->files->failure->fault.name);
+            module_with_library(arena, program_env(program), findings->missing_library);
+    if (wants & WANT_MPI_RUNS)
+        inspector->runs_mpi_twice = script_runs_mpi_twice(arena, step->argv, step->env);
     inspector->met |= wants;
 }
 
@@ -149,6 +153,7 @@ static struct findings check_program(struct inspector *inspector, const struct s
         .moment = inspector->request->moment,
         .dead_task = inspector->request->dead_task,
         .srun = inspector->request->srun,
+        .printed = inspector->request->printed,
     };
 
     inspector->met &= ~(unsigned)(WANT_PMI_LIBRARIES | WANT_STEP_ID_USER | WANT_SESSION |
@@ -165,12 +170,13 @@ static struct findings check_program(struct inspector *inspector, const struct s
         facts.other_mpi = inspector->other_mpi;
         facts.survivors = inspector->survivors;
         facts.built_for = inspector->built_for;
+        facts.runs_mpi_twice = inspector->runs_mpi_twice;
         facts.module = inspector->module;
         facts.session = inspector->session;
         checks_run(&facts, &findings);
         site_doubts_add(&facts, &findings);
         if (findings.wants & ~inspector->met) {
-            meet_wants(inspector, findings.wants & ~inspector->met, entry->program);
+            meet_wants(inspector, &findings, entry->program);
             continue;
         }
         for (size_t i = 0; i < findings.count; i++)
@@ -220,8 +226,8 @@ struct inspection *inspect(struct arena *arena, const struct request *request)
     inspection->policy = policy_for(arena, request->settings, request->job_options, step,
                                     program_names(arena, inspection));
     /* The launch knew the programs, for which the site may have rules. */
-    if (request->moment == MOMENT_AFTER_DEATH)
-        inspection->policy.mode = request->launch_mode;
+    if (request->launch_mode)
+        inspection->policy.mode = *request->launch_mode;
     if (!policy_needs_inspection(&inspection->policy))
         return inspection;
 

@@ -24,8 +24,10 @@ struct request {
     const struct launcher *launcher;
     const struct dead_task *dead_task;
     const struct srun_facts *srun;
-    /* After a death: the mode that the launch had, and a way to find who has outlived the task. */
-    enum mode launch_mode;
+    const struct printed *printed;
+    /* The mode that the launch had on this node; NULL if there was none. */
+    const enum mode *launch_mode;
+    /* After a death: a way to find who has outlived the task. */
     struct survivors (*find_survivors)(struct arena *arena, const void *context);
     const void *context;
 };

@@ -116,7 +116,7 @@ bool message_is_for_this_node(const struct inspection *inspection, const struct 
     return step->leads && (finding->action == ACTION_WARN || finding->action == ACTION_FIX);
 }
 
-const char *messages_before_launch(struct arena *arena, const struct inspection *inspection)
+const char *messages_of_findings(struct arena *arena, const struct inspection *inspection)
 {
     const struct findings *findings = &inspection->findings;
     struct text text = {.arena = arena};

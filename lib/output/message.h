@@ -24,7 +24,7 @@ const char *message_change(struct arena *arena, const struct step *step,
 bool message_is_for_this_node(const struct inspection *inspection, const struct finding *finding);
 
 /* This node's part of the step's fixes and warnings. */
-const char *messages_before_launch(struct arena *arena, const struct inspection *inspection);
+const char *messages_of_findings(struct arena *arena, const struct inspection *inspection);
 
 /* Its refusals. Whether this node prints them is settled later, between the nodes. */
 const char *messages_of_refusal(struct arena *arena, const struct inspection *inspection);

@@ -74,7 +74,7 @@ static const char *messages_of(struct arena *arena, const struct inspection *ins
 
     if (step->node_index == 0)
         text_add(&text, messages_about_policy(arena, &inspection->policy));
-    text_add(&text, messages_before_launch(arena, inspection));
+    text_add(&text, messages_of_findings(arena, inspection));
     /* In a dry run the nodes do not settle which of them prints. */
     if (job_options->dry_run &&
         (step->leads || (step->node_index < REPORTING_NODES && refuses_own_state(inspection))))

@@ -11,8 +11,8 @@ enum record_scope {
     RECORD_STEP,
     /* What another node has found. */
     RECORD_NODE,
-    /* All that was found beside srun. In the log it counts as a record of srun's host. */
-    RECORD_SRUN,
+    /* All that was found beside srun, or in a job's output. In the log its scope is "node". */
+    RECORD_AFTERWARDS,
 };
 
 /* When a step's parallel program was seen. */

@@ -107,7 +107,7 @@ const char *report_status(const struct inspection *inspection, enum check_id id)
         return strongest == ACTION_OFF ? "found" : message_verb(strongest);
     for (size_t i = 0; i < inspection->program_count; i++)
         checked |= !inspection->programs[i].program->unknown;
-    return checked ? "passed" : "not checked";
+    return checked && checks[id]->run ? "passed" : "not checked";
 }
 
 void report_inspection(struct text *text, const struct inspection *inspection)
@@ -125,7 +125,8 @@ void report_inspection(struct text *text, const struct inspection *inspection)
                     inspection->unwatched);
     report_node(text, inspection->node, &step->memlock);
     for (enum check_id id = 0; id < CHECK_COUNT; id++)
-        text_addf(text, "  %-22s %s\n", checks[id]->id, report_status(inspection, id));
+        if (checks[id]->run)
+            text_addf(text, "  %-22s %s\n", checks[id]->id, report_status(inspection, id));
 }
 
 void report_probes(struct text *text, const struct probe_results *results)

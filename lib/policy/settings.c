@@ -125,6 +125,11 @@ static const char *set_watch(struct setter set)
     return parse_switch(set.value, &set.settings->watches);
 }
 
+static const char *set_read_output(struct setter set)
+{
+    return parse_switch(set.value, &set.settings->reads_output);
+}
+
 static const char *set_sysroot(struct setter set)
 {
     if (*set.value && (set.value[0] != '/' || !file_is_directory(set.value)))
@@ -165,6 +170,7 @@ static const struct key {
     {"memlock_raise_hard", "no", set_raise_hard},
     {"timeout", "3s", set_timeout},
     {"watch", "yes", set_watch},
+    {"read_output", "yes", set_read_output},
     {"trusted_plugins", "", set_trusted_plugins},
     {"log", "syslog", set_log},
     {"log_steps", "findings", set_log_steps},

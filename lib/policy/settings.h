@@ -50,6 +50,7 @@ struct settings {
     bool memlock_raise_hard;
     uint32_t timeout_ms;
     bool watches;
+    bool reads_output;
     /* Other SPANK plugins that change neither a task's command nor its libraries. */
     struct strings trusted_plugins;
     bool logs;

@@ -63,7 +63,7 @@ static const char *scan_executable(struct arena *arena, struct program_files *fi
 static void describe_other_runtimes(struct arena *arena, struct program *program)
 {
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
-        if (!runtime_is_mpi(*runtime))
+        if (!runtime_is_mpi(*runtime) && (*runtime)->describe)
             (*runtime)->describe(arena, program);
         if ((*runtime)->describe_daemon)
             (*runtime)->describe_daemon(program);

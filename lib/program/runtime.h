@@ -4,6 +4,7 @@
 #define HPCCHECK_RUNTIME_H
 
 #include "base/text.h"
+#include "program/failure_text.h"
 #include "program/parameters.h"
 #include "program/pmi_client.h"
 
@@ -29,7 +30,10 @@ struct transport_choice;
     X(verbs)                                                                                       \
     X(libfabric)                                                                                   \
     X(ucx)                                                                                         \
-    X(openmp)
+    X(openmp)                                                                                      \
+    X(pmix)                                                                                        \
+    X(slurm)                                                                                       \
+    X(glibc)
 
 /* What a runtime that is no MPI may give a program. */
 enum ability {
@@ -89,6 +93,8 @@ struct runtime {
     const char *variable_prefixes;
     /* Ends with a row that has no names. */
     const struct stale_variables *stale_variables;
+    /* What it prints when it fails. */
+    const struct failure_text *failures;
 
     /* The size of its own facts: `struct NAME`, which a program holds as program->NAME. */
     size_t facts_size;

@@ -63,7 +63,7 @@ struct result result_would(const struct findings *out, const char *subject, cons
     return (struct result){{
         [TENSE_BEFORE] = say(out, "%s would %s", subject, predicate),
         [TENSE_RUNNING] = say(out, "MPI has started, and %s may %s", subject, predicate),
-        [TENSE_FAILED] = "the program failed, and this is the likely cause",
+        [TENSE_FAILED] = "the program failed while MPI was starting, or just after",
     }};
 }
 

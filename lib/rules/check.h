@@ -15,6 +15,8 @@ enum moment {
     MOMENT_AFTER_DEATH,
     /* srun has failed, or waits for its step. */
     MOMENT_IN_SRUN,
+    /* What a step or a job has printed is at hand. */
+    MOMENT_AFTER_OUTPUT,
 };
 
 /* All that a check may read. Each part has a header of its own, which a check includes if it reads
@@ -57,6 +59,9 @@ struct facts {
     /* Each is NULL but at its moment. */
     const struct dead_task *dead_task;
     const struct srun_facts *srun;
+    const struct printed *printed;
+    /* With WANT_MPI_RUNS: the command is a script that runs several MPI programs. */
+    bool runs_mpi_twice;
     /* The tasks that have outlived the dead one. NULL until a check has asked for it. */
     const struct survivors *survivors;
 };
@@ -76,6 +81,7 @@ enum want {
     WANT_PROCESSOR = 1 << 10,
     WANT_SURVIVORS = 1 << 11,
     WANT_MODULE = 1 << 12,
+    WANT_MPI_RUNS = 1 << 13,
 };
 
 /* How a finding shows in a step that runs. The watcher speaks only once it has seen that. */
@@ -168,6 +174,10 @@ struct finding {
     size_t edit_count;
     bool raises_soft_memlock;
     bool raises_hard_memlock;
+    /* The line of output that shows it, or NULL. */
+    const struct printed_line *line;
+    /* A library for which a module may be sought once the task has failed, or NULL. */
+    const char *missing_library;
     /* Which of the step's programs it is about. */
     size_t program;
 };
@@ -179,6 +189,8 @@ struct findings {
     /* The check that is running. */
     enum check_id current;
     unsigned wants;
+    /* For WANT_MODULE. */
+    const char *missing_library;
 };
 
 typedef void check_function(const struct facts *facts, struct findings *out);
@@ -191,6 +203,8 @@ struct check {
     check_function *run;
     check_function *after_death;
     check_function *in_srun;
+    /* Without it, a printed text gets the cure in the catalogue. */
+    check_function *after_output;
     /* `run` is also called when the program is unknown. */
     bool any_program;
     /* What holds for its findings, unless one says otherwise. */

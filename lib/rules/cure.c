@@ -57,3 +57,8 @@ const char *cure_both(const struct findings *out, const char *first, const char 
         return first ? first : second;
     return say(out, "%s, and %s", first, second);
 }
+
+const char *cure_module_load(struct arena *arena, const char *module)
+{
+    return text_format(arena, "module load %s", quote_word(arena, module));
+}

@@ -21,4 +21,6 @@ const char *cure_of_fix(const struct facts *facts, const struct findings *out,
 /* One cure that takes two changes. If either is NULL, it is just the other. */
 const char *cure_both(const struct findings *out, const char *first, const char *second);
 
+const char *cure_module_load(struct arena *arena, const char *module);
+
 #endif

@@ -30,7 +30,13 @@
     X(TASK_SIGNAL, task_signal)                                                                    \
     X(PMIX_STORE, pmix_store)                                                                      \
     X(TCP_INTERFACE, tcp_interface)                                                                \
-    X(TMP_SPACE, tmp_space)
+    X(TMP_SPACE, tmp_space)                                                                        \
+    X(LAUNCHER_SLOTS, launcher_slots)                                                              \
+    X(LAUNCHER_START, launcher_start)                                                              \
+    X(PMI_SERVER, pmi_server)                                                                      \
+    X(OPEN_FILES, open_files)                                                                      \
+    X(FABRIC_OPEN, fabric_open)                                                                    \
+    X(MPI_START, mpi_start)
 
 #define CHECK_ENUMERATOR(NAME, name) CHECK_##NAME,
 enum check_id {

@@ -390,8 +390,38 @@ static unsigned abilities(const struct program *program)
            (starts_mpi ? 0 : LEAVES_MPI_UNSTARTED);
 }
 
+static const struct failure_text failures[] = {
+    {TEXT_CAUSE,
+     "pmi-mismatch",
+     {"PMI2_Job_GetId() failed"},
+     "GASNet's PMI spawner needs another PMI type, even for one task",
+     "give srun --mpi=pmi2",
+     "GASNet's source",
+     .fitting_types = PMI_BIT(PMI_PMI2)},
+    {TEXT_CAUSE,
+     "gasnet-spawner",
+     {"No supported spawner was able to initialize", "is unknown or not supported in this build"},
+     "none of the spawners in this GASNet can start under this launch",
+     "start it with its own gasnetrun script, or set GASNET_SPAWN_CONTROL to a spawner that it has",
+     "a public report"},
+    {TEXT_CAUSE,
+     "gasnet-spawner",
+     {"variable SSH_SERVERS is missing"},
+     "GASNet's udp conduit starts its own ranks, and does not know how",
+     "run one copy, with GASNET_SPAWNFN=C GASNET_CSPAWN_CMD='srun -n %N %C'",
+     "a public report"},
+    {TEXT_CAUSE,
+     "psm2-multi-ep",
+     {"fi_endpoint for rdma failed"},
+     "GASNet got no endpoint; on Omni-Path, MPI has taken the only one",
+     "export PSM2_MULTI_EP=1",
+     "GASNet's source"},
+    {0},
+};
+
 const struct runtime gasnet_runtime = {
     .name = "GASNet",
+    .failures = failures,
     .marks = marks,
     .variable_prefixes = "GASNET_",
     .stale_variables = stale_variables,

@@ -203,8 +203,43 @@ static const struct stale_variables stale_variables[] = {
     {0},
 };
 
+static const struct failure_text failures[] = {
+    {TEXT_CAUSE,
+     "fabric-absent",
+     {"fabric is not available and fallback fabric is not enabled"},
+     "I_MPI_FABRICS names a fabric that a node lacks",
+     "unset I_MPI_FABRICS, or keep the step off that node",
+     "public reports"},
+    {TEXT_CAUSE,
+     "memlock-hard",
+     {"RLIMIT_MEMLOCK too small"},
+     "the memlock limit is too low for DAPL",
+     RAISE_MEMLOCK,
+     "public reports"},
+    {TEXT_CAUSE,
+     "pmi-library",
+     {"trying to free memory block that is currently involved"},
+     "Intel MPI before 2019 can die like this over DAPL with Slurm's libpmi",
+     "unset I_MPI_PMI_LIBRARY, and give srun --mpi=pmi2",
+     "public reports"},
+    {TEXT_CAUSE,
+     "pmi-library",
+     {"PMI2_Job_GetId returned", "PMI_Init returned", "PMIx_Init returned"},
+     "the MPI's PMI library does not fit the step's PMI type",
+     "give srun --mpi=pmi2, and set I_MPI_PMI_LIBRARY to Slurm's libpmi2.so"},
+    {TEXT_HINT,
+     "pmi-library",
+     {"PMI server not found"},
+     "Intel MPI found no PMI server, so each task ran alone; if the tasks are one calculation, its "
+     "results are wrong",
+     "give srun --mpi=pmi2, and set I_MPI_PMI_LIBRARY to Slurm's libpmi2.so",
+     "Intel MPI's library"},
+    {0},
+};
+
 const struct runtime intel_runtime = {
     .name = "Intel MPI",
+    .failures = failures,
     .signature = {.marks = {PMI_LIBRARY_VARIABLE}, .derived_from = &mpich_runtime},
     .marks = marks,
     .variable_prefixes = "I_MPI_",

@@ -116,8 +116,19 @@ void libfabric_use(struct transport_choice *choice, enum reliance use, enum reli
     }
 }
 
+static const struct failure_text failures[] = {
+    {TEXT_CAUSE,
+     "fabric-open",
+     {"PSM3 can't open nic unit"},
+     "libfabric's psm3 provider chose an interface that it cannot use",
+     "export FI_PROVIDER=^psm3",
+     "a public report"},
+    {0},
+};
+
 const struct runtime libfabric_runtime = {
     .name = "libfabric",
+    .failures = failures,
     .variable_prefixes = "FI_ PSM3_",
     .describe = describe,
 };

@@ -12,6 +12,7 @@
 #include "program/program.h"
 #include "program/runtime.h"
 #include "program/transport.h"
+#include "runtime/failures.h"
 #include "runtime/libfabric.h"
 #include "runtime/ucx.h"
 
@@ -178,6 +179,7 @@ const struct runtime mpich_runtime = {
     .signature = {.marks = {"MPICH Version", "MPIR_CVAR_", "PMI_FD"},
                   .symbols = {"MPIR_Version_string", "MPII_Version_string"}},
     .marks = marks,
+    .failures = mpich_failures,
     .variable_prefixes = "MPIR_ MPICH_",
     .describe = describe,
     .choose_transport = mpich_choose_transport,

@@ -14,8 +14,25 @@ static void describe(struct arena *arena, struct program *program)
         client->aborts = PMI_EVERY & ~client->fits;
 }
 
+static const struct failure_text failures[] = {
+    {TEXT_NOTICE,
+     "binding-conflict",
+     {"CPU Affinity is undefined", "Error parsing CPU mapping string"},
+     "MVAPICH2 tried to bind ranks to CPUs that the job does not have",
+     "export MV2_ENABLE_AFFINITY=0, and let srun bind them",
+     "a public report"},
+    {TEXT_CAUSE,
+     "memlock-hard",
+     {"cannot create cq", "Cannot register vbuf region"},
+     "the memlock limit is too low for the adapter's queues",
+     RAISE_MEMLOCK,
+     "public reports"},
+    {0},
+};
+
 const struct runtime mvapich2_runtime = {
     .name = "MVAPICH2",
+    .failures = failures,
     .signature = {.marks = {"MVAPICH2 Version"},
                   .symbols = {"UPMI_INIT"},
                   .derived_from = &mpich_runtime},

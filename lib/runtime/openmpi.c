@@ -10,6 +10,7 @@
 #include "program/program.h"
 #include "program/runtime.h"
 #include "runtime/components.h"
+#include "runtime/failures.h"
 #include "runtime/openmpi_parameters.h"
 #include "runtime/openmpi_session.h"
 #include "runtime/openmpi_transport.h"
@@ -187,6 +188,7 @@ const struct runtime openmpi_runtime = {
                   .symbols = {"ompi_mpi_comm_world"},
                   .symbols_are_conclusive = true},
     .marks = marks,
+    .failures = openmpi_failures,
     .variable_prefixes = MCA_PREFIX " MPI_UCX_",
     .describe = describe,
     .choose_transport = openmpi_choose_transport,

@@ -62,8 +62,24 @@ static unsigned abilities(const struct program *program)
     return program->libraries->psm2_user ? USES_FABRIC : 0;
 }
 
+static const struct failure_text failures[] = {
+    {TEXT_CAUSE,
+     "psm2-multi-ep",
+     {"Exceeded supported amount of endpoints"},
+     "two libraries in the process each need a PSM2 endpoint, and it may open only one",
+     "export PSM2_MULTI_EP=1; with Open MPI on one node, also OMPI_MCA_pml=ob1"},
+    {TEXT_CAUSE,
+     "psm2-contexts",
+     {"PSM2 can't open hfi unit", "assign_context command failed"},
+     "the node's tasks need more hardware contexts than Omni-Path has free",
+     "run fewer tasks on each node, or give sbatch --exclusive",
+     "PSM2's source"},
+    {0},
+};
+
 const struct runtime psm2_runtime = {
     .name = "PSM2",
+    .failures = failures,
     .variable_prefixes = "PSM2_ HFI_",
     .describe = describe,
     .label = label,

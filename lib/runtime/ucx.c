@@ -367,8 +367,43 @@ void ucx_use(struct transport_choice *choice, enum reliance use, bool falls_back
     transport_use_verbs(choice, verbs);
 }
 
+static const struct failure_text failures[] = {
+    {TEXT_NOTICE,
+     "memlock-hard",
+     {"Please set max locked memory"},
+     "the memlock limit is too low for UCX to use the adapter",
+     RAISE_MEMLOCK,
+     "UCX's source"},
+    {TEXT_CAUSE,
+     "fabric-absent",
+     {"no usable transports/devices"},
+     "UCX_TLS or UCX_NET_DEVICES names only what this node lacks",
+     "unset UCX_TLS UCX_NET_DEVICES"},
+    {TEXT_CAUSE,
+     "fabric-open",
+     {"mm ep failed to connect to remote FIFO"},
+     "the ranks may not open each other's memory through /proc, as in separate containers",
+     "export UCX_POSIX_USE_PROC_LINK=n",
+     "UCX's source"},
+    {TEXT_CAUSE,
+     "fabric-absent",
+     {"no active messages transport to"},
+     "UCX has no transport that two of the ranks share",
+     "unset UCX_TLS UCX_NET_DEVICES, and keep the job to one kind of node",
+     "UCX's source"},
+    {TEXT_NOTICE,
+     "fabric-open",
+     {"uct_iface_open("},
+     "UCX tried a device that does not work for it",
+     "export UCX_NET_DEVICES with one that does, or UCX_TLS=self,sm,tcp",
+     "UCX's source",
+     .with = "failed"},
+    {0},
+};
+
 const struct runtime ucx_runtime = {
     .name = "UCX",
+    .failures = failures,
     .variable_prefixes = "UCX_",
     .describe = describe,
 };

@@ -33,8 +33,27 @@ static unsigned abilities(const struct program *program)
     return program->libraries->registers_memory ? USES_FABRIC : 0;
 }
 
+static const struct failure_text failures[] = {
+    {TEXT_CAUSE,
+     "memlock-hard",
+     {"ibv_reg_mr failed", "ibv_reg_mr() failed", "Couldn't register MR"},
+     "the task could not register memory with the adapter, for its memlock limit or a small "
+     "translation table",
+     "run `srun --hpccheck=dry-run` with the same options, which measures both and names the cure",
+     "the sources of GASNet and perftest"},
+    {TEXT_NOTICE,
+     "memlock-hard",
+     {"RLIMIT_MEMLOCK is"},
+     "the memlock limit is too low for verbs",
+     RAISE_MEMLOCK,
+     "libibverbs's source",
+     .with = "libibverbs"},
+    {0},
+};
+
 const struct runtime verbs_runtime = {
     .name = "verbs",
+    .failures = failures,
     .describe = describe,
     .choose_transport = choose_transport,
     .label = label,

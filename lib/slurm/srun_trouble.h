@@ -2,8 +2,9 @@
 #ifndef HPCCHECK_SRUN_TROUBLE_H
 #define HPCCHECK_SRUN_TROUBLE_H
 
-/* The inspector's arguments: this word; the trouble, srun's process id, its exit status, and the
- * ids of the job and the step, as numbers with commas between; and then the plugin's own arguments.
+/* The inspector's arguments: this word; the trouble, srun's process id, its exit status, the ids of
+ * the job and the step, the time at which srun started, and the sizes that its standard output and
+ * error had then, as numbers with commas between; and then the plugin's own arguments.
  */
 #define SRUN_TROUBLE_FLAG "--srun"
 
@@ -30,7 +31,6 @@ enum srun_trouble {
     SRUN_NO_STEP,
     /* A node would not bind the tasks as asked. */
     SRUN_BAD_BINDING,
-    /* The tasks failed, with STATUS_NOT_FOUND or under an --export that a variable gave. */
     SRUN_TASKS_FAILED,
     SRUN_TROUBLE_COUNT,
 };

@@ -154,6 +154,15 @@ void step_describe_in_srun(struct arena *arena, struct step *step, struct string
     step->argv = step->line.components > 0 ? step->line.commands[0] : (struct strings){0};
     step->container = step_names_container(env) || srunline_names_container(&step->line);
     step->srun_library_path = env_get(env, "LD_LIBRARY_PATH");
+
+    const char *typed = srunline_value(&step->line, "--mpi");
+    const char *tasks = srunline_value(&step->line, "--ntasks");
+    if (typed || env_value(env, "SLURM_MPI_TYPE"))
+        step_set_mpi(step, typed ? typed : env_value(env, "SLURM_MPI_TYPE"));
+    step->origin = typed ? ORIGIN_FLAG
+                         : step_origin_of_variable(env_value(env, "SLURM_MPI_TYPE"),
+                                                   env_value(env, "SLURM_STEP_ID"));
+    step->tasks = number32_or(tasks ? tasks : env_get(env, "SLURM_NTASKS"), 0);
     step->export = step_export_of(arena, &step->line, env_value(env, "SRUN_EXPORT_ENV"),
                                   env_value(env, "SLURM_EXPORT_ENV"));
 }

@@ -98,7 +98,8 @@ struct step {
  */
 void step_describe(struct arena *arena, struct step *step, struct strings srun_env);
 
-/* The step as far as srun's own command line and variables show it. */
+/* The step as far as srun's own command line and variables show it. `mpi` may stay NULL, and
+ * `tasks` 0. */
 void step_describe_in_srun(struct arena *arena, struct step *step, struct strings words,
                            struct strings env);
 

@@ -26,12 +26,6 @@ static bool has_outlived_launch(const struct observation *seen)
     return has_started(seen) && seen->started_ms >= MPI_LAUNCH_MS;
 }
 
-static bool may_have_tried_mpi(const struct observation *seen)
-{
-    return seen->caller == CALLER_EXECUTABLE || seen->caller == CALLER_IS_LAUNCHER ||
-           seen->progress != MPI_NOT_STARTED;
-}
-
 static bool may_be_cut_off(const struct observation *seen)
 {
     return has_started(seen) && (seen->connections.went_astray || !seen->connections.leave_node);
@@ -49,7 +43,12 @@ bool evidence_is_task_failure(const struct finding *finding, const struct observ
         (finding->symptom == SYMPTOM_NO_CONNECTION && !may_be_cut_off(seen)) ||
         (finding->symptom == SYMPTOM_AFTER_START && !has_started(seen)))
         return false;
-    return may_have_tried_mpi(seen) && !has_outlived_launch(seen);
+    /* A failure before MPI_Init is the program's own affair, unless the fault would stop it there.
+     */
+    const bool stops_early =
+        finding->symptom == SYMPTOM_FAILURE &&
+        (seen->caller == CALLER_EXECUTABLE || seen->caller == CALLER_IS_LAUNCHER);
+    return (stops_early || seen->progress != MPI_NOT_STARTED) && !has_outlived_launch(seen);
 }
 
 static enum evidence evidence_of_start(const struct finding *finding,

@@ -38,8 +38,8 @@ static bool take_finding(struct watch *watch, const struct inspection *inspectio
         watch->known_at_launch[finding->id] = true;
         return is_about_pmi;
     }
-    if (message_is_for_this_node(inspection, finding) && !only_asks(inspection, finding) &&
-        !suspicions_have(&watch->deferred, finding->id))
+    if (finding->symptom == SYMPTOM_FAILURE && message_is_for_this_node(inspection, finding) &&
+        !only_asks(inspection, finding) && !suspicions_have(&watch->deferred, finding->id))
         suspicions_add(&watch->deferred,
                        &(struct suspicion){*finding, .seen = {CALLER_EXECUTABLE, .is_task = true}});
     finding->action = ACTION_OFF;

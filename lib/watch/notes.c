@@ -34,6 +34,7 @@ static void transfer_finding(struct stream *stream, struct finding *finding)
     TRANSFER_ENUM(stream, finding->symptom, SYMPTOM_COUNT - 1);
     finding->failure_status = (uint8_t)transfer_number(stream, finding->failure_status, UINT8_MAX);
     finding->doubt = transfer_string(stream, finding->doubt);
+    finding->missing_library = transfer_string(stream, finding->missing_library);
     finding->title = transfer_text(stream, finding->title);
     finding->found = transfer_string(stream, finding->found);
     for (enum tense tense = 0; tense < TENSE_COUNT; tense++)

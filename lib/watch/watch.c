@@ -37,18 +37,6 @@ static void confirm(struct watch *watch, const struct subject *subject, struct s
         log_as_program(watch, subject);
 }
 
-/* The running program has been judged afresh, so a guess about it from before launch is void. */
-static void drop_guesses(struct suspicions *deferred)
-{
-    size_t kept = 0;
-
-    for (size_t i = 0; i < deferred->count; i++)
-        if (deferred->items[i].finding.speaks == SPEAKS_ON_EVIDENCE &&
-            deferred->items[i].finding.symptom == SYMPTOM_FAILURE)
-            deferred->items[kept++] = deferred->items[i];
-    deferred->count = kept;
-}
-
 /* Returns whether the subject is still worth following. */
 static bool update(struct arena *scratch, struct watch *watch, struct subject *subject)
 {
@@ -59,7 +47,6 @@ static bool update(struct arena *scratch, struct watch *watch, struct subject *s
     if (subject->seen.progress == MPI_STARTED) {
         watch->saw_start = true;
         log_as_program(watch, subject);
-        drop_guesses(&watch->deferred);
     }
     return subject_awaits_evidence(subject) ||
            (subject->seen.fate == FATE_RUNNING && subject->seen.caller != CALLER_IS_LAUNCHER);

@@ -44,6 +44,7 @@ static void transfer_settings(struct stream *stream, struct settings *settings)
     settings->memlock_raise_hard = transfer_bool(stream, settings->memlock_raise_hard);
     settings->timeout_ms = transfer_32(stream, settings->timeout_ms);
     settings->watches = transfer_bool(stream, settings->watches);
+    settings->reads_output = transfer_bool(stream, settings->reads_output);
     settings->trusted_plugins = transfer_strings(stream, settings->trusted_plugins);
     settings->logs = transfer_bool(stream, settings->logs);
     settings->logs_all_steps = transfer_bool(stream, settings->logs_all_steps);
@@ -79,6 +80,10 @@ static void transfer_task_end(struct stream *stream, struct task_end *end)
         end->pids = arena_array(stream->arena, end->pid_count, sizeof *end->pids);
     for (size_t i = 0; i < end->pid_count; i++)
         end->pids[i] = transfer_32(stream, end->pids[i]);
+    for (size_t i = 0; i < COUNT_OF(end->outputs); i++) {
+        end->outputs[i].path = transfer_string(stream, end->outputs[i].path);
+        end->outputs[i].start = transfer_64(stream, end->outputs[i].start);
+    }
     end->concludes = transfer_bool(stream, end->concludes);
     end->wait_status = transfer_32(stream, end->wait_status);
 }

@@ -34,6 +34,12 @@ struct task_end {
     /* The node's outcome is settled, by this wait status, and the watcher's notes are due. */
     bool concludes;
     uint32_t wait_status;
+    /* A batch script's standard output and error, and the size that each had as it started. A path
+     * is NULL if there is no such file to read. */
+    struct {
+        const char *path;
+        uint64_t start;
+    } outputs[2];
 };
 
 /* Any string here may be NULL. */

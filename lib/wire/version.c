@@ -2,4 +2,4 @@
 
 /* Raise the number with any change to the request or the plan. */
 const char protocol_version[PROTOCOL_VERSION_BYTES] =
-    PROTOCOL_VERSION_START "4 of release " PACKAGE_VERSION;
+    PROTOCOL_VERSION_START "5 of release " PACKAGE_VERSION;

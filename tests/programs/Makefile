@@ -13,6 +13,7 @@ hello-openmpi hello-mpich: hello-%: hello.c
 	mpicc.$* $(CFLAGS) -o $@ $<
 
 include $(wildcard $(SOURCE)*.mk)
+.EXTRA_PREREQS := $(MAKEFILE_LIST)
 
 .PHONY: all
 all: $(PROGRAMS)

@@ -92,7 +92,7 @@ is() {
     is .coverage '{before_launch: 7, while_running: 2, no_mpi: 2, unknown: 1, not_recorded: 0,
         unknown_reasons: [{key: "script", count: 1}], all_steps: true}'
     is .by_user '[{key: "labuser", count: 7}]'
-    is '.by_node | map({(.key): .count}) | add' '{n1: 4, n2: 3, n3: 1}'
+    is '.by_node | map({(.key): .count}) | add' '{n1: 4, n2: 6, n3: 4}'
     is '.by_program | map({(.key | sub(".*/"; "")): .count}) | add' \
         '{solver: 3, sweep: 1, "openmpi-solver": 1, convert: 1, "mpich-ucx": 1}'
 }
@@ -113,7 +113,7 @@ is() {
         ["solver", 1, "pmi-mismatch", "singletons"], ["sweep", 1, "pmi-mismatch", "singletons"]]'
     launch hpccheck summary log
     [ "${lines[2]}" = 'Would have been refused: 6 steps, of which 4 exited 0' ]
-    [[ $output == *'users:   labuser'*'changed by a fix'*Coverage*'By finding'* && $output != *exempt_* ]]
+    [[ $output == *'users:   labuser'*Coverage*'By finding'* && $output != *exempt_* ]]
 }
 
 @test "the nodes' own files give the same figures in any order, and so do the metrics" {

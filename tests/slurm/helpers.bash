@@ -42,6 +42,13 @@ launch() {
     printf 'launch: %s\nstatus: %s\nstdout: %s\nstderr: %s\n' "$*" "$status" "$output" "$stderr"
 }
 
+# `launch` is like a terminal, in that hpccheck cannot read what was printed. Here it can.
+launch_to_file() {
+    # shellcheck disable=SC2016  # for that shell to expand
+    launch bash -c 'env "$@" 2>stderr; status=$?; cat stderr >&2; exit $status' bash "$@"
+    launched=("$@")
+}
+
 # The same launch with an empty plugstack.conf.
 launch_without_plugin() {
     local plugstack
@@ -77,8 +84,21 @@ is_silent() {
     never_says 'hpccheck:'
 }
 
+diagnosis() {
+    printf '%s\n' "$output" "${stderr-}" | "$HPCCHECK_PREFIX/bin/hpccheck" diagnose "$@"
+}
+
+# recognised PHRASE: hpccheck diagnose explains the last launch by that text of the catalogue.
+recognised() {
+    [ "$(diagnosis --json | jq -r '.findings[0].phrase')" = "$1" ] || { diagnosis; fail "a diagnosis from: $1"; }
+}
+
 succeeded() {
     [ "$status" = 0 ] || fail "status 0, not $status"
+}
+
+has_nothing_to_diagnose() {
+    ! diagnosis >"$BATS_TEST_TMPDIR/diagnosis" || fail "no diagnosis, not: $(<"$BATS_TEST_TMPDIR/diagnosis")"
 }
 
 failed() {
@@ -100,7 +120,7 @@ was_warned() {
 }
 
 is_one_world_of() {
-    succeeded && {
+    succeeded && has_nothing_to_diagnose && {
         [ "$(grep '^rank ' <<<"$output" | sort -k2n)" = "$(seq -f "rank %g of $1" 0 $(($1 - 1)))" ] ||
             fail "one world of $1"
     }

@@ -56,7 +56,7 @@ job_words() {
 
 # Every key that has a default.
 plain_keys() {
-    hpccheck config --json | jq -r '.settings[].key'
+    hpccheck config --json /dev/null | jq -r '.settings[].key'
 }
 
 @test "the four pages are installed, filled in and clean" {

@@ -70,8 +70,12 @@ gets_its_library() {
 @test "so may one in a list that the user cannot read" {
     echo "optional $PROGRAMS/site-EXEC.so /usr/bin/env LD_LIBRARY_PATH=$LOAD/new" >"$LAB/secret.conf"
     chmod 600 "$LAB/secret.conf"
+    # The submit host has a list of its own.
+    cp "$LAB/plugstack.conf" plugstack.conf
+    sed "s,^PlugStackConfig=.*,PlugStackConfig=$PWD/plugstack.conf," "$SLURM_CONF" >slurm.conf
+    [ ! -f "$LAB/slurm.key" ] || ln -s "$LAB/slurm.key" .
     echo "include $LAB/secret.conf" >>"$LAB/plugstack.conf"
-    gets_its_library
+    SLURM_CONF=$PWD/slurm.conf gets_its_library
 }
 
 @test "a program with CAP_IPC_LOCK, or one that needs the vDSO, is not refused" {

@@ -251,8 +251,11 @@ setup_file() {
     mount --bind "$LAB/pmix" "$directory"
     cp "$HPCCHECK_PREFIX/share/hpccheck/cli_filter.lua" "$LAB/"
     restart_with CliFilterPlugins=lua
-    launch_without_plugin srun --mpi=pmix -n1 true
+    launch_to_file srun --mpi=pmix -n1 true
     failed
+    recognised 'can not load PMIx library'
+    was_warned pmi-mismatch
+    says "its MPI's own mpirun" "ask the admins to install $library"
     launch srun -N1 -n2 "$PROGRAMS/hello-openmpi"
     was_refused pmi-mismatch
     says "its MPI's own mpirun" "ask the admins to install $library"

@@ -40,7 +40,7 @@ contexts() {
     needs_real_mtl
     launch_without_plugin $NO_HARDWARE srun --mpi=pmix -n2 "$PROGRAMS/two-endpoints"
     failed
-    says "$EXCEEDED"
+    recognised 'Exceeded supported amount of endpoints'
     launch $NO_HARDWARE srun --mpi=pmix -n2 "$PROGRAMS/two-endpoints"
     all_printed "$OPENED"
     was_fixed psm2-multi-ep

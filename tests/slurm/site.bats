@@ -41,7 +41,7 @@ logged_in() {
 }
 
 @test "healthy launches run in silence, and the main faults are refused, fixed or explained" {
-    logged_in lmod "srun --mpi=pmi2 -N2 -n4 ./gpu.sh $NEEDS_PMI2"
+    logged_in lmod "srun --mpi=pmi2 -N2 -n4 ./gpu.sh $PROGRAMS/hello-mpich"
     is_one_world_of 4
     is_silent
     logged_in lmod "srun -N2 -n4 $NEEDS_PMI2"

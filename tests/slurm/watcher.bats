@@ -124,7 +124,7 @@ in_shell() {
 @test "so is an abort that comes after the script has waited for something else" {
     need_openmpi_4
     script late 'sleep 1.5' 'app-openmpi sleep 1000 init'
-    launch srun -n2 ./late
+    launch_to_file srun -n2 ./late
     failed
     was_warned pmi-mismatch
 }
@@ -184,11 +184,10 @@ in_shell() {
     script run 'app-openmpi sleep 300 init'
     launch_without_plugin srun -n2 ./run
     failed
-    launch srun -n2 ./run
+    launch_to_file srun -n2 ./run
     was_warned pmi-mismatch
-    [ "$(cure "$SEPARATE_RUNS")" = 'add --mpi=none to this srun, and put `env -u SLURM_STEP_ID` just before app-openmpi' ]
-    script run 'env -u SLURM_STEP_ID app-openmpi sleep 300 init'
-    launch srun --mpi=none -n2 ./run
+    # Linux 6.15 would let the watcher name the program itself.
+    follow_cure "$SEPARATE_RUNS"
     is_singletons 2
     is_silent
 }

@@ -12,6 +12,15 @@ copy_with_libraries() {
     ldd "$1" | grep -o '/[^ ]*' | xargs install -D -t "$IMAGE/usr/lib"
 }
 
+# A second image, which is the machine's own /usr without Slurm's commands.
+copy_open_mpi() {
+    export SYSTEM_IMAGE=$LAB/system-image
+    mkdir -p "$SYSTEM_IMAGE"/{dev,etc,proc,sys,tmp,var/tmp,usr/{bin,lib,lib64,share}}
+    cp -P /bin /lib /lib64 "$SYSTEM_IMAGE"
+    cp /bin/sh /usr/bin/{mpirun.openmpi,orted} "$PROGRAMS/hello-openmpi" "$SYSTEM_IMAGE/usr/bin"
+    touch "$SYSTEM_IMAGE"/etc/{passwd,group,hosts,resolv.conf,localtime}
+}
+
 setup_file() {
     # In bats 1.8, a skip here would count as a failure.
     [ -n "${CONDA_BUILDS-}" ] || return 0
@@ -27,6 +36,7 @@ setup_file() {
     mv "$IMAGE/usr/lib/libmpi.so.12" "$IMAGE/opt/mpi/libmpi.so.12.1"
     ln -s /opt/mpi/libmpi.so.12.1 "$IMAGE/usr/lib/libmpi.so.12"
     touch "$IMAGE"/etc/{passwd,group,hosts,resolv.conf,localtime}
+    copy_open_mpi
     cluster_start
 }
 
@@ -58,5 +68,20 @@ setup() {
 @test "a container whose program never starts MPI is silent" {
     launch "$search" srun -N2 -n2 apptainer exec "$IMAGE" /app/hello sleep 300
     succeeded
+    is_silent
+}
+
+@test "mpirun inside a container works on one node, and on two it is told to give way to srun" {
+    need_pmix
+    local inside="apptainer exec -B /usr/lib,/usr/lib64,/usr/share,/etc/openmpi,/etc/alternatives $SYSTEM_IMAGE"
+    in_batch '-N1 -n2' "$search" "$inside mpirun.openmpi --bind-to none hello-openmpi"
+    is_one_world_of 2
+    is_silent
+    in_batch '-N2 -n2' "$search" "$inside mpirun.openmpi --bind-to none hello-openmpi"
+    recognised 'usable "srun" command'
+    was_warned launcher-start
+    says 'srun --mpi=pmix apptainer exec IMAGE PROGRAM'
+    in_batch '-N2 -n2' "$search" "srun --mpi=pmix $inside hello-openmpi"
+    is_one_world_of 2
     is_silent
 }

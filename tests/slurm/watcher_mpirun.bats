@@ -116,10 +116,10 @@ named_mpirun() {
 
 @test "the node's checks apply to mpirun's ranks" {
     node_machine mlx5 n1 n2
-    in_batch '-N1 -n2' 'ulimit -Sl 64' "$OPEN_MPIRUN $WATCH/app-openmpi init sleep 300"
+    in_batch '-N1 -n2' 'ulimit -Sl 64' "mpirun.mpich $APP init sleep 300"
     was_warned memlock-soft
     says 'MPI has started' 'comes from a ulimit in the job' 'ulimit -Sl hard'
-    in_batch '-N1 -n2' 'ulimit -Sl hard' "$OPEN_MPIRUN $WATCH/app-openmpi init sleep 300"
+    in_batch '-N1 -n2' 'ulimit -Sl hard' "mpirun.mpich $APP init sleep 300"
     is_one_world_of 2
     is_silent
 }

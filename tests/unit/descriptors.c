@@ -1,23 +1,36 @@
 /* What every check's and every runtime's descriptor must have. */
 #include "base/file.h"
 #include "elf/marks.h"
+#include "printed/catalogue.h"
 #include "program/runtime.h"
 #include "rules/check.h"
 #include "unit.h"
+
+static bool catalogue_has(enum check_id id)
+{
+    const struct catalogue *catalogue = catalogue_new(test_arena);
+
+    for (size_t i = 0; i < catalogue->count; i++)
+        if (text_is(catalogue->texts[i]->id, checks[id]->id))
+            return true;
+    return false;
+}
 
 TEST_TIMES(a_check_has_the_id_of_its_line_in_the_list_and_all_its_prose, CHECK_COUNT)
 {
     const struct check *check = checks[round];
 
     assert_text(check->id, check_id_text(test_arena, (enum check_id)round));
-    ck_assert(check->run || check->after_death || check->in_srun);
+    ck_assert(check->run || check->after_death || check->in_srun ||
+              catalogue_has((enum check_id)round));
     ck_assert(check->summary && check->when && check->action && check->cure && check->evidence);
 }
 
 TEST(a_runtime_is_either_an_mpi_or_describes_itself)
 {
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
-        ck_assert((*runtime)->name && (runtime_is_mpi(*runtime) || (*runtime)->describe));
+        ck_assert((*runtime)->name &&
+                  (runtime_is_mpi(*runtime) || (*runtime)->describe || (*runtime)->failures));
 }
 
 TEST_TIMES(every_mark_is_found_wherever_it_stands, 4)

@@ -95,8 +95,9 @@ TEST_ROWS(any_bytes_make_one_line_that_syslog_takes_whole, awkward)
     strings_add(test_arena, &settings.errors, value);
     inspection->policy.settings = &settings;
     inspection->policy.job_options.text = value;
+    inspection->findings.current = CHECK_REGISTRATION_HEADROOM;
     for (size_t i = 0; i < 100; i++)
-        finding_add(&inspection->findings, ACTION_REFUSE, "more")->id = CHECK_REGISTRATION_HEADROOM;
+        finding_add(&inspection->findings, ACTION_REFUSE, "more");
 
     const char *record = record_make(test_arena, inspection, RECORD_STEP, INT64_MAX);
     ck_assert(text_is(record, quote_visible(test_arena, record)));

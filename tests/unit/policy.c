@@ -105,7 +105,7 @@ static bool prints(const char *words, uint32_t node_index)
 
     scenario->step.node_index = node_index;
     scenario->step.leads = node_index == 0;
-    return *messages_before_launch(test_arena, scenario_inspect(scenario, "", NULL)) != '\0';
+    return *messages_of_findings(test_arena, scenario_inspect(scenario, "", NULL)) != '\0';
 }
 
 TEST(a_step_is_explained_once_and_a_node_by_the_first_eight)

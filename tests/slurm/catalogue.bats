@@ -1,0 +1,113 @@
+#!/usr/bin/env bats
+# The real runtimes print the catalogue's texts. Other files make those that need more to set up.
+# shellcheck disable=SC2154,SC2016  # bats sets them; the jobs expand their own variables
+
+load helpers
+load pmi
+
+OPEN=$PROGRAMS/hello-openmpi
+MPICH=$PROGRAMS/hello-mpich
+
+setup_file() {
+    cluster_start
+}
+
+# in_job LINE: in an allocation of two nodes, without the plugin.
+in_job() {
+    launch_without_plugin salloc -Q -N2 -n2 bash -c "$1"
+}
+
+catalogue() {
+    "$HPCCHECK_PREFIX/bin/hpccheck" diagnose --list --json | jq "$@"
+}
+
+@test "Open MPI's mpirun" {
+    need_openmpi_4
+    in_job "mpirun.openmpi -H login $OPEN"
+    recognised 'allocated for this job are already filled'
+    in_job "mpirun.openmpi -genv A=1 $OPEN"
+    recognised 'unknown option "-genv'
+    in_job "TMPDIR=/proc/none mpirun.openmpi $OPEN"
+    recognised 'A call to mkdir was unable to create'
+    in_job "mpirun.openmpi --launch-agent false $OPEN"
+    recognised 'daemon has unexpectedly failed after launch'
+    launch_without_plugin bash -c "ulimit -Sn 40; mpirun.openmpi --oversubscribe -np 16 true"
+    recognised 'system limit on number of pipes'
+}
+
+@test "Open MPI's library" {
+    need_openmpi_4
+    in_job "mpirun.openmpi --mca btl self,none $OPEN"
+    recognised 'A requested component was not found'
+    in_job "mpirun.openmpi --mca pml ucx $OPEN"
+    recognised 'No components were able to be opened in the pml'
+    in_job "mpirun.openmpi --mca btl self $PROGRAMS/exchange-openmpi"
+    recognised 'unable to reach each other for'
+}
+
+@test "Open MPI 5" {
+    use_build openmpi-5
+    in_job "srun --mpi=pmi2 $hello"
+    recognised 'singletons will be started'
+}
+
+@test "MPICH, Hydra and UCX" {
+    in_job "mpirun.mpich -x PATH $MPICH"
+    recognised 'unrecognized argument x'
+    in_job "UCX_TLS=rc mpirun.mpich $MPICH"
+    recognised 'no usable transports/devices'
+    in_job "MPIR_CVAR_CH4_NETMOD=none mpirun.mpich $MPICH"
+    recognised 'Fatal error in internal_Init'
+    in_job "srun --mpi=pmi2 bash -c '$MPICH; exec $MPICH'"
+    recognised ': Broken pipe'
+}
+
+@test "Slurm" {
+    in_job 'srun --mpi=pmi3 true'
+    recognised 'cannot find mpi plugin for'
+    in_job 'SLURM_MEM_PER_CPU=1 SLURM_MEM_PER_NODE=1 srun true'
+    recognised 'SLURM_MEM_PER_NODE are mutually exclusive'
+    in_job 'srun -n64 true'
+    recognised 'More processors requested than permitted'
+    in_job 'srun --gres=gpu:1 true'
+    recognised 'Invalid generic resource (gres) specification'
+    in_job 'srun no-such-program'
+    recognised 'execve(): '
+    in_job 'srun sh -c "kill -KILL \$\$"'
+    recognised ': Killed'
+}
+
+@test "the loader and the C library" {
+    printf '#!/usr/bin/env sh\r\n' >script
+    chmod 755 script
+    in_job 'srun ./script'
+    recognised "\\r': No such file or directory"
+    gcc -shared -o libsolver.so -xc /dev/null -Wl,--version-script="$PROGRAMS/load/new/libsolver.so.map"
+    in_job "LD_LIBRARY_PATH=. srun $PROGRAMS/load/serial"
+    recognised 'symbol lookup error'
+    in_job 'srun sh -c "kill -ILL \$\$"'
+    recognised 'Illegal instruction'
+    in_job 'srun sh -c "kill -BUS \$\$"'
+    recognised 'Bus error'
+    launch_without_plugin salloc -Q -n8 bash -c "ulimit -Sn 24; mpirun.openmpi --bind-to none --mca btl self,tcp $OPEN"
+    recognised 'Too many open files'
+}
+
+@test "each entry is made by some test, or names the source that it rests on" {
+    local made
+    made=$(sed -n 's/^ *recognised /printf "%s\\n" /p' "$BATS_TEST_DIRNAME"/../*/*.bats | bash)
+    run catalogue -r --arg made "$made" '($made / "\n") as $made | .texts | map(select(.rests_on == null)) |
+        group_by(.cause)[] | map(.phrase) | select(. - $made == .)[0]'
+    [[ $status = 0 && -z $output ]] || fail "a test of: $output"
+}
+
+@test "each text that docs/troubleshooting.md quotes is recognised" {
+    local text count=0
+    while IFS= read -r text; do
+        output=$text$'\nAn error occurred in MPI_Init\nCANCELLED AT' stderr=
+        diagnosis --json | jq -e --arg text "$text" '.findings[0].text == $text' >/dev/null ||
+            { echo "not recognised: $text" && count=$((count - 1000)); }
+        count=$((count + 1))
+    done < <(sed -n 's/^> //p' "$HPCCHECK_SOURCE/docs/troubleshooting.md")
+    [ "$count" -gt 30 ]
+}
