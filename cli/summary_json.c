@@ -27,6 +27,7 @@ static void add_finding(struct json entry, const struct finding_figures *figures
     add_actions(entry, "withheld", figures->withheld);
     add_outcomes(entry, figures->outcomes);
     json_add_number(entry, "to_review", figures->to_review);
+    json_add_number(entry, "cpu_seconds", figures->cpu_seconds);
 }
 
 static void add_review(struct json entry, const char *program, const struct review_figures *review)

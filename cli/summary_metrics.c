@@ -102,6 +102,9 @@ static void print_findings(struct series series)
         for (enum step_outcome outcome = 0; outcome < STEP_OUTCOME_COUNT; outcome++)
             print_part("finding_outcome_steps", tally, "outcome", step_outcome_names[outcome],
                        tally->finding->outcomes[outcome]);
+    print_head("finding_cpu_seconds", "CPUs times seconds of the steps with the finding.");
+    for (const struct tally *tally = series.findings; tally < end; tally++)
+        print_sample("finding_cpu_seconds", "finding", tally->key, tally->finding->cpu_seconds);
     print_head("finding_to_review_steps", "Steps that the finding would refuse, but exited 0.");
     for (const struct tally *tally = series.findings; tally < end; tally++)
         print_sample("finding_to_review_steps", "finding", tally->key, tally->finding->to_review);

@@ -7,6 +7,7 @@
 #include "summary_print.h"
 
 enum {
+    SECONDS_IN_HOUR = 3600,
     COUNT_WIDTH = 9,
     BAR_WIDTH = 24,
     /* Where a row's own text starts. */
@@ -165,6 +166,9 @@ static void add_finding_figures(struct text *text, const struct finding_figures 
         text_addf(text, " (%s)", strings_join(arena, parts, ", "));
     if (*outcomes)
         text_addf(text, "\n%*soutcome: %s", ROW_INDENT + BAR_WIDTH + 3, "", outcomes);
+    if (figures->cpu_seconds > 0)
+        text_addf(text, "\n%*sCPU-hours: %.2f", ROW_INDENT + BAR_WIDTH + 3, "",
+                  (double)figures->cpu_seconds / SECONDS_IN_HOUR);
 }
 
 static void add_table(struct text *text, const struct tallies *tallies, const char *name,

@@ -53,6 +53,7 @@ static struct step describe_step(struct arena *arena, const struct inspector_req
                     .raisable = request->hard_limit_lifted},
         .memory = request->memory,
         .cpus = request->cpus,
+        .outputs = {request->outputs[0], request->outputs[1]},
     };
 
     step_describe(arena, &step, request->srun_env);

@@ -31,10 +31,10 @@ static bool pause_before(int64_t deadline, int *pause_ms)
     return true;
 }
 
-bool signal_is_fault(int signal)
+bool ended_by_itself(int signal)
 {
-    return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGABRT ||
-           signal == SIGILL || signal == SIGTRAP || signal == SIGSYS;
+    return signal == 0 || signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE ||
+           signal == SIGABRT || signal == SIGILL || signal == SIGTRAP || signal == SIGSYS;
 }
 
 static bool mask_has(const char *status, const char *label, int signal)
@@ -52,7 +52,7 @@ static bool is_running(const char *status)
 /* A time limit or scancel signals every task, and those that handle it may take a while to end. */
 static bool may_have_got_it_too(const char *status, int signal)
 {
-    return !signal_is_fault(signal) &&
+    return !ended_by_itself(signal) &&
            (mask_has(status, "\nSigCgt:", signal) || mask_has(status, "\nSigIgn:", signal) ||
             mask_has(status, "\nSigBlk:", signal));
 }
@@ -73,7 +73,7 @@ static bool survives(struct arena *arena, uint32_t pid, int signal)
     const char *status = process_text(arena, (pid_t)pid, "status");
 
     if (!status)
-        return (signal_is_fault(signal) || signal == SIGKILL) && has_not_exited(pid);
+        return (ended_by_itself(signal) || signal == SIGKILL) && has_not_exited(pid);
     return is_running(status) && !may_have_got_it_too(status, signal);
 }
 

@@ -13,7 +13,8 @@ struct survivors survivors_on_other_nodes(struct arena *arena,
                                           const struct inspector_request *request,
                                           const struct step *step);
 
-/* Whether the signal comes from the task's own code, as opposed to another process. */
-bool signal_is_fault(int signal);
+/* Whether the signal comes from the task's own code, and not from another process. 0 stands for an
+ * exit. */
+bool ended_by_itself(int signal);
 
 #endif

@@ -23,7 +23,7 @@
 static bool other_nodes_are_worth_asking(const struct step *step, int signal)
 {
     return step->nodes > 1 && step->node_index < REPORTING_NODES &&
-           (signal_is_fault(signal) || (signal == SIGKILL && step->local_tasks == 1));
+           (ended_by_itself(signal) || (signal == SIGKILL && step->local_tasks == 1));
 }
 
 static struct survivors find_survivors(struct arena *arena, const void *context)
@@ -70,6 +70,13 @@ static bool read_notes(struct arena *arena, struct notes *notes)
     if (observations == MAP_FAILED)
         return false;
 
+    /* Only the outcome is wanted. */
+    if (observations->pending == 0) {
+        *notes = (struct notes){
+            {arena}, {arena}, .logged.seen = SEEN_BEFORE_LAUNCH, .outcome_is_due = true};
+        return true;
+    }
+
     const struct encoded_notes *whole = &observations->notes[observations->pending > 1];
     const size_t size = number_min(whole->size, NOTES_BYTES);
     return notes_decode(arena, text_slice(arena, whole->bytes, size), size, notes);
@@ -110,10 +117,11 @@ static struct conclusion explain_output(struct arena *arena, const struct work *
     struct request request = work_request(work);
     struct scan *scan = scan_new(arena);
 
-    for (size_t i = 0; i < COUNT_OF(end->outputs); i++)
-        if (end->outputs[i].path)
-            scan_edges(scan, end->outputs[i].path, end->outputs[i].start);
-    if (!printed_causes(scan)->names_cause ||
+    for (const struct batch_output *file = work->step.outputs;
+         file < work->step.outputs + BATCH_OUTPUTS; file++)
+        if (file->path)
+            scan_edges(scan, file->path, file->start);
+    if (printed_causes(scan)->count == 0 ||
         !script_owns_failure(arena, work->step.argv, end->wait_status != 0))
         return (struct conclusion){""};
     /* The loader names a program as the script did. Its cure is checked against the library's name.
@@ -126,6 +134,16 @@ static struct conclusion explain_output(struct arena *arena, const struct work *
                       : (struct conclusion){""};
 }
 
+static uint32_t held_cpus(struct arena *arena, const struct work *work)
+{
+    const struct step *step = &work->step;
+
+    if (step->is_batch)
+        return layout_parse(arena, env_get(step->env, "SLURM_JOB_CPUS_PER_NODE")).tasks;
+    return (uint32_t)number_min(step->tasks * number_max(work->request.cpus_per_task, 1),
+                                UINT32_MAX);
+}
+
 bool task_end_plan(struct arena *arena, struct work *work)
 {
     const struct task_end *end = &work->request.end;
@@ -133,10 +151,12 @@ bool task_end_plan(struct arena *arena, struct work *work)
 
     /* Slurm gives the true SLURM_NODEID only to the tasks' own copies of the environment. */
     work->step.node_index = work->request.step.node_index;
+    work->step.held_cpus = held_cpus(arena, work);
+    work->step.run_seconds = end->run_seconds;
 
     const struct conclusion notes = end->concludes ? conclude(arena, work) : none;
     struct conclusion cause = none;
-    if (end->dead_task.signal)
+    if (dead_task_exists(&end->dead_task))
         cause = explain_death(arena, work);
     else if (work->step.is_batch && !*notes.message)
         cause = explain_output(arena, work);

@@ -158,7 +158,7 @@ static int64_t cpu_time_us(void)
 
 static bool is_done(const struct watch *watch)
 {
-    return watch_has_verdict(watch) &&
+    return watch_has_verdict(watch) && clock_us() > watch->sampler.open_until_us &&
            (!watch->has_news || clock_us() > watch->print_after_us + 1000000);
 }
 
@@ -180,6 +180,7 @@ static void follow_task(struct round *round)
         if (!arena_run(look, round) || round->task_has_ended)
             return;
         round->look.ended = clock_us();
+        round->look.is_settled = watch_has_verdict(watcher->watch) && !watcher->watch->has_news;
         round->look.cpu_time = cpu_time_us() - cpu_before;
         cpu_before += round->look.cpu_time;
         wait = pace_wait(&pace, &round->look);

@@ -69,6 +69,17 @@ bool launch_root_has_changed(const struct launch *launch)
                                     now.st_ino != launch->root_directory.st_ino);
 }
 
+static struct batch_output batch_output(struct arena *arena, const struct launch *launch,
+                                        size_t stream)
+{
+    const struct output_file *file = launch->is_batch ? &launch->page->outputs[stream] : NULL;
+
+    return file && file->path[0]
+               ? (struct batch_output){text_slice(arena, file->path, sizeof file->path - 1),
+                                       file->start}
+               : (struct batch_output){0};
+}
+
 struct inspector_request launch_request(struct arena *arena, const struct launch *launch,
                                         spank_t spank)
 {
@@ -95,6 +106,7 @@ struct inspector_request launch_request(struct arena *arena, const struct launch
                  .node_index = item32(spank, S_JOB_NODEID)},
         .local_tasks = item32(spank, S_JOB_LOCAL_TASK_COUNT),
         .cpus = usable_cpus(arena, spank),
+        .cpus_per_task = item32(spank, S_STEP_CPUS_PER_TASK),
         .memory = number_times(megabytes, MIB),
         .argv = {(const char **)argv, argv && argc > 0 ? (size_t)argc : 0},
         .env = env_view(env),
@@ -104,6 +116,7 @@ struct inspector_request launch_request(struct arena *arena, const struct launch
         .memlock_soft = limit_bytes(launch->inherited.rlim_cur),
         .memlock_hard = limit_bytes(launch->inherited.rlim_max),
         .hard_limit_lifted = launch->hard_limit_lifted,
+        .outputs = {batch_output(arena, launch, 0), batch_output(arena, launch, 1)},
     };
 }
 

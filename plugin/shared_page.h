@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "wire/plan.h"
+#include "wire/request.h"
 
 enum page_state {
     PAGE_EMPTY,
@@ -36,10 +37,12 @@ struct output_file {
 struct shared_page {
     _Atomic uint32_t state;
     _Atomic uint8_t owed;
+    /* Each local task's PMI_FD, if the plan says that it is used. */
+    uint16_t pmi_sockets[DEATH_MAX_TASKS];
     /* Next to the state, so that a healthy launch touches one page. */
     struct plan plan;
     /* A batch script's standard output and error, if they are regular files and not the same. */
-    struct output_file outputs[2];
+    struct output_file outputs[BATCH_OUTPUTS];
     /* Records for a log file, which only slurmstepd can write. */
     char pending_records[PENDING_RECORDS_BYTES];
 };

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "failure.h"
 #include "launch.h"
 #include "output.h"
@@ -144,6 +145,15 @@ static void apply_memlock(const struct task *task)
     }
 }
 
+static void note_pmi_socket(const struct task *task)
+{
+    char value[sizeof "65535"];
+
+    if (task->plan && task->plan->uses_pmi_socket && (unsigned)task->index < DEATH_MAX_TASKS &&
+        spank_getenv(task->spank, "PMI_FD", value, sizeof value) == ESPANK_SUCCESS)
+        task->launch->page->pmi_sockets[task->index] = (uint16_t)number32_or(value, 0);
+}
+
 /* The node's other tasks wait until this returns, so that their exits follow the message. */
 static void run_first_task(struct task *task)
 {
@@ -193,6 +203,7 @@ void task_run(struct launch *launch, spank_t spank)
     if (task.plan && task.plan->refuses)
         _exit(EX_CONFIG);
     apply_memlock(&task);
+    note_pmi_socket(&task);
     if (task.plan)
         arena_try(launch->arena, apply_edits, &task);
     restore_signals(&original);
@@ -218,12 +229,10 @@ static void start_batch_watcher(struct arena *arena, void *context)
     struct task *task = context;
     const struct launch *launch = task->launch;
 
-    launch->page->plan.mode = describe_step(arena, task).mode;
-    if (launch->page->plan.mode == MODE_OFF)
-        return;
     if (launch->settings->reads_output)
         note_output_files(launch->page);
-    if (!launch->settings->watches)
+    launch->page->plan.mode = describe_step(arena, task).mode;
+    if (launch->page->plan.mode == MODE_OFF || !launch->settings->watches)
         return;
     task->request.kind = REQUEST_BATCH;
     ask_inspector(arena, task);

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <poll.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
@@ -11,10 +13,13 @@
 #include "base/number.h"
 #include "inspector.h"
 #include "output.h"
+#include "slurm/srun_trouble.h"
 
 enum {
     /* A watcher needs well under a millisecond to finish, unless it has just found the program. */
     WATCHER_PATIENCE_MS = 250,
+    /* Slurm's PMI-2 server answers MPI_Finalize first, and then shuts the socket down. */
+    SHUTDOWN_MS = 20,
 };
 
 /* The node's tasks so far. */
@@ -28,6 +33,10 @@ static struct {
     bool has_concluded;
     /* A bit for each signal that one has died of. */
     uint32_t signals;
+    bool has_judged_exit;
+    /* A task's end has been logged as a finding, so the log is owed the step's outcome. */
+    bool has_logged_death;
+    int64_t started_us;
 } tasks;
 
 struct report {
@@ -42,6 +51,7 @@ void task_end_prepare(struct launch *launch)
     const int fd = memfd_create("hpccheck-observations", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     void *memory = MAP_FAILED;
 
+    tasks.started_us = clock_us();
     if (fd < 0)
         return;
     if (ftruncate(fd, sizeof(struct observations)) == 0 &&
@@ -79,21 +89,21 @@ static void await_watcher(const struct observations *observations)
     }
 }
 
-/* A failure settles the node's outcome at once, since the other tasks may hang because of it. */
-static bool settles_outcome(spank_t spank, unsigned task, int wait_status)
+/* A failure settles the watcher's notes at once, since the other tasks may hang because of it. With
+ * no notes, the outcome waits for the last task, and so shows how long that hang was. */
+static bool concludes(const struct launch *launch, spank_t spank)
 {
     uint32_t local_tasks = 0;
 
     spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &local_tasks);
-    tasks.ended++;
-    tasks.first_has_ended |= task == 0;
-    if (tasks.wait_status == 0)
-        tasks.wait_status = wait_status;
-    if (tasks.has_concluded || !tasks.first_has_ended ||
-        (tasks.ended < local_tasks && tasks.wait_status == 0))
+
+    const bool is_last = tasks.ended >= local_tasks;
+    if (tasks.has_concluded || !launch->observations || !tasks.first_has_ended ||
+        (!is_last && tasks.wait_status == 0))
         return false;
-    tasks.has_concluded = true;
-    return true;
+    await_watcher(launch->observations);
+    tasks.has_concluded = launch->observations->pending != 0 || (is_last && tasks.has_logged_death);
+    return tasks.has_concluded;
 }
 
 /* The first death on a node shows the most, and the later ones are often its effects. But Slurm
@@ -130,6 +140,46 @@ static struct dead_task describe_death(const struct launch *launch, spank_t span
     return dead.is_parallel || dead.shm.size > 0 ? dead : (struct dead_task){0};
 }
 
+/* slurmstepd has made the task's socket, and keeps the task's end of it under the same number. */
+static bool has_left_mpi_open(const struct launch *launch, unsigned task)
+{
+    struct pollfd socket = {task < DEATH_MAX_TASKS ? launch->page->pmi_sockets[task] : 0};
+
+    return socket.fd > STDERR_FILENO && poll(&socket, 1, SHUTDOWN_MS) == 0;
+}
+
+/* The tasks can still write to the plan, so this is a copy, and its bounds are not trusted. */
+static const char *missing_command(const struct plan *plan)
+{
+    static char name[PATH_MAX];
+    const uint32_t start = plan->start[PLAN_MISSING_COMMAND];
+
+    if (plan->size[PLAN_MISSING_COMMAND] > 0 && start < PLAN_POOL_BYTES - sizeof name)
+        memcpy(name, plan->pool + start, sizeof name - 1);
+    return *name ? name : NULL;
+}
+
+/* All zeros if there is nothing to explain. Only a node's first such exit counts. */
+static struct dead_task describe_exit(const struct launch *launch, spank_t spank, unsigned task,
+                                      int status)
+{
+    const struct plan *plan = &launch->page->plan;
+    struct dead_task dead = {.exit_status = WIFEXITED(status) ? (uint8_t)WEXITSTATUS(status) : 0};
+    uint32_t step_tasks = 0;
+
+    spank_get_item(spank, S_JOB_TOTAL_TASK_COUNT, &step_tasks);
+    if (dead.exit_status == 0 || launch->is_batch || step_tasks < 2 || plan->refuses ||
+        plan->dry_run || plan->mode == MODE_OFF || tasks.signals || tasks.has_judged_exit)
+        return (struct dead_task){0};
+    spank_get_item(spank, S_TASK_GLOBAL_ID, &dead.rank);
+    dead.left_mpi_open = has_left_mpi_open(launch, task);
+    if (dead.exit_status == STATUS_NO_FILE || dead.exit_status == STATUS_NOT_FOUND)
+        dead.missing_command = missing_command(plan);
+    tasks.has_judged_exit =
+        dead.left_mpi_open || dead.missing_command || dead.exit_status == STATUS_NOT_FOUND;
+    return tasks.has_judged_exit ? dead : (struct dead_task){0};
+}
+
 static void ask_inspector(struct arena *arena, void *context)
 {
     const struct report *report = context;
@@ -143,12 +193,6 @@ static void ask_inspector(struct arena *arena, void *context)
     request.settings.timeout_ms += DEATH_SETTLE_MS;
     request.has_observations = report->end.concludes;
     request.end = report->end;
-    for (size_t i = 0; i < COUNT_OF(request.end.outputs); i++) {
-        const struct output_file *file = &launch->page->outputs[i];
-        request.end.outputs[i].path =
-            file->path[0] ? text_slice(arena, file->path, sizeof file->path - 1) : NULL;
-        request.end.outputs[i].start = file->start;
-    }
     spank_get_item(report->spank, S_JOB_GID, &inspector.gid);
     spank_get_item(report->spank, S_JOB_SUPPLEMENTARY_GIDS, &inspector.groups,
                    &inspector.group_count);
@@ -158,6 +202,7 @@ static void ask_inspector(struct arena *arena, void *context)
     inspector_finish(&inspector);
     if (result != INSPECTOR_PLANNED)
         return;
+    tasks.has_logged_death |= strchr(plan_part(plan, PLAN_RECORD), '{') != NULL;
     output_record_as_root(launch->settings, plan_part(plan, PLAN_RECORD));
     output_print_as_root(arena, plan_part(plan, PLAN_MESSAGES));
 }
@@ -172,14 +217,18 @@ void task_end_report(const struct launch *launch, spank_t spank)
     spank_get_item(spank, S_TASK_EXIT_STATUS, &status);
     if (task < DEATH_MAX_TASKS)
         tasks.pids[task] = 0;
+    tasks.ended++;
+    tasks.first_has_ended |= task == 0;
+    if (tasks.wait_status == 0)
+        tasks.wait_status = status;
     report.end.dead_task = describe_death(launch, spank, status);
-    if (settles_outcome(spank, task, status) && launch->observations) {
-        await_watcher(launch->observations);
-        report.end.concludes = launch->observations->pending != 0;
-    }
+    if (report.end.dead_task.signal == 0)
+        report.end.dead_task = describe_exit(launch, spank, task, status);
+    report.end.concludes = concludes(launch, spank);
     report.end.wait_status = (uint32_t)tasks.wait_status;
-    if (report.end.dead_task.signal || report.end.concludes ||
-        (launch->is_batch &&
+    report.end.run_seconds = (uint32_t)((clock_us() - tasks.started_us + 500000) / 1000000);
+    if (dead_task_exists(&report.end.dead_task) || report.end.concludes ||
+        (launch->is_batch && report.end.launch_mode != MODE_OFF &&
          (launch->page->outputs[0].path[0] || launch->page->outputs[1].path[0])))
         arena_run(ask_inspector, &report);
 }

@@ -6,6 +6,7 @@
 #include "command/command.h"
 #include "command/wrapper.h"
 #include "node/node.h"
+#include "program/lasting.h"
 #include "program/launcher.h"
 #include "program/libraries.h"
 #include "program/mpi.h"
@@ -88,20 +89,18 @@ static bool threads_are_capped(const struct facts *facts)
            number_or(env_get(env, "OMP_THREAD_LIMIT"), UNLIMITED) <= facts->step->cpus;
 }
 
-static void check_threads(const struct facts *facts, struct findings *out)
+static struct finding *report_threads(const struct facts *facts, struct findings *out,
+                                      const char *name, const char *value, uint32_t cpus)
 {
-    const char *value = program_variable(facts->program, "OMP_NUM_THREADS");
-    const uint32_t cpus = facts->step->cpus;
     const char *outermost = value;
     uint64_t threads = 0;
 
-    if (!value || !number_take(&outermost, &threads) || cpus == 0 || threads <= cpus ||
-        threads_are_capped(facts) || wrapper_binds(facts->program->command))
-        return;
+    if (!value || !number_take(&outermost, &threads) || cpus == 0 || threads <= cpus)
+        return NULL;
 
     struct finding *finding =
-        finding_add(out, ACTION_WARN, "%s would run %" PRIu64 " threads on %" PRIu32 " CPU%s",
-                    program_name(facts->program), threads, cpus, text_plural(cpus));
+        finding_add(out, ACTION_WARN, "%s %s %" PRIu64 " threads on %" PRIu32 " CPU%s", name,
+                    facts->lasting ? "runs" : "would run", threads, cpus, text_plural(cpus));
     finding->found = say(out,
                          "OMP_NUM_THREADS=%s; some Slurm releases from 22.05 on do not pass "
                          "sbatch's --cpus-per-task to srun",
@@ -110,6 +109,43 @@ static void check_threads(const struct facts *facts, struct findings *out)
         result_would(out, "the program", "run many times slower, as its threads take turns");
     finding_cure(out, finding, give_cpus(facts, out, threads));
     finding_cure(out, finding, say(out, "export OMP_NUM_THREADS=%" PRIu32, cpus));
+    return finding;
+}
+
+/* A library such as BLAS may never start its threads, so that is left for the watcher to see. */
+static void check_threads(const struct facts *facts, struct findings *out)
+{
+    const struct program *program = facts->program;
+
+    if (threads_are_capped(facts) || wrapper_binds(program->command) ||
+        (program->is_running && !program->libraries->openmp))
+        return;
+
+    struct finding *finding =
+        report_threads(facts, out, program_name(program),
+                       program_variable(program, "OMP_NUM_THREADS"), facts->step->cpus);
+    if (finding && !program->libraries->openmp) {
+        finding->speaks = SPEAKS_ON_EVIDENCE;
+        finding_doubt(finding, "only a library of it uses OpenMP, and may start no threads");
+    }
+}
+
+static void report_lasting_conflict(const struct facts *facts, struct findings *out)
+{
+    const struct lasting *lasting = facts->lasting;
+    struct finding *finding = NULL;
+
+    if (lasting->kind == LASTING_CROWDED_THREADS) {
+        finding = report_threads(facts, out, lasting->executable, lasting->threads, lasting->cpus);
+    } else if (lasting->kind == LASTING_SHARED_CORE) {
+        finding = finding_add(out, ACTION_WARN,
+                              "two mpiruns have both bound a rank to CPU %" PRIu32, lasting->cpu);
+        finding->found = say(out, "each binds its first rank to the job's first core on %s",
+                             facts_node_name(facts));
+        finding_cure(out, finding, say(out, "give each mpirun %s", lasting->unbind_option));
+    }
+    if (finding)
+        finding->result = result_is(out, "they take turns, and so run at half speed or less");
 }
 
 /* mpirun has run this srun itself, for a daemon that should have all of the node's share. */
@@ -162,7 +198,7 @@ static void check_binding_conflict(const struct facts *facts, struct findings *o
 {
     if (program_starts_mpi(facts->program) && facts->program->mpi->runtime->affinity_variable)
         check_mpi_affinity(facts, out);
-    if (facts->program->libraries->openmp)
+    if (facts->program->libraries->openmp || facts->program->libraries->links_openmp)
         check_threads(facts, out);
     if (facts->launcher)
         check_confined_launcher(facts, out);
@@ -171,15 +207,19 @@ static void check_binding_conflict(const struct facts *facts, struct findings *o
 const struct check binding_conflict_check = {
     .id = "binding-conflict",
     .run = check_binding_conflict,
+    .when_lasting = report_lasting_conflict,
     .summary = "Settings for CPU binding or threads work against each other.",
-    .when = "There are three cases. In the first, MVAPICH2 binds its ranks to CPUs, as it does by "
+    .when = "There are four cases. In the first, MVAPICH2 binds its ranks to CPUs, as it does by "
             "default, while Slurm binds them too. Or MVAPICH2's binding is turned off, so that the "
             "binding variables that you set for it do nothing.\n"
             "In the second, OMP_NUM_THREADS gives an OpenMP program more threads than its task has "
-            "CPUs, and no wrapper such as taskset binds it anew.\n"
+            "CPUs, and no wrapper such as taskset binds it anew. If only a library uses OpenMP, "
+            "hpccheck reports this once it has seen the threads take turns.\n"
             "In the third, mpirun or its daemon runs as one task of srun, and the ranks that it "
             "starts inherit that task's CPUs. hpccheck reports this once it has seen the ranks "
-            "share fewer CPUs than there are ranks.",
+            "share fewer CPUs than there are ranks.\n"
+            "In the fourth, two mpiruns of Open MPI run at once in one job, and each has bound a "
+            "rank to the same core.",
     .action = "It warns, and changes nothing.",
     .cure = "Let either Slurm or MVAPICH2 bind the ranks, but not both. To leave it to Slurm, "
             "export MV2_ENABLE_AFFINITY=0 and unset MVAPICH2's binding variables. To leave it to "
@@ -188,7 +228,7 @@ const struct check binding_conflict_check = {
             "OMP_NUM_THREADS.\n"
             "If srun starts mpirun, give srun a --cpus-per-task as large as the number of ranks, "
             "or give it the program itself. If mpirun starts its daemon through srun, export "
-            "SLURM_CPU_BIND=none.",
+            "SLURM_CPU_BIND=none. Give mpiruns that run side by side --bind-to none.",
     .evidence = "This was tested with a real OpenMP program, with real MPICH and Open MPI, and "
                 "with a stand-in for MVAPICH2.",
 };

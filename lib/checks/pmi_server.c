@@ -20,7 +20,7 @@ static void explain_second_start(const struct facts *facts, struct findings *out
     if (!line || !printed_is_live(facts) || facts->step->is_batch ||
         (facts->step->pmi != PMI_PMIX && facts->step->pmi != PMI_PMI2))
         return;
-    out->wants |= WANT_MPI_RUNS;
+    out->wants |= WANT_SCRIPT;
     if (!facts->runs_mpi_twice)
         return;
 

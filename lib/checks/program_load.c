@@ -11,6 +11,7 @@
 #include "rules/load.h"
 #include "rules/printed.h"
 #include "rules/site.h"
+#include "slurm/hostlist.h"
 #include "slurm/step.h"
 
 static const char *describe_search(const struct facts *facts, struct findings *out)
@@ -149,6 +150,22 @@ static const char *library_that_is_too_old(const struct findings *out, const cha
     return strrchr(before, ' ') ? strrchr(before, ' ') + 1 : NULL;
 }
 
+/* The program loads on this node. */
+static void name_other_nodes(const struct facts *facts, const struct findings *out,
+                             struct finding *finding, const char *library)
+{
+    const char *list = env_value(facts->step->env, "SLURM_JOB_NODELIST");
+    const struct strings nodes = list ? hostlist_expand(out->arena, list) : (struct strings){0};
+
+    if (nodes.count < 2)
+        return;
+    finding->title =
+        say(out, "%s is on %s, but was not found on %s", library, facts_node_name(facts),
+            nodes.count > 2 ? say(out, "another of %s", list)
+                            : nodes.items[text_is(nodes.items[0], facts->step->node_name)]);
+    finding_cure(out, finding, say(out, "put %s on a file system that every node has", library));
+}
+
 /* A script may have changed the library path since the job began, so a cure only adds to it. */
 static void explain_loaders_line(const struct facts *facts, struct findings *out)
 {
@@ -167,6 +184,8 @@ static void explain_loaders_line(const struct facts *facts, struct findings *out
     finding->title =
         missing ? say(out, "%s was not found on the node that ran the program", missing)
                 : say(out, "%s is older than the one that the program was built with", old);
+    if (missing && facts->step->is_batch && !facts->program->unknown && !failure)
+        name_other_nodes(facts, out, finding, missing);
     if (failure && failure->cure == PATH_CURE_ADDITION && failure->difference &&
         text_is(failure->fault.name, name)) {
         finding_cure(out, finding,

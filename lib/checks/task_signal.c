@@ -1,8 +1,6 @@
-#include "base/env.h"
 #include "base/number.h"
 #include "program/program.h"
-#include "rules/cure.h"
-#include "slurm/cluster.h"
+#include "rules/survivors.h"
 #include "slurm/dead_task.h"
 #include "slurm/step.h"
 
@@ -19,27 +17,6 @@ static const char *const signal_names[] = {
     [SIGXFSZ] = "SIGXFSZ", [SIGSYS] = "SIGSYS",
 };
 
-/* A user who turns --kill-on-bad-exit off wants the other tasks to go on. */
-static bool exit_policy_is_set(const struct facts *facts)
-{
-    const struct step *step = facts->step;
-    const char *wait = srunline_value(&step->line, "--wait");
-
-    if (!wait)
-        wait = env_value(step->env, "SLURM_WAIT");
-    return srunline_value(&step->line, "--kill-on-bad-exit") ||
-           env_get(step->env, "SLURM_KILL_BAD_EXIT") ||
-           number_or(facts->cluster->kill_on_bad_exit, 0) > 0 ||
-           number_or(wait ? wait : facts->cluster->wait_time, 0) > 0;
-}
-
-/* Whether other tasks may need the dead one, and no setting has srun end the step. */
-static bool may_leave_ranks_waiting(const struct facts *facts)
-{
-    return facts->step->tasks > 1 && step_asked_for_none(facts->step) == TRI_NO &&
-           !exit_policy_is_set(facts);
-}
-
 /* "task 3 on n2 died of SIGILL" */
 static const char *what_happened(const struct facts *facts, const struct findings *out)
 {
@@ -54,11 +31,6 @@ static const char *what_happened(const struct facts *facts, const struct finding
 
     return say(out, "task %" PRIu32 " on %s %s", facts->dead_task->rank, facts_node_name(facts),
                end);
-}
-
-static const char *scancel_command(const struct facts *facts, const struct findings *out)
-{
-    return say(out, "scancel %" PRIu32 ".%" PRIu32, facts->step->job, facts->step->id);
 }
 
 static void explain_sigill(const struct facts *facts, struct findings *out)
@@ -85,9 +57,9 @@ static void explain_sigill(const struct facts *facts, struct findings *out)
                         say(out, "build it and its libraries on %s", facts_node_name(facts)));
         finding_cure_if(out, finding, "if it fails there too", "look for the bug with a debugger");
     }
-    if (may_leave_ranks_waiting(facts))
+    if (survivors_may_wait(facts))
         finding_cure_if(out, finding, "if the other ranks are left waiting",
-                        scancel_command(facts, out));
+                        survivors_scancel(facts, out));
 }
 
 static bool stack_may_have_overflowed(const struct facts *facts, const struct survivors *survivors)
@@ -111,33 +83,21 @@ static const char *stack_advice(const struct survivors *survivors, const struct 
                size_text(out->arena, survivors->stack_used), cure);
 }
 
-static void explain_waiting(const struct facts *facts, const struct survivors *survivors,
-                            struct findings *out)
+static void explain_waiting(const struct facts *facts, struct findings *out)
 {
-    if (survivors->tasks == 0 && !survivors->other_node)
-        return;
+    struct finding *finding = survivors_finding_add(facts, out, what_happened(facts, out));
 
-    struct finding *finding = finding_add(out, ACTION_WARN, "%s, and the step goes on without it",
-                                          what_happened(facts, out));
-
-    finding->found = survivors->tasks > 0
-                         ? say(out, "%" PRIu32 " other task%s on %s did not end", survivors->tasks,
-                               text_plural(survivors->tasks), facts_node_name(facts))
-                         : say(out, "the tasks on %s did not end", survivors->other_node);
-    finding->result = result_is(out, "ranks that need it wait until the time limit");
-    if (stack_may_have_overflowed(facts, survivors))
-        finding->doubt = stack_advice(survivors, out);
-    else if (facts->dead_task->signal == SIGKILL)
+    if (finding && stack_may_have_overflowed(facts, facts->survivors))
+        finding->doubt = stack_advice(facts->survivors, out);
+    else if (finding && facts->dead_task->signal == SIGKILL)
         finding->doubt = "the usual sender of SIGKILL is the kernel, when memory runs out";
-    finding_cure(out, finding, scancel_command(facts, out));
-    finding_cure_if(out, finding, "to have Slurm end such a step next time",
-                    cure_srun_option(out, &facts->step->line, "--kill-on-bad-exit", NULL));
 }
 
 static void check_task_signal(const struct facts *facts, struct findings *out)
 {
     /* A full /dev/shm is the better explanation. */
-    if (!facts->dead_task->is_parallel || dead_task_filled_shm(facts->dead_task))
+    if (facts->dead_task->signal == 0 || !facts->dead_task->is_parallel ||
+        dead_task_filled_shm(facts->dead_task))
         return;
     out->wants |= WANT_CLUSTER;
     if (!facts->cluster)
@@ -145,10 +105,8 @@ static void check_task_signal(const struct facts *facts, struct findings *out)
     if (facts->dead_task->signal == SIGILL) {
         out->wants |= WANT_PROCESSOR;
         explain_sigill(facts, out);
-    } else if (may_leave_ranks_waiting(facts)) {
-        out->wants |= WANT_SURVIVORS;
-        if (facts->survivors)
-            explain_waiting(facts, facts->survivors, out);
+    } else if (survivors_may_wait(facts)) {
+        explain_waiting(facts, out);
     }
 }
 

@@ -1,4 +1,9 @@
+
+#include <string.h>
+
+#include "base/env.h"
 #include "base/quote.h"
+#include "command/outline.h"
 #include "node/isolated.h"
 #include "node/node.h"
 #include "program/mpi.h"
@@ -43,12 +48,32 @@ static void check_tcp_interface(const struct facts *facts, struct findings *out)
     finding_doubt(finding, "this does no harm if no other node of the job has such an interface");
 }
 
-static void name_the_interfaces(const struct facts *facts, struct findings *out)
+/* The line that shows a bad btl_tcp_if_include. If mpirun has lost that one, the setting itself and
+ * the line of the failure will do. */
+static const struct printed_line *sign_of_absent_interface(const struct facts *facts,
+                                                           struct findings *out)
 {
     const struct printed_line *line = printed_line_of(facts, out);
+
+    if (line || !facts->printed->is_garbled || facts->printed->names_cause)
+        return line && strstr(line->phrase, "btl_tcp_if_include") ? line : NULL;
+    out->wants |= WANT_SCRIPT | WANT_NETWORK;
+
+    const char *value = outline_setting(facts->script, "btl_tcp_if_include");
+    if (!value)
+        value = env_value(facts->step->env, "OMPI_MCA_btl_tcp_if_include");
+    return value && !strpbrk(value, "$/,") && !strings_has(facts->node->interfaces, value)
+               ? facts->printed->lines[0]
+               : NULL;
+}
+
+static void name_the_interfaces(const struct facts *facts, struct findings *out)
+{
+    const struct printed_line *line =
+        printed_is_live(facts) ? sign_of_absent_interface(facts, out) : NULL;
     struct strings names = {0};
 
-    if (!line || line->text->weight != TEXT_NOTICE || line->text->needs || !printed_is_live(facts))
+    if (!line)
         return;
     out->wants |= WANT_NETWORK;
     for (size_t i = 0; i < facts->node->interfaces.count; i++)
@@ -58,8 +83,9 @@ static void name_the_interfaces(const struct facts *facts, struct findings *out)
         return;
 
     struct finding *finding = printed_finding_add(line, out);
-    finding->title = say(out, "%s; %s has %s", finding->title, facts_node_name(facts),
-                         strings_join(out->arena, names, ", "));
+    finding->title =
+        say(out, "btl_tcp_if_include names an interface that the node does not have; %s has %s",
+            facts_node_name(facts), strings_join(out->arena, names, ", "));
     finding_cure(out, finding,
                  names.count == 1
                      ? say(out, "export OMPI_MCA_btl_tcp_if_include=%s",

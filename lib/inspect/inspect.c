@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "command/command.h"
 #include "command/modules.h"
+#include "command/outline.h"
 #include "inspect/farm_signs.h"
 #include "inspect/script_signs.h"
 #include "inspect/site_doubts.h"
@@ -31,6 +32,7 @@ struct inspector {
     const struct session_directory *session;
     const char *module;
     const char *built_for;
+    struct outline script;
     bool runs_mpi_twice;
     /* The WANT_* facts that have been read. */
     unsigned met;
@@ -119,8 +121,11 @@ static void meet_wants(struct inspector *inspector, const struct findings *findi
     if (wants & WANT_MODULE)
         inspector->module =
             module_with_library(arena, program_env(program), findings->missing_library);
-    if (wants & WANT_MPI_RUNS)
-        inspector->runs_mpi_twice = script_runs_mpi_twice(arena, step->argv, step->env);
+    if (wants & WANT_SCRIPT) {
+        inspector->script = outline_of(arena, step->argv);
+        inspector->runs_mpi_twice =
+            !step->is_batch && script_runs_mpi_twice(arena, step->argv, step->env);
+    }
     inspector->met |= wants;
 }
 
@@ -154,6 +159,8 @@ static struct findings check_program(struct inspector *inspector, const struct s
         .dead_task = inspector->request->dead_task,
         .srun = inspector->request->srun,
         .printed = inspector->request->printed,
+        .lasting = inspector->request->lasting,
+        .script = &inspector->script,
     };
 
     inspector->met &= ~(unsigned)(WANT_PMI_LIBRARIES | WANT_STEP_ID_USER | WANT_SESSION |

@@ -25,6 +25,7 @@ struct request {
     const struct dead_task *dead_task;
     const struct srun_facts *srun;
     const struct printed *printed;
+    const struct lasting *lasting;
     /* The mode that the launch had on this node; NULL if there was none. */
     const enum mode *launch_mode;
     /* After a death: a way to find who has outlived the task. */

@@ -1,5 +1,7 @@
 #include "inspect/script_signs.h"
 
+#include <string.h>
+
 #include "base/file.h"
 #include "command/outline.h"
 #include "program/identify.h"
@@ -31,6 +33,12 @@ static bool may_print_log(const struct outline_command *command)
            !text_starts(last, "/etc/");
 }
 
+static bool only_keeps_house(const struct outline_command *command)
+{
+    return text_among(path_base(command->words.items[0]),
+                      "cd pwd export unset set ulimit umask module ml echo printf date exit");
+}
+
 bool script_owns_failure(struct arena *arena, struct strings argv, bool has_failed)
 {
     const struct outline outline = outline_of(arena, argv);
@@ -54,4 +62,36 @@ bool script_runs_mpi_twice(struct arena *arena, struct strings argv, struct stri
         runs += program_starts_mpi(
             program_identify(arena, &(struct command_line){outline.items[i].words, env}));
     return runs > 1;
+}
+
+bool script_is_alike_in_every_task(struct arena *arena, struct strings argv)
+{
+    static const char *const differences[] = {"SLURM", "HOST", "RANDOM", "PID", "PMI", "$$"};
+    const struct outline outline = outline_of(arena, argv);
+
+    for (size_t i = 0; i < outline.words.count; i++)
+        for (size_t j = 0; j < COUNT_OF(differences); j++)
+            if (strstr(outline.words.items[i], differences[j]))
+                return false;
+    for (size_t i = 0; i < outline.count; i++)
+        if (!launches(&outline.items[i]) && !only_keeps_house(&outline.items[i]) &&
+            !outline.items[i].continues)
+            return false;
+    return outline.count > 0 && !outline.has_branch && !outline.has_loop;
+}
+
+const char *script_unlaunched_program(struct arena *arena, struct strings argv)
+{
+    const struct outline outline = outline_of(arena, argv);
+    const char *last = NULL;
+
+    for (size_t i = 0; i < outline.count; i++) {
+        const struct outline_command *command = &outline.items[i];
+        if (launches(command))
+            return NULL;
+        if (!only_keeps_house(command) && !command->continues &&
+            !text_among(command->words.items[0], "fi } cp mv rm mkdir tar gzip rsync tee ls"))
+            last = path_base(command->words.items[0]);
+    }
+    return outline.has_loop || outline.has_background ? NULL : last;
 }

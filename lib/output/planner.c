@@ -106,6 +106,39 @@ static bool has_wrapper(const struct inspection *inspection)
     return inspection->policy.job_options.real_program;
 }
 
+static bool uses_pmi_socket(const struct inspection *inspection)
+{
+    const struct step *step = inspection->step;
+    const bool was_chosen = step->origin == ORIGIN_FLAG || step->origin == ORIGIN_VARIABLE;
+
+    for (size_t i = 0; i < inspection->program_count; i++) {
+        const struct program *program = inspection->programs[i].program;
+        if (inspection->programs[i].local_tasks == 0)
+            continue;
+        if (!program_starts_mpi(program) || (program->mpi->doubt && !was_chosen))
+            return false;
+
+        /* Slurm's PMI-1 library works under any type, since it talks to srun instead. */
+        const struct mpi *mpi = program->mpi;
+        const unsigned fits = mpi->client.fits & (PMI_BIT(PMI_PMI2) | PMI_BIT(PMI_NONE));
+        if (mpi->runtime->pmi_library_variable
+                ? mpi->pmi_loader.named != LIBRARY_UNSET && mpi->pmi_loader.named != LIBRARY_PMI2
+                : fits != PMI_BIT(PMI_PMI2))
+            return false;
+    }
+    return step->pmi == PMI_PMI2;
+}
+
+static const char *missing_command(const struct inspection *inspection)
+{
+    for (size_t i = 0; i < inspection->program_count; i++) {
+        const struct command *command = inspection->programs[i].program->command;
+        if (inspection->programs[i].local_tasks > 0 && command->unknown_kind == UNKNOWN_NOT_FOUND)
+            return command->name;
+    }
+    return NULL;
+}
+
 bool plan_make(struct arena *arena, const struct inspection *inspection, uint64_t elapsed_us,
                struct plan *plan)
 {
@@ -123,6 +156,7 @@ bool plan_make(struct arena *arena, const struct inspection *inspection, uint64_
     plan->probes = job_options->report && step->node_index < REPORTING_NODES && has_time;
     plan->is_parallel = is_parallel(inspection);
     plan->has_wrapper = has_wrapper(inspection);
+    plan->uses_pmi_socket = uses_pmi_socket(inspection);
     plan->mode = inspection->policy.mode;
     return plan_put_string(plan, PLAN_MESSAGES, messages_of(arena, inspection)) &&
            plan_put_string(plan, PLAN_REFUSAL, messages_of_refusal(arena, inspection)) &&
@@ -130,5 +164,6 @@ bool plan_make(struct arena *arena, const struct inspection *inspection, uint64_
            (!may_announce_late ||
             plan_put_string(plan, PLAN_ANNOUNCERS_RECORD,
                             record_make(arena, inspection, RECORD_STEP, elapsed_us))) &&
+           plan_put_string(plan, PLAN_MISSING_COMMAND, missing_command(inspection)) &&
            put_fixes(arena, inspection, plan);
 }

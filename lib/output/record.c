@@ -124,8 +124,15 @@ static bool logs(const struct policy *policy)
 static struct text start_record(struct arena *arena, const char *scope, const struct step *step,
                                 const struct logged_program *program, const struct policy *policy)
 {
-    return record_start(arena, &(struct record_head){scope, step_identity_of(step), step->mpi,
-                                                     program->path, program->runtime, policy});
+    struct text record =
+        record_start(arena, &(struct record_head){scope, step_identity_of(step), step->mpi,
+                                                  program->path, program->runtime, policy});
+
+    if (step->held_cpus > 0) {
+        record_add_number(&record, "cpus", step->held_cpus);
+        record_add_number(&record, "run_seconds", step->run_seconds);
+    }
+    return record;
 }
 
 const char *record_make(struct arena *arena, const struct inspection *inspection,

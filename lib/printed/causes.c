@@ -66,6 +66,7 @@ const struct printed *printed_causes(const struct scan *scan)
             printed->lines[printed->count++] = line;
         printed->names_cause = weight <= TEXT_NOTICE;
     }
+    printed->is_garbled = scan_find(scan, "show_help.c at line");
     drop_spoken(scan, printed);
     return printed;
 }

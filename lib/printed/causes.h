@@ -10,6 +10,8 @@ struct printed {
     size_t count;
     /* They are causes or notices. */
     bool names_cause;
+    /* Open MPI's mpirun has garbled the ranks' own messages, as 4.1 often does with PMIx 4. */
+    bool is_garbled;
 };
 
 /* It leaves out what hpccheck has spoken of. */

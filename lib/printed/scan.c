@@ -108,8 +108,10 @@ static void find_own_messages(struct scan *scan, struct span bytes, const char *
         at += strlen(start);
         memcpy(id, at, number_min(MAX_ID_BYTES, (size_t)(end - at)));
         id[strcspn(id, "]")] = '\0';
-        scan->last_spoken =
-            number_max(scan->last_spoken, scan->position + (uint64_t)(at - bytes.bytes));
+        /* That one tells only who has failed. */
+        if (!text_is(id, "task-exit"))
+            scan->last_spoken =
+                number_max(scan->last_spoken, scan->position + (uint64_t)(at - bytes.bytes));
         if (scan->spoken_of.count < MAX_SPOKEN && !strings_has(scan->spoken_of, id))
             strings_add(scan->arena, &scan->spoken_of, text_copy(scan->arena, id));
     }

@@ -2,7 +2,9 @@
 
 #include <sched.h>
 
+#include "base/bounds.h"
 #include "base/file.h"
+#include "base/number.h"
 #include "process/process.h"
 
 enum {
@@ -51,4 +53,46 @@ uint32_t process_cpus_of_ranks(struct arena *arena, pid_t launcher, uint32_t ran
         started++;
     }
     return started >= ranks ? count_of(all) : 0;
+}
+
+static const cpu_set_t *set_of(struct arena *arena, pid_t pid)
+{
+    cpu_set_t *set = arena_alloc(arena, SET_BYTES);
+
+    sched_getaffinity(pid, SET_BYTES, set);
+    return set;
+}
+
+uint32_t process_first_cpu(struct arena *arena, pid_t pid)
+{
+    const cpu_set_t *set = set_of(arena, pid);
+    uint32_t cpu = 0;
+
+    while (cpu < MAX_CPUS && !CPU_ISSET_S(cpu, SET_BYTES, set))
+        cpu++;
+    return cpu;
+}
+
+bool process_cpus_are_same(struct arena *arena, pid_t first, pid_t second)
+{
+    return CPU_EQUAL_S(SET_BYTES, set_of(arena, first), set_of(arena, second));
+}
+
+bool process_is_crowded(struct arena *arena, pid_t pid, uint32_t *cpus)
+{
+    cpu_set_t *all = arena_alloc(arena, SET_BYTES);
+    struct strings threads = {0};
+    uint32_t runnable = 0;
+
+    file_list(arena, process_path(arena, pid, "task"), &threads);
+    for (size_t i = 0; i < threads.count && threads.count <= MAX_THREADS; i++) {
+        const char *text =
+            process_text(arena, pid, text_format(arena, "task/%s/stat", threads.items[i]));
+        struct process thread;
+        runnable += text && process_parse_stat(text, &thread) && thread.is_runnable;
+        const cpu_set_t *own = set_of(arena, (pid_t)number32_or(threads.items[i], 0));
+        CPU_OR_S(SET_BYTES, all, all, own);
+    }
+    *cpus = count_of(all);
+    return *cpus > 0 && runnable > *cpus;
 }

@@ -52,6 +52,7 @@ bool process_parse_stat(const char *text, struct process *process)
     process->threads = numbers[FIELD_THREADS];
     process->start_time = numbers[FIELD_START_TIME];
     process->mapped_bytes = numbers[FIELD_MAPPED_BYTES];
+    process->is_runnable = state == 'R';
     /* The main thread of a live process may be a zombie too. */
     process->is_zombie = state == 'Z' && process->threads <= 1;
     process->wait_status = (int)number_min(numbers[FIELD_EXIT_CODE], INT_MAX);

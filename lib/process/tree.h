@@ -12,6 +12,10 @@ struct tree_entry {
 
     /* The rest is for the visitor to set, and is kept as long as the process lives. */
     bool is_launcher;
+    /* It is an srun or an mpirun that no other launcher has started. */
+    bool starts_tasks;
+    /* A batch script runs it with no launcher, and that may be a mistake. */
+    bool runs_alone;
     /* Nothing more is to be learnt from it. */
     bool is_finished;
     /* Its mapped_bytes when it was last read. It is visited while it has any other. */

@@ -13,7 +13,9 @@ struct libraries {
     enum tri ucx_has_verbs;
     /* The executable calls libibverbs itself. */
     bool registers_memory;
+    /* The executable itself starts OpenMP threads; and one of its libraries may. */
     bool openmp;
+    bool links_openmp;
     bool nccl;
     /* The program is the daemon of an mpirun whose ranks abort if they see PMIx's variables. */
     bool daemon_rejects_pmix;

@@ -83,6 +83,11 @@ struct launch_traits {
     const char *local_rank_variable;
     /* Nothing that the srun step of its daemons prints reaches the user. */
     bool discards_daemon_output;
+    /* If it binds ranks by default, the option that stops that; else NULL. */
+    const char *unbind_option;
+    /* Those of its names that a rank does not recognise if its client has server_variables. Such a
+     * rank joins the job only if one of those variables is set. */
+    const char *newer_launchers;
 };
 
 struct runtime {

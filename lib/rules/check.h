@@ -11,7 +11,9 @@
 enum moment {
     MOMENT_BEFORE_LAUNCH,
     MOMENT_WHILE_RUNNING,
-    /* A task has died of a signal. */
+    /* The watcher has seen a state that wastes the step's CPUs, and that has lasted. */
+    MOMENT_LASTING,
+    /* A task has died of a signal, or has exited with an error. */
     MOMENT_AFTER_DEATH,
     /* srun has failed, or waits for its step. */
     MOMENT_IN_SRUN,
@@ -60,7 +62,10 @@ struct facts {
     const struct dead_task *dead_task;
     const struct srun_facts *srun;
     const struct printed *printed;
-    /* With WANT_MPI_RUNS: the command is a script that runs several MPI programs. */
+    const struct lasting *lasting;
+    /* With WANT_SCRIPT: the step's script, which may be empty; and whether it runs several MPI
+     * programs. */
+    const struct outline *script;
     bool runs_mpi_twice;
     /* The tasks that have outlived the dead one. NULL until a check has asked for it. */
     const struct survivors *survivors;
@@ -81,7 +86,7 @@ enum want {
     WANT_PROCESSOR = 1 << 10,
     WANT_SURVIVORS = 1 << 11,
     WANT_MODULE = 1 << 12,
-    WANT_MPI_RUNS = 1 << 13,
+    WANT_SCRIPT = 1 << 13,
 };
 
 /* How a finding shows in a step that runs. The watcher speaks only once it has seen that. */
@@ -201,6 +206,7 @@ struct check {
     /* What it does at each moment; NULL for nothing. The first is for a program, before its launch
      * or while it runs. */
     check_function *run;
+    check_function *when_lasting;
     check_function *after_death;
     check_function *in_srun;
     /* Without it, a printed text gets the cure in the catalogue. */

@@ -36,7 +36,9 @@
     X(PMI_SERVER, pmi_server)                                                                      \
     X(OPEN_FILES, open_files)                                                                      \
     X(FABRIC_OPEN, fabric_open)                                                                    \
-    X(MPI_START, mpi_start)
+    X(MPI_START, mpi_start)                                                                        \
+    X(TASK_EXIT, task_exit)                                                                        \
+    X(NO_LAUNCHER, no_launcher)
 
 #define CHECK_ENUMERATOR(NAME, name) CHECK_##NAME,
 enum check_id {

@@ -29,6 +29,8 @@ static int by_position(const void *a, const void *b)
 
 static check_function *function_for(const struct check *check, const struct facts *facts)
 {
+    if (facts->moment == MOMENT_LASTING)
+        return check->when_lasting;
     if (facts->moment == MOMENT_AFTER_DEATH)
         return check->after_death;
     if (facts->moment == MOMENT_IN_SRUN)

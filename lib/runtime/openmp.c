@@ -12,6 +12,8 @@ static void describe(struct arena *arena, struct program *program)
     program->libraries->openmp = object_import(executable, "GOMP_parallel") ||
                                  object_import(executable, "GOMP_parallel_start") ||
                                  object_import(executable, "__kmpc_fork_call");
+    program->libraries->links_openmp =
+        closure_exporter(program->files->closure, "omp_get_max_threads");
 }
 
 const struct runtime openmp_runtime = {

@@ -183,6 +183,7 @@ const struct failure_text openmpi_failures[] = {
      "mpirun's daemon on another node failed; mpirun hides the reason, which is seldom the network",
      "try `srun hostname` in the same job to see it; the usual ones are --export=NONE, inherited "
      "SLURM_ variables and a full TMPDIR"},
+    {TEXT_HINT, NULL, {"show_help.c at line"}, NULL, NULL},
     {TEXT_EFFECT,
      "mpi-start",
      {"An error occurred in MPI_Init"},

@@ -1,4 +1,4 @@
-/* A task that has died of a signal, and those that have outlived it. */
+/* A task that has died of a signal or exited with an error, and those that have outlived it. */
 #ifndef HPCCHECK_DEAD_TASK_H
 #define HPCCHECK_DEAD_TASK_H
 
@@ -20,7 +20,13 @@ static inline bool status_is_cancellation(int wait_status)
 
 struct dead_task {
     uint32_t rank;
+    /* One of these two is 0. */
     int signal;
+    uint8_t exit_status;
+    /* For an exit: the command that the launch did not find on this node, or NULL; and whether the
+     * task is an MPI rank that has not told Slurm's PMI-2 server of its MPI_Finalize. */
+    const char *missing_command;
+    bool left_mpi_open;
     /* All that was seen is an exit status of 128 plus the signal. */
     bool reported_by_shell;
     /* The step is known to run a parallel program. */
@@ -28,6 +34,11 @@ struct dead_task {
     /* /dev/shm just after a SIGBUS, unless it was half empty. Otherwise zeros. */
     struct shm shm;
 };
+
+static inline bool dead_task_exists(const struct dead_task *task)
+{
+    return task->signal != 0 || task->exit_status != 0;
+}
 
 /* A task that has died has already released its own pages. In a test that filled 64 MiB, 55 MiB
  * were still in use. */

@@ -28,4 +28,15 @@ struct step_identity {
  * a heterogeneous step, so they give way to the environment's, which are for all components. */
 struct step_identity step_identity_complete(struct step_identity from_spank, struct strings env);
 
+enum {
+    BATCH_OUTPUTS = 2
+};
+
+/* A batch script's standard output or error, and its size as the script started. The path is NULL
+ * if there is no such file to read. */
+struct batch_output {
+    const char *path;
+    uint64_t start;
+};
+
 #endif

@@ -57,6 +57,7 @@ struct step {
 
     /* It is a batch script, which is watched but never inspected. */
     bool is_batch;
+    struct batch_output outputs[BATCH_OUTPUTS];
     /* Its command is an interactive shell, and the program at hand was typed there. */
     bool is_shell;
     /* Over all components of a heterogeneous step. */
@@ -91,6 +92,9 @@ struct step {
     uint64_t memory;
     /* The most CPUs that a task may use; 0 if unknown. */
     uint32_t cpus;
+    /* After a task's end: the CPUs that the whole step holds, and for how long it has. Else 0. */
+    uint32_t held_cpus;
+    uint32_t run_seconds;
 };
 
 /* Fills in what the variables of Slurm (step->env) and of srun (`srun_env`) give. The caller has

@@ -103,6 +103,8 @@ void record_store(struct json_object *record, struct store *store)
         .time = record_number(record, "time", 0),
         .tasks = record_number(record, "tasks", 0),
         .nodes = record_number(record, "nodes", 0),
+        .cpu_seconds = (float)record_number(record, "cpus", 0) *
+                       (float)record_number(record, "run_seconds", 0),
         .node = name_of(store, record_string(record, "node")),
         .user = name_of(store, record_string(record, "user")),
         .unseen = reason_of(store, record_string(record, "unseen")),

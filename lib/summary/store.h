@@ -47,6 +47,8 @@ struct stored_record {
     uint32_t time;
     uint32_t tasks;
     uint32_t nodes;
+    /* The step's CPUs times its seconds so far; 0 if the record does not say. */
+    float cpu_seconds;
     name_id node;
     name_id user;
     name_id program;

@@ -8,6 +8,9 @@
 
 const char *const dimension_names[DIMENSION_COUNT] = {"finding", "program", "user", "node"};
 
+/* A million CPUs for 11 days. */
+#define MAX_STEP_CPU_SECONDS 1e12F
+
 /* A tally, and what is needed to count a step in it only once. */
 struct row {
     struct tally tally;
@@ -44,6 +47,7 @@ struct step_story {
     bool was_refused;
     bool has_outcome;
     bool every_node_exited_zero;
+    float cpu_seconds;
     enum step_outcome outcome;
     enum coverage coverage;
     name_id unseen;
@@ -146,6 +150,8 @@ static struct step_story read_story(struct counter *counter, struct step_records
         gather_findings(counter, record, &story);
         if (record->finding_count > 0 || record->has_error)
             count_step_in(counter, row_of(counter, &counter->by[BY_NODE], record->node));
+        if (record->cpu_seconds > story.cpu_seconds)
+            story.cpu_seconds = record->cpu_seconds;
         story.has_error |= record->has_error;
         story.is_dry_run |= record->is_dry_run;
         if (story.user == NO_NAME)
@@ -195,6 +201,9 @@ static void count_finding(struct arena *arena, struct row *row, const struct ste
     if (story->is_dry_run)
         return;
     figures->taken[row->action]++;
+    /* Anyone can write to syslog, so no record may overflow the sum. */
+    figures->cpu_seconds +=
+        story->cpu_seconds < MAX_STEP_CPU_SECONDS ? (uint64_t)story->cpu_seconds : 0;
     if (row->withheld > row->action)
         figures->withheld[row->withheld]++;
     if (ran(story) && row->action < ACTION_FIX)

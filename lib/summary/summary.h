@@ -25,6 +25,8 @@ struct finding_figures {
     uint64_t outcomes[STEP_OUTCOME_COUNT];
     /* The steps that it would have refused, and that exited 0. */
     uint64_t to_review;
+    /* Of its steps, as far as their records tell. */
+    uint64_t cpu_seconds;
 };
 
 enum {

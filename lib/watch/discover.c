@@ -119,6 +119,9 @@ static bool read_process(struct arena *arena, struct search_state *state, struct
     if (!executable)
         return false;
     entry->is_launcher = launcher_runtime(path_base(executable)) != NULL;
+    /* An Open MPI that runs alone starts an orted for itself. */
+    entry->starts_tasks = !entry->launcher && !text_is(path_base(executable), "orted") &&
+                          (entry->is_launcher || text_is(path_base(executable), "srun"));
     /* Below a launcher this is a daemon, or a rank before its exec. */
     if (entry->is_launcher && entry->launcher)
         return true;
@@ -128,8 +131,8 @@ static bool read_process(struct arena *arena, struct search_state *state, struct
                                  : follow_launcher(arena, state, entry->launcher, pid);
         return entry->is_finished;
     }
-    /* A program that a batch script runs by itself is meant to run alone. */
-    if (state->subjects->request->step->is_batch && !entry->launcher)
+    /* Most programs that a batch script runs by itself are meant to run alone. */
+    if (state->subjects->request->step->is_batch && !entry->launcher && !entry->runs_alone)
         return true;
 
     struct subject *alike = find_alike(state->subjects, entry, executable);

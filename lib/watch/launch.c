@@ -32,7 +32,8 @@ static bool take_finding(struct watch *watch, const struct inspection *inspectio
         finding->action < ACTION_FIX && (inspection->step->leads || finding->scope == SCOPE_NODE);
     const bool is_about_pmi = is_open && checks[finding->id]->depends_on_pmi_type;
 
-    watch->has_open_finding |= is_open;
+    watch->owes_outcome |= is_open || (finding->action == ACTION_FIX && inspection->step->leads &&
+                                       finding->speaks != SPEAKS_NEVER);
     watch->has_open_pmi_finding |= is_about_pmi;
     if (!waits(inspection, finding, task)) {
         watch->known_at_launch[finding->id] = true;
@@ -56,6 +57,7 @@ static struct watch *watch_new(struct arena *arena, const struct request *reques
     watch->subjects.request = &watch->request;
     watch->subjects.tree.root = task;
     watch->subjects.screen = screen_new(arena);
+    watch->sampler = sampler_start(arena, request, task);
     return watch;
 }
 
@@ -75,7 +77,7 @@ struct watch *watch_launch(struct arena *arena, const struct request *request,
         policy->settings->watches && task != 0 && request->step->node_index == 0 &&
         (can_learn_more ||
          program_may_hide_mpi(inspection->programs[inspection->program_of[0]].program));
-    if (watch->follows_task || watch->has_open_finding)
+    if (watch->follows_task || watch->owes_outcome)
         watch->logged = logged_program_of(
             arena, inspection,
             inspection->findings.count > 0 ? inspection->findings.items[0] : NULL);

@@ -17,6 +17,7 @@ enum {
     /* Python may take half a second to load an MPI, and then use it for only 40 ms. */
     SUSPECT_WAIT_US = 15000,
     SUSPECT_LOOKS_US = 2000000,
+    SETTLED_WAIT_US = 2000000,
 };
 
 static int64_t larger(int64_t a, int64_t b)
@@ -52,5 +53,7 @@ int64_t pace_wait(struct pace *pace, const struct look *look)
     else if (age > QUICK_LOOKS_US)
         wait =
             larger(wait, look->cpu_time * (look->read_processes ? BUSY_CPU_DIVISOR : CPU_DIVISOR));
+    if (look->is_settled)
+        wait = larger(wait, smaller(age / EARLY_DIVISOR, SETTLED_WAIT_US));
     return larger(larger(wait, SHORTEST_WAIT_US), -pace->credit * CPU_DIVISOR);
 }

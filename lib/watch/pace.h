@@ -27,6 +27,8 @@ struct look {
     bool found_news;
     /* A process has a finding that only waits for it to start its MPI. */
     bool has_suspect;
+    /* It is known what runs, so only a state that lasts is still of interest. */
+    bool is_settled;
 };
 
 struct pace pace_start(int64_t now);

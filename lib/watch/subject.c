@@ -78,7 +78,9 @@ static void keep_findings(const struct examination *examination)
 
     for (size_t i = 0; i < inspection->findings.count; i++) {
         const struct finding *finding = inspection->findings.items[i];
-        if (finding->speaks == SPEAKS_NEVER || is_for_another_watcher(examination, finding) ||
+        const bool runs_alone = inspection->step->is_batch && !examination->launcher.runtime;
+        if ((runs_alone && finding->id != CHECK_NO_LAUNCHER) || finding->speaks == SPEAKS_NEVER ||
+            is_for_another_watcher(examination, finding) ||
             (examination->discovery->is_launcher && finding->symptom != SYMPTOM_FAILURE))
             continue;
         if (finding->symptom == SYMPTOM_SHARED_CPUS)

@@ -58,12 +58,27 @@ static bool is_suspect(const struct subject *subject)
            subject->seen.fate == FATE_RUNNING && subject->seen.progress != MPI_STARTED;
 }
 
+static void sample(struct arena *scratch, struct watch *watch, bool has_news)
+{
+    struct request request = watch->request;
+
+    request.launch_mode = &watch->policy.mode;
+
+    const struct inspection *inspection =
+        sampler_look(scratch, &watch->sampler, &request, &watch->subjects.tree, has_news);
+    for (size_t i = 0; inspection && i < inspection->findings.count; i++)
+        confirm(watch, &(struct subject){.seen.caller = CALLER_IS_LAUNCHER},
+                (struct suspicion){*inspection->findings.items[i], EVIDENCE_MPI_STARTED});
+}
+
 void watch_look(struct arena *scratch, struct watch *watch, bool discovers, struct look *look)
 {
     struct subjects *subjects = &watch->subjects;
 
-    if (discovers)
+    if (discovers) {
         subjects_discover(scratch, subjects, look);
+        sample(scratch, watch, look->found_news);
+    }
     for (size_t i = subjects->count; i-- > 0;) {
         struct subject *subject = subjects->items[i];
         if (update(scratch, watch, subject)) {
@@ -103,7 +118,7 @@ bool watch_take_notes(struct arena *scratch, const struct watch *watch, struct n
     *notes = (struct notes){watch->confirmed,
                             {scratch},
                             watch->logged,
-                            .outcome_is_due = logs && (watch->has_open_finding ||
+                            .outcome_is_due = logs && (watch->owes_outcome ||
                                                        (watch->policy.settings->logs_all_steps &&
                                                         watch->logged.seen == SEEN_WHILE_RUNNING)),
                             .has_open_pmi_finding = watch->has_open_pmi_finding,

@@ -4,6 +4,7 @@
 #define HPCCHECK_WATCH_H
 
 #include "watch/discover.h"
+#include "watch/sampler.h"
 
 struct watch {
     struct arena *arena;
@@ -12,6 +13,7 @@ struct watch {
     /* The task's descendants are to be followed. */
     bool follows_task;
     struct subjects subjects;
+    struct sampler sampler;
 
     /* Found at launch, and held back. A failure of the task is evidence for them. */
     struct suspicions deferred;
@@ -27,9 +29,9 @@ struct watch {
     /* For the step's outcome. */
     struct logged_program logged;
     bool known_at_launch[CHECK_COUNT];
-    /* The launch was logged with a finding that was neither refused nor fixed; and with such a one
-     * about PMI. */
-    bool has_open_finding;
+    /* The launch was logged with a finding, and ran. */
+    bool owes_outcome;
+    /* One about PMI was neither refused nor fixed. */
     bool has_open_pmi_finding;
     bool saw_start;
 };

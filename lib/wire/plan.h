@@ -28,6 +28,8 @@ enum plan_part {
     PLAN_EDITS,
     /* A byte for each local task. */
     PLAN_PROGRAM_OF,
+    /* A command of this node's tasks that is not there. */
+    PLAN_MISSING_COMMAND,
     PLAN_PARTS,
 };
 
@@ -42,6 +44,8 @@ struct plan {
     bool is_parallel;
     /* Something stands between a task and its program, so 128 + N may stand for signal N. */
     bool has_wrapper;
+    /* Each of this node's tasks is an MPI rank that will talk to Slurm through PMI_FD. */
+    bool uses_pmi_socket;
     enum mode mode;
     uint32_t start[PLAN_PARTS];
     uint32_t size[PLAN_PARTS];

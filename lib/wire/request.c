@@ -71,6 +71,9 @@ static void transfer_task_end(struct stream *stream, struct task_end *end)
     end->launch_mode = transfer_mode(stream, end->launch_mode);
     dead->rank = transfer_32(stream, dead->rank);
     dead->signal = (int)transfer_number(stream, (uint64_t)dead->signal, SIGSYS);
+    dead->exit_status = (uint8_t)transfer_number(stream, dead->exit_status, UINT8_MAX);
+    dead->missing_command = transfer_string(stream, dead->missing_command);
+    dead->left_mpi_open = transfer_bool(stream, dead->left_mpi_open);
     dead->reported_by_shell = transfer_bool(stream, dead->reported_by_shell);
     dead->is_parallel = transfer_bool(stream, dead->is_parallel);
     dead->shm.size = transfer_64(stream, dead->shm.size);
@@ -80,10 +83,7 @@ static void transfer_task_end(struct stream *stream, struct task_end *end)
         end->pids = arena_array(stream->arena, end->pid_count, sizeof *end->pids);
     for (size_t i = 0; i < end->pid_count; i++)
         end->pids[i] = transfer_32(stream, end->pids[i]);
-    for (size_t i = 0; i < COUNT_OF(end->outputs); i++) {
-        end->outputs[i].path = transfer_string(stream, end->outputs[i].path);
-        end->outputs[i].start = transfer_64(stream, end->outputs[i].start);
-    }
+    end->run_seconds = transfer_32(stream, end->run_seconds);
     end->concludes = transfer_bool(stream, end->concludes);
     end->wait_status = transfer_32(stream, end->wait_status);
 }
@@ -100,6 +100,7 @@ static void transfer_request(struct stream *stream, struct inspector_request *re
     transfer_identity(stream, &request->step);
     request->local_tasks = transfer_32(stream, request->local_tasks);
     request->cpus = transfer_32(stream, request->cpus);
+    request->cpus_per_task = transfer_32(stream, request->cpus_per_task);
     request->memory = transfer_64(stream, request->memory);
     request->argv = transfer_strings(stream, request->argv);
     request->env = transfer_strings(stream, request->env);
@@ -112,6 +113,10 @@ static void transfer_request(struct stream *stream, struct inspector_request *re
     request->task_pid = transfer_32(stream, request->task_pid);
     request->stderr_device = transfer_64(stream, request->stderr_device);
     request->stderr_inode = transfer_64(stream, request->stderr_inode);
+    for (size_t i = 0; i < COUNT_OF(request->outputs); i++) {
+        request->outputs[i].path = transfer_string(stream, request->outputs[i].path);
+        request->outputs[i].start = transfer_64(stream, request->outputs[i].start);
+    }
     request->has_observations = transfer_bool(stream, request->has_observations);
     transfer_task_end(stream, &request->end);
 }

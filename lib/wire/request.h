@@ -26,20 +26,15 @@ enum {
 /* What slurmstepd saw as a task ended. */
 struct task_end {
     enum mode launch_mode;
-    /* Its signal is 0 unless there is a death to explain. */
+    /* All zeros unless there is a death to explain. */
     struct dead_task dead_task;
     /* The process ids of the node's tasks. A task that Slurm has seen end has 0. */
     uint32_t *pids;
     size_t pid_count;
+    uint32_t run_seconds;
     /* The node's outcome is settled, by this wait status, and the watcher's notes are due. */
     bool concludes;
     uint32_t wait_status;
-    /* A batch script's standard output and error, and the size that each had as it started. A path
-     * is NULL if there is no such file to read. */
-    struct {
-        const char *path;
-        uint64_t start;
-    } outputs[2];
 };
 
 /* Any string here may be NULL. */
@@ -57,7 +52,9 @@ struct inspector_request {
     /* The numbers as SPANK gives them. The names are in `env`. */
     struct step_identity step;
     uint32_t local_tasks;
+    /* As many as a task can use, and as many as Slurm counts for it. */
     uint32_t cpus;
+    uint32_t cpus_per_task;
     uint64_t memory;
     struct strings argv;
     struct strings env;
@@ -73,6 +70,7 @@ struct inspector_request {
     uint32_t task_pid;
     uint64_t stderr_device;
     uint64_t stderr_inode;
+    struct batch_output outputs[BATCH_OUTPUTS];
     /* The inspector has been given OBSERVATIONS_FD. */
     bool has_observations;
 

@@ -20,9 +20,11 @@ dying-rank-quick: dying_rank.c pmi/mvapich2-pmi2/hello
 
 ifdef CONDA_BUILDS
 NODE_INTEL := $(lastword $(wildcard $(CONDA_BUILDS)/impi_rt-*))
-PROGRAMS += dying-rank-intel
+PROGRAMS += dying-rank-intel slow-rank-intel
 
 dying-rank-intel: dying_rank.c
+slow-rank-intel: watch/slow_rank.c
+dying-rank-intel slow-rank-intel:
 	$(CC) $(CFLAGS) -o $@ $< -I$(firstword $(wildcard $(CONDA_BUILDS)/mpich-3.*))/include \
 		-L$(NODE_INTEL)/lib -lmpi -Wl,--disable-new-dtags,--allow-shlib-undefined,-rpath,$(NODE_INTEL)/lib
 endif

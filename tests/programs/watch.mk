@@ -5,7 +5,7 @@ WATCH_SOURCE := $(SOURCE)watch
 $(shell mkdir -p watch)
 
 PROGRAMS += $(foreach kind,app library,watch/$(kind)-mpich watch/$(kind)-openmpi)
-PROGRAMS += watch/asan watch/jemalloc watch/static watch/unruly watch/large
+PROGRAMS += watch/asan watch/jemalloc watch/static watch/unruly watch/large watch/threads watch/slow-rank
 
 watch/app-%: $(WATCH_SOURCE)/app.c
 	mpicc.$* $(CFLAGS) -o $@ $<
@@ -13,6 +13,11 @@ watch/app-%: $(WATCH_SOURCE)/app.c
 watch/library-%: $(WATCH_SOURCE)/app.c
 	mpicc.$* $(CFLAGS) -shared -fPIC -o watch/libapp-$*.so $<
 	$(CC) -o $@ -Lwatch -lapp-$* -Wl,-rpath,'$$ORIGIN'
+watch/threads: $(WATCH_SOURCE)/threads.c
+	$(CC) $(CFLAGS) -fopenmp -shared -fPIC -o watch/libthreads.so $<
+	$(CC) -o $@ -Lwatch -lthreads -Wl,-rpath,'$$ORIGIN'
+watch/slow-rank: $(WATCH_SOURCE)/slow_rank.c
+	mpicc.mpich $(CFLAGS) -o $@ $<
 watch/asan: $(WATCH_SOURCE)/app.c
 	mpicc.mpich $(CFLAGS) -fsanitize=address -o $@ $<
 watch/jemalloc: $(WATCH_SOURCE)/app.c

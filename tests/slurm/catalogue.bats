@@ -14,7 +14,7 @@ setup_file() {
 
 # in_job LINE: in an allocation of two nodes, without the plugin.
 in_job() {
-    launch_without_plugin salloc -Q -N2 -n2 bash -c "$1"
+    launch_without_plugin salloc -Q -N2 -n2 bash -c "$1 || exit 1"
 }
 
 catalogue() {
@@ -56,7 +56,7 @@ catalogue() {
     recognised 'unrecognized argument x'
     in_job "UCX_TLS=rc mpirun.mpich $MPICH"
     recognised 'no usable transports/devices'
-    in_job "MPIR_CVAR_CH4_NETMOD=none mpirun.mpich $MPICH"
+    in_job "MPIR_CVAR_BCAST_INTRA_ALGORITHM=none $MPICH"
     recognised 'Fatal error in internal_Init'
     in_job "srun --mpi=pmi2 bash -c '$MPICH; exec $MPICH'"
     recognised ': Broken pipe'
@@ -89,7 +89,8 @@ catalogue() {
     recognised 'Illegal instruction'
     in_job 'srun sh -c "kill -BUS \$\$"'
     recognised 'Bus error'
-    launch_without_plugin salloc -Q -n8 bash -c "ulimit -Sn 24; mpirun.openmpi --bind-to none --mca btl self,tcp $OPEN"
+    launch_without_plugin salloc -Q -N1 -n8 srun -n8 --mpi=pmix bash -c \
+        "ulimit -Sn 16; OMPI_MCA_btl=self,tcp exec $PROGRAMS/exchange-openmpi"
     recognised 'Too many open files'
 }
 
@@ -101,13 +102,27 @@ catalogue() {
     [[ $status = 0 && -z $output ]] || fail "a test of: $output"
 }
 
-@test "each text that docs/troubleshooting.md quotes is recognised" {
-    local text count=0
+# The texts in the headings and tables of docs/troubleshooting.md, but for hpccheck's own.
+documented_texts() {
+    sed -nE '/^## hpccheck has/q; s/^(###|\|) "(.*)"[^"]*$/\2/p' "$HPCCHECK_SOURCE/docs/troubleshooting.md" |
+        sed -E 's/",? (or )?"/\n/g; s/\\`/`/g'
+}
+
+explains_first() {
+    diagnosis --json | jq -e --arg text "$1" '.findings[0].text == $text' >/dev/null
+}
+
+@test "each text in docs/troubleshooting.md is recognised, and each ID of the catalogue is there" {
+    local text id missing=
+    [ "$(documented_texts | wc -l)" -gt 40 ]
     while IFS= read -r text; do
-        output=$text$'\nAn error occurred in MPI_Init\nCANCELLED AT' stderr=
-        diagnosis --json | jq -e --arg text "$text" '.findings[0].text == $text' >/dev/null ||
-            { echo "not recognised: $text" && count=$((count - 1000)); }
-        count=$((count + 1))
-    done < <(sed -n 's/^> //p' "$HPCCHECK_SOURCE/docs/troubleshooting.md")
-    [ "$count" -gt 30 ]
+        # Some texts count only beside a failure.
+        output=$text explains_first "$text" ||
+            output=$text$'\nAn error occurred in MPI_Init\nCANCELLED AT' explains_first "$text" ||
+            missing+=$'\n'$text
+    done < <(documented_texts)
+    for id in $(catalogue -r '[.texts[].id] | unique[]'); do
+        grep -qF "\`$id\`" "$HPCCHECK_SOURCE/docs/troubleshooting.md" || missing+=$'\n'$id
+    done
+    [ -z "$missing" ] || fail "in both:$missing"
 }

@@ -81,8 +81,10 @@ works() {
     need_openmpi_4
     local run="$MPIRUN --mca btl self,tcp $PROGRAMS/exchange-openmpi"
     explained tcp-interface -n2 'export OMPI_MCA_btl_tcp_if_include=ib0' "$run"
-    recognised 'invalid value was given for btl_tcp_if_include'
     says 'n1 has ' lab0
+    explained tcp-interface -n2 'export OMPI_MCA_btl_tcp_if_include=ib0' \
+        "OMPI_MCA_btl=self,tcp srun --mpi=pmix $PROGRAMS/exchange-openmpi"
+    recognised 'invalid value was given for btl_tcp_if_include'
     in_batch -n2 'export OMPI_MCA_btl_tcp_if_include=lab0' "$run"
     succeeded
     is_silent
@@ -103,6 +105,14 @@ works() {
     [ "$(cure)" = 'unset SLURM_CPU_BIND' ]
     works 2 '-N2 -n2' 'export SLURM_CPU_BIND=map_cpu:0' "$(cure)" "srun --mpi=pmi2 $MPICH"
     scancel "$busy"
+}
+
+# bats test_tags=slow
+@test "Open MPI 5's mpirun starts the daemon of another installation" {
+    use_build openmpi-5
+    explained launcher-mismatch '-N2 -n2' "$root/bin/mpirun --prefix $OTHER_OPEN_MPI --bind-to none $hello"
+    recognised 'mismatch in versions'
+    works 2 '-N2 -n2' "$root/bin/mpirun --bind-to none $hello"
 }
 
 @test "Rmpi without a PMI type" {
@@ -126,7 +136,10 @@ works() {
     script run "$OPEN"
     local way
     for way in '-e step.err' '-e step.%t.err' '-l -o step.%j.%s'; do
-        explained pmi-mismatch -n2 "srun $way ./run"
+        rm -f step.*
+        in_batch -n2 "srun $way ./run"
+        # The watcher may have seen it first, and its message goes with the tasks' own.
+        [ "$(cat err step.* | grep -c 'hpccheck: warning .pmi-mismatch')" = 1 ]
     done
     in_batch -n2 'srun ./run >log 2>&1'
     is_silent
@@ -156,15 +169,20 @@ works() {
 }
 
 @test "a job that recovers, prints an old log or appends to one hears nothing" {
-    works 1 -n1 "$MPIRUN -np 2 $OPEN || $MPIRUN -np 1 $OPEN"
+    local tries
+    for tries in "$MPIRUN -np 2 $OPEN || $MPIRUN -np 1 $OPEN" \
+        "for n in 2 1; do $MPIRUN -np \$n $OPEN && break; done"; do
+        in_batch -n1 "$tries"
+        is_singletons 1
+        is_silent
+    done
     cp err old.log
-    works 1 -n1 "for n in 2 1; do $MPIRUN -np \$n $OPEN && break; done"
     in_batch -n1 'cat old.log >&2' 'srun false'
     is_silent
     install -o labuser old.log appended
     job=$(as_user sbatch --parsable -t 1 --open-mode=append -o appended --wrap 'srun false')
     eventually 30 job_has_ended "$job"
-    run ! grep hpccheck appended
+    run ! grep hpccheck: appended
 }
 
 @test "a notice says nothing in a run that works" {

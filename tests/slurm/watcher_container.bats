@@ -18,6 +18,8 @@ copy_open_mpi() {
     mkdir -p "$SYSTEM_IMAGE"/{dev,etc,proc,sys,tmp,var/tmp,usr/{bin,lib,lib64,share}}
     cp -P /bin /lib /lib64 "$SYSTEM_IMAGE"
     cp /bin/sh /usr/bin/{mpirun.openmpi,orted} "$PROGRAMS/hello-openmpi" "$SYSTEM_IMAGE/usr/bin"
+    # mpirun insists on finding one.
+    ln -s sh "$SYSTEM_IMAGE/usr/bin/ssh"
     touch "$SYSTEM_IMAGE"/etc/{passwd,group,hosts,resolv.conf,localtime}
 }
 
@@ -73,7 +75,7 @@ setup() {
 
 @test "mpirun inside a container works on one node, and on two it is told to give way to srun" {
     need_pmix
-    local inside="apptainer exec -B /usr/lib,/usr/lib64,/usr/share,/etc/openmpi,/etc/alternatives $SYSTEM_IMAGE"
+    local inside="apptainer exec -B $LAB/n1/tmp,$LAB/n2/tmp,/usr/lib,/usr/lib64,/usr/share,/etc/openmpi,/etc/alternatives $SYSTEM_IMAGE"
     in_batch '-N1 -n2' "$search" "$inside mpirun.openmpi --bind-to none hello-openmpi"
     is_one_world_of 2
     is_silent
