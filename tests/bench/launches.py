@@ -30,12 +30,15 @@ class Case:
     name: str
     options: str
     program: Path
+    bash_env: str = ""
 
 
 TRUE = Path("/bin/true")
 HIDDEN_TRUE = LAB / "home" / "hidden-true"
 HIDDEN_MPICH = LAB / "home" / "hidden-mpich"
 HIDDEN_APP = LAB / "home" / "hidden-app"
+WRAPPED_MPICH = LAB / "home" / "wrapped-mpich"
+LMOD = f"{os.environ['HPCCHECK_CACHE']}/unpacked/usr/share/lmod/lmod/init/bash"
 CASES = [
     Case("`true`, 1 task", "-n1", TRUE),
     Case("The same, with no file to read", "-n1 --hpccheck=program=/none", TRUE),
@@ -45,6 +48,7 @@ CASES = [
     Case("Watched: the same, running for a second", "-N1 -n2 --mpi=pmi2", HIDDEN_APP),
     Case("Open MPI, 2 tasks", "-N1 -n2 --mpi=pmix", PROGRAMS / "hello-openmpi"),
     Case("MPICH, 2 tasks", "-N1 -n2 --mpi=pmi2", PROGRAMS / "hello-mpich"),
+    Case("MPICH behind a wrapper, under Lmod", "-N1 -n2 --mpi=pmi2", WRAPPED_MPICH, LMOD),
     Case("MPICH with a 51 MB libmpi, 2 tasks", "-N1 -n2 --mpi=pmi2", PROGRAMS / "bench-large-mpi"),
 ]
 
@@ -82,6 +86,7 @@ def launch(plugstack: str, case: Case, *more: str) -> float:
         "SLURM_CONF": os.environ["SLURM_CONF"],
         "HOME": str(LAB / "home"),
         "BENCH_PROGRAM": str(case.program),
+        "BASH_ENV": case.bash_env,
     }
     # Lets the last job finish, at a random phase of Slurm's own polling.
     time.sleep(random.uniform(0.02, 0.04))
@@ -113,6 +118,7 @@ def launch_between_stopwatches(plugstack: str, case: Case) -> Laps:
     )
     laps = Laps()
     for phase, nanoseconds, kib in map(str.split, LAPS.read_text().splitlines()):
+        phase = "slurmstepd" if phase == "end" else phase
         laps.times[phase] += int(nanoseconds) / 1e6
         laps.memory[phase] = int(kib)
     return laps
@@ -219,6 +225,8 @@ def main() -> None:
     write_hiding_script(HIDDEN_TRUE, TRUE)
     write_hiding_script(HIDDEN_MPICH, PROGRAMS / "hello-mpich")
     write_hiding_script(HIDDEN_APP, PROGRAMS / "watch" / "app-mpich")
+    WRAPPED_MPICH.write_text(f"#!/bin/bash\nexport GPU=0\nexec {PROGRAMS}/hello-mpich\n")
+    WRAPPED_MPICH.chmod(0o755)
     if arguments.beside:
         columns = ("This / without (95% interval)", "Other / without", "This / other")
     else:

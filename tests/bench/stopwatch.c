@@ -80,6 +80,13 @@ static int lap_in_host(spank_t spank, int count, char **arguments)
     return lap(spank_remote(spank) ? "slurmstepd" : "srun", arguments);
 }
 
+static int lap_at_end(spank_t spank, int count, char **arguments)
+{
+    (void)spank;
+    (void)count;
+    return lap("end", arguments);
+}
+
 static int lap_in_first_task(spank_t spank, int count, char **arguments)
 {
     int task = -1;
@@ -91,6 +98,6 @@ static int lap_in_first_task(spank_t spank, int count, char **arguments)
 
 spank_f slurm_spank_init __attribute__((alias("lap_in_host")));
 spank_f slurm_spank_init_post_opt __attribute__((alias("lap_in_host")));
-spank_f slurm_spank_task_exit __attribute__((alias("lap_in_host")));
+spank_f slurm_spank_task_exit __attribute__((alias("lap_at_end")));
 spank_f slurm_spank_task_init_privileged __attribute__((alias("lap_in_first_task")));
 spank_f slurm_spank_task_init __attribute__((alias("lap_in_first_task")));

@@ -26,6 +26,11 @@ LOADS = {
     "3,000 children": f"{UNRULY} children 3000 60000",
     "100,000 mappings, or all that the kernel allows": f"{UNRULY} mappings 100000 60000",
 }
+BATCH_LOADS = {
+    "A batch script whose srun sleeps": "srun sleep 60",
+    "A batch script with 16 ranks under mpirun": "mpirun.openmpi --oversubscribe --bind-to none "
+    f"-np 16 {ABORTS} init sleep 60000",
+}
 SIGHTINGS = {
     "MPICH singletons that end at once": f"{APP} init",
     "Open MPI 4 that aborts": f"{ABORTS} init",
@@ -37,9 +42,13 @@ SIGHTINGS = {
 }
 
 
-def start(script: str, tasks: int) -> subprocess.Popen[bytes]:
+def in_step(script: str, tasks: int) -> list[str]:
+    return ["srun", "-N1", f"-n{tasks}", "bash", "-c", f". /dev/null; {script}"]
+
+
+def start(command: list[str]) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        ["timeout", "90", "srun", "-N1", f"-n{tasks}", "bash", "-c", f". /dev/null; {script}"],
+        ["timeout", "90", *command],
         env={"PATH": "/usr/bin:/bin", "SLURM_CONF": os.environ["SLURM_CONF"], "HOME": str(HOME)},
         user=USER,
         group=USER,
@@ -59,10 +68,10 @@ def memory_kib(process: Path, field: str) -> str:
     return fields[field].split()[0]
 
 
-def measure_load(name: str, script: str) -> str:
-    step = start(script, 1)
+def measure_load(name: str, command: list[str]) -> str:
+    step = start(command)
     time.sleep(SETTLE_SECONDS)
-    found = subprocess.check_output(["pgrep", "-n", "-f", "/hpccheck-inspector$"], text=True)
+    found = subprocess.check_output(["pgrep", "-o", "-f", "/hpccheck-inspector$"], text=True)
     watcher = Path("/proc", found.strip())
     at_first = cpu_ms(watcher)
     time.sleep(MEASURED_SECONDS)
@@ -70,11 +79,14 @@ def measure_load(name: str, script: str) -> str:
     memory = memory_kib(watcher, "VmRSS"), memory_kib(watcher, "VmHWM")
     subprocess.run(["scancel", "--user", str(USER)], check=True)
     step.communicate()
+    while subprocess.check_output(["squeue", "-h"]):
+        time.sleep(0.1)
     return row(name, f"{at_first:.0f}", f"{rate:.2f}", *memory)
 
 
 def count_sightings(name: str, script: str) -> str:
-    seen = sum(b"[pmi-mismatch]" in start(script, 2).communicate()[1] for _ in range(TRIES))
+    messages = (start(in_step(script, 2)).communicate()[1] for _ in range(TRIES))
+    seen = sum(b"[pmi-mismatch]" in message for message in messages)
     return row(name, f"{seen} of {TRIES}")
 
 
@@ -83,7 +95,9 @@ def main() -> None:
     columns = ("CPU in the first 2 s, ms", "Then, ms a second", "Resident, KiB", "At most, KiB")
     print(*table("The task", *columns), sep="\n")
     for name, script in LOADS.items():
-        print(measure_load(name, script), flush=True)
+        print(measure_load(name, in_step(script, 1)), flush=True)
+    for name, script in BATCH_LOADS.items():
+        print(measure_load(name, ["sbatch", "-t2", "-oout", f"--wrap={script}"]), flush=True)
     print("", *table("Behind a script", "Explained"), sep="\n")
     for name, script in SIGHTINGS.items():
         print(count_sightings(name, script), flush=True)
