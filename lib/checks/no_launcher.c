@@ -41,7 +41,7 @@ static void check_no_launcher(const struct facts *facts, struct findings *out)
     finding->found =
         say(out, "it uses %s, and the script has no srun or mpirun", program->mpi->name);
     finding->result =
-        result_is(out, say(out, "one task works, and the other %" PRIu32 " stay idle", tasks - 1));
+        result_is(out, say(out, "one task works while the other %" PRIu32 " stay idle", tasks - 1));
     finding_cure(out, finding,
                  say(out, "put `%s` just before %s",
                      type ? say(out, "srun --mpi=%s", type) : "mpirun", program_name(program)));

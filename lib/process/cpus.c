@@ -11,6 +11,8 @@ enum {
     /* The most that Linux can be built for. */
     MAX_CPUS = 8192,
     MAX_CHILDREN = 1024,
+    /* A quarter of a second, which no idle helper thread uses soon. */
+    BUSY_TICKS = 25,
 };
 #define SET_BYTES CPU_ALLOC_SIZE(MAX_CPUS)
 
@@ -82,17 +84,17 @@ bool process_is_crowded(struct arena *arena, pid_t pid, uint32_t *cpus)
 {
     cpu_set_t *all = arena_alloc(arena, SET_BYTES);
     struct strings threads = {0};
-    uint32_t runnable = 0;
+    uint32_t busy = 0;
 
     file_list(arena, process_path(arena, pid, "task"), &threads);
     for (size_t i = 0; i < threads.count && threads.count <= MAX_THREADS; i++) {
         const char *text =
             process_text(arena, pid, text_format(arena, "task/%s/stat", threads.items[i]));
         struct process thread;
-        runnable += text && process_parse_stat(text, &thread) && thread.is_runnable;
+        busy += text && process_parse_stat(text, &thread) && thread.user_time >= BUSY_TICKS;
         const cpu_set_t *own = set_of(arena, (pid_t)number32_or(threads.items[i], 0));
         CPU_OR_S(SET_BYTES, all, all, own);
     }
     *cpus = count_of(all);
-    return *cpus > 0 && runnable > *cpus;
+    return *cpus > 0 && busy > *cpus;
 }

@@ -18,8 +18,8 @@ uint32_t process_cpus_of_ranks(struct arena *arena, pid_t launcher, uint32_t ran
 uint32_t process_first_cpu(struct arena *arena, pid_t pid);
 bool process_cpus_are_same(struct arena *arena, pid_t first, pid_t second);
 
-/* Whether its runnable threads outnumber the CPUs that they have between them; and those CPUs. A
- * thread may be bound apart from its process. */
+/* Whether its threads that have done real work outnumber the CPUs that they have between them; and
+ * those CPUs. A thread may be bound apart from its process. */
 bool process_is_crowded(struct arena *arena, pid_t pid, uint32_t *cpus);
 
 #endif

@@ -21,6 +21,7 @@ enum {
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
 enum stat_field {
     FIELD_STATE = 3,
+    FIELD_USER_TIME = 14,
     FIELD_THREADS = 20,
     FIELD_START_TIME = 22,
     FIELD_MAPPED_BYTES = 23,
@@ -50,9 +51,9 @@ bool process_parse_stat(const char *text, struct process *process)
             number_take(&at, &numbers[field]);
     }
     process->threads = numbers[FIELD_THREADS];
+    process->user_time = numbers[FIELD_USER_TIME];
     process->start_time = numbers[FIELD_START_TIME];
     process->mapped_bytes = numbers[FIELD_MAPPED_BYTES];
-    process->is_runnable = state == 'R';
     /* The main thread of a live process may be a zombie too. */
     process->is_zombie = state == 'Z' && process->threads <= 1;
     process->wait_status = (int)number_min(numbers[FIELD_EXIT_CODE], INT_MAX);

@@ -13,8 +13,8 @@ struct process {
     /* The size of all its mappings, which changes with each exec and each library. */
     uint64_t mapped_bytes;
     uint64_t threads;
-    /* It is on a CPU, or waits for one. */
-    bool is_runnable;
+    /* The CPU time that it has used outside the kernel, in clock ticks. */
+    uint64_t user_time;
     /* It has ended with this wait() status, and its parent has not yet collected that. */
     bool is_zombie;
     int wait_status;

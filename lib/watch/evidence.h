@@ -50,6 +50,8 @@ enum evidence {
     EVIDENCE_AWAITED,
     /* The symptom has not shown, and no longer can. */
     EVIDENCE_AGAINST,
+    /* The finding was made from a state that had lasted. */
+    EVIDENCE_LASTED,
     EVIDENCE_MPI_STARTED,
     EVIDENCE_RAN_ALONE,
     EVIDENCE_FAILED,

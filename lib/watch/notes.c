@@ -148,6 +148,9 @@ struct finding suspicion_finding(const struct suspicion *suspicion)
 
     finding.proposed = ACTION_WARN;
     finding.tense = suspicion->evidence == EVIDENCE_FAILED ? TENSE_FAILED : TENSE_RUNNING;
+    /* Its check has worded it for just this moment. */
+    if (suspicion->evidence == EVIDENCE_LASTED)
+        finding.tense = TENSE_BEFORE;
     return finding;
 }
 

@@ -12,7 +12,7 @@ enum {
     AGE_DIVISOR = 8,
     SHORTEST_INTERVAL_US = 100000,
     LONGEST_INTERVAL_US = 2000000,
-    /* hwloc moves a starting rank from CPU to CPU, and helper threads wake now and then. */
+    /* hwloc moves a starting rank from CPU to CPU. */
     CROWDED_US = 1000000,
     /* How long after the first the other tasks' launchers may come, and a program's threads. */
     TWINS_US = 2000000,

@@ -68,7 +68,7 @@ static void sample(struct arena *scratch, struct watch *watch, bool has_news)
         sampler_look(scratch, &watch->sampler, &request, &watch->subjects.tree, has_news);
     for (size_t i = 0; inspection && i < inspection->findings.count; i++)
         confirm(watch, &(struct subject){.seen.caller = CALLER_IS_LAUNCHER},
-                (struct suspicion){*inspection->findings.items[i], EVIDENCE_MPI_STARTED});
+                (struct suspicion){*inspection->findings.items[i], EVIDENCE_LASTED});
 }
 
 void watch_look(struct arena *scratch, struct watch *watch, bool discovers, struct look *look)

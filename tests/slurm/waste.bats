@@ -70,7 +70,7 @@ side_by_side() {
 @test "a solver with no launcher is given srun and its type" {
     in_batch '-N2 -n4' 'cd .' "$APP init sleep 8000" 'echo done'
     was_warned no-launcher
-    says 'one task works, and the other 3 stay idle'
+    says 'one task works while the other 3 stay idle'
     [ "$(cure)" = "put \`srun --mpi=pmi2\` just before $APP" ]
     outcome_is '.cpus == 4 and .findings[0].id == "no-launcher"'
     in_batch '-N2 -n4' "srun --mpi=pmi2 $APP"
