@@ -271,7 +271,9 @@ static void check_nccl_interfaces(const struct facts *facts, struct findings *ou
 {
     const char *list = program_variable(facts->program, "NCCL_SOCKET_IFNAME");
 
-    if (!list)
+    /* NCCL ignores a value of one character. With NCCL_COMM_ID, it starts on the interface that
+     * leads to that address. */
+    if (!list || !list[1] || program_variable(facts->program, "NCCL_COMM_ID"))
         return;
     out->wants |= WANT_NETWORK;
     if (!facts->node->interfaces_known)
@@ -364,6 +366,7 @@ const struct check fabric_absent_check = {
     .cure = "Unset the variable, or make it name something that the node has. Or keep the step off "
             "that node with --exclude. For Cray MPICH, link the program again with the "
             "craype-accel module loaded.",
-    .evidence = "This was tested with real UCX, libfabric and Open MPI. Intel MPI before 2019, "
-                "NCCL and Cray MPICH were tested with stand-ins.",
+    .evidence =
+        "This was tested with real UCX, libfabric and Open MPI, and NCCL_SOCKET_IFNAME with real "
+        "NCCL. Intel MPI before 2019, NCCL_IB_HCA and Cray MPICH were tested with stand-ins.",
 };

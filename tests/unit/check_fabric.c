@@ -67,6 +67,8 @@ static const struct verdict absent[] = {
     {"nccl NCCL_SOCKET_IFNAME==eth", WARNS, "no socket interface"},
     {"nccl NCCL_SOCKET_IFNAME=eth", SILENT},
     {"nccl NCCL_SOCKET_IFNAME=^lo", SILENT},
+    {"nccl NCCL_SOCKET_IFNAME=x", SILENT},
+    {"nccl NCCL_SOCKET_IFNAME=ib NCCL_COMM_ID=n1:5000", SILENT},
     {"nccl mlx5 NCCL_IB_HCA=mlx5_0:2", WARNS, "sockets"},
     {"nccl mlx5 NCCL_IB_HCA=mlx5", SILENT},
     {"nccl NCCL_IB_HCA=mlx5 NCCL_IB_DISABLE=1", SILENT},
