@@ -57,6 +57,8 @@ struct command {
     enum unknown_kind unknown_kind;
     /* It is mpirun or the like, and no script starts it. */
     bool is_launcher;
+    /* It is Python, running a script or module that has the name of a runtime's launcher. */
+    bool is_python_launcher;
     /* A script uses a variable by which Slurm describes the job. A prediction may lack it. */
     bool uses_job_variable;
     /* The program as it was named, and its arguments. */

@@ -8,11 +8,17 @@
 #include "base/file.h"
 #include "command/imports.h"
 
+/* Room for the two lines that name a long path. */
+enum {
+    SHELL_PREAMBLE_BYTES = 1024
+};
+
 struct invocation {
     /* One of these three. */
     const char *script;
     const char *module;
     const char *code;
+    struct strings arguments;
     bool ignores_environment;
     bool no_user_site;
     bool no_site;
@@ -49,6 +55,7 @@ static bool parse_invocation(struct strings argv, struct invocation *call)
         const char *word = argv.items[i];
         if (word[0] != '-') {
             call->script = word;
+            call->arguments = strings_from(argv, i + 1);
             return true;
         }
         const size_t flags = strspn(word + 1, "bBdEiIOPqRsSuvx");
@@ -64,10 +71,54 @@ static bool parse_invocation(struct strings argv, struct invocation *call)
             value = ++i < argv.count ? argv.items[i] : NULL;
         if (option == 'c' || option == 'm') {
             *(option == 'c' ? &call->code : &call->module) = value;
+            call->arguments = strings_from(argv, value ? i + 1 : i);
             return value != NULL;
         }
     }
     return false;
+}
+
+bool python_call_of(struct strings argv, struct python_call *call)
+{
+    struct invocation invocation = {0};
+
+    if (!parse_invocation(argv, &invocation) || invocation.code)
+        return false;
+    *call = (struct python_call){invocation.script, invocation.module, invocation.arguments};
+    return true;
+}
+
+const char *python_call_name(const struct python_call *call)
+{
+    return call->script ? path_base(call->script) : call->module;
+}
+
+const char *python_behind_shell(struct arena *arena, const char *path)
+{
+    static const char start[] = "#!/bin/sh\n'''exec' ";
+    static const char beside[] = "\"$(dirname -- \"$(realpath -- \"$0\")\")\"/";
+    static const char end[] = " \"$0\" \"$@\"";
+    struct file file;
+
+    if (!file_read_start(arena, path, SHELL_PREAMBLE_BYTES, &file) ||
+        !text_starts(file.bytes, start))
+        return NULL;
+
+    const char *word = file.bytes + strlen(start);
+    const bool is_beside = text_starts(word, beside);
+    word += is_beside ? strlen(beside) : 0;
+
+    const bool is_quoted = *word == '"' || *word == '\'';
+    const size_t length =
+        strcspn(word + is_quoted, is_quoted ? "\"'$`\\\n" : "\"'$`\\\n \t;&|<>()*?[");
+    const char *python = text_slice(arena, word + is_quoted, length);
+    const char *rest = word + is_quoted + length;
+    if ((is_quoted && *rest++ != *word) || !text_starts(rest, end) ||
+        !(text_starts(rest + strlen(end), "\n") || text_starts(rest + strlen(end), " #")) ||
+        !python_is_interpreter(path_base(python)) || is_beside == (python[0] == '/'))
+        return NULL;
+    return is_beside ? path_from(arena, path_directory(arena, path_real(arena, path)), python)
+                     : python;
 }
 
 static const char *version_in(struct arena *arena, const char *text)

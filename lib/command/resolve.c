@@ -169,7 +169,12 @@ static const char *find_shell(const struct resolver *resolver, struct strings *w
 static struct unknown enter_script(struct resolver *resolver, struct strings words)
 {
     struct command *command = resolver->command;
+    const char *python = words.count == 1 && text_is(words.items[0], "/bin/sh")
+                             ? python_behind_shell(resolver->arena, command->path)
+                             : NULL;
 
+    if (python)
+        words = strings_of(resolver->arena, &python, 1);
     if (names_python(words)) {
         command->argv = with_script(resolver, words, path_real(resolver->arena, command->path));
         return (struct unknown){0};
@@ -183,6 +188,20 @@ static struct unknown enter_script(struct resolver *resolver, struct strings wor
     return (struct unknown){
         names_shell(words) ? UNKNOWN_SCRIPT : UNKNOWN_INTERPRETER,
         text_format(resolver->arena, "%s is a script, which may run anything", command->name)};
+}
+
+/* Returns NULL, or why the program is unknown. */
+static const char *enter_python(const struct resolver *resolver)
+{
+    struct command *command = resolver->command;
+    struct python_call call;
+
+    command->is_python_launcher = python_call_of(command->argv, &call) &&
+                                  resolver->hints->is_python_launcher(python_call_name(&call));
+    return command->is_python_launcher
+               ? text_format(resolver->arena, "%s starts workers, which may run anything",
+                             python_call_name(&call))
+               : python_find_mpi4py(resolver->arena, command);
 }
 
 /* Looks at the file that command->path names. Sets *again if command->argv is now another
@@ -219,7 +238,7 @@ static struct unknown step_inside(struct resolver *resolver, bool *again)
         return enter_script(resolver, interpreter);
     }
     if (python_is_interpreter(base))
-        return unknown_if(UNKNOWN_INTERPRETER, python_find_mpi4py(arena, command));
+        return unknown_if(UNKNOWN_INTERPRETER, enter_python(resolver));
     return (struct unknown){0};
 }
 

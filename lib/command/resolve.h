@@ -12,6 +12,8 @@ struct resolve_hints {
     bool (*is_tuning_variable)(struct arena *arena, const char *name);
     /* The most tasks that one node has; 0 if unknown. */
     uint32_t tasks_per_node;
+    /* For the name of a Python script or module. */
+    bool (*is_python_launcher)(const char *name);
 };
 
 /* Starts from command->argv and command->env, follows wrappers, scripts and #! lines, and fills in

@@ -148,6 +148,7 @@ static struct findings check_program(struct inspector *inspector, const struct s
         .program = entry->program,
         .transport = transport_choose(inspector->arena, entry->program, inspection->node),
         .launcher = inspector->request->launcher,
+        .rendezvous = inspector->request->rendezvous,
         .local_tasks = entry->local_tasks,
         .serial_peer = inspection->program_count > 1 ? find_serial_peer(inspection) : NULL,
         .may_fix_pmi_environment = !entry->program->is_running && !inspection->step->task_prolog &&

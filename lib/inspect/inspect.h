@@ -22,6 +22,7 @@ struct request {
     struct program *program;
     /* These may be NULL, and are passed on as the facts of the same name. */
     const struct launcher *launcher;
+    const struct rendezvous *rendezvous;
     const struct dead_task *dead_task;
     const struct srun_facts *srun;
     const struct printed *printed;

@@ -37,10 +37,14 @@ const char *message_change(struct arena *arena, const struct step *step,
         const struct edit *edit = &finding->edits[i];
         const char *old = env_get(step->env, edit->name);
         const char *was = old ? text_format(arena, " (was %s)", quote_word(arena, old)) : "";
-        strings_add(arena, &changes,
-                    edit->value ? text_format(arena, "set %s=%s%s", edit->name,
-                                              quote_word(arena, edit->value), was)
-                                : text_format(arena, "unset %s", edit->name));
+        if (edit->is_rank)
+            strings_add(arena, &changes,
+                        text_format(arena, "set %s to each task's number", edit->name));
+        else
+            strings_add(arena, &changes,
+                        edit->value ? text_format(arena, "set %s=%s%s", edit->name,
+                                                  quote_word(arena, edit->value), was)
+                                    : text_format(arena, "unset %s", edit->name));
     }
     if (finding->edit_count > MAX_NAMES_SHOWN)
         strings_add(arena, &changes,

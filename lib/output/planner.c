@@ -21,8 +21,10 @@ static bool put_fixes(struct arena *arena, const struct inspection *inspection, 
         plan->raises_hard_memlock |= finding->raises_hard_memlock;
         for (size_t j = 0; j < finding->edit_count; j++) {
             const struct edit *edit = &finding->edits[j];
-            text_addf(&edits, "%c%s%s%s", (int)finding->program + 1, edit->name,
-                      edit->value ? "=" : "", edit->value ? edit->value : "");
+            const char *value =
+                edit->is_rank ? strings_join(arena, inspection->step->ranks, ",") : edit->value;
+            text_addf(&edits, "%c%s%s%s%s", (int)finding->program + 1, edit->is_rank ? "=" : "",
+                      edit->name, value ? "=" : "", value ? value : "");
             text_add_bytes(&edits, "", 1);
         }
     }

@@ -1,6 +1,7 @@
 #include "process/connections.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 
 enum {
     HEXADECIMAL = 16,
+    WORD_DIGITS = 8,
     /* Linux lists a closed connection for this long, and shows the time that is left in ticks. */
     TIME_WAIT_MS = 60000,
     TICK_MS = 10,
@@ -73,19 +75,93 @@ struct connections connections_parse(struct arena *arena, const char *table,
     return found;
 }
 
-struct connections connections_read(struct arena *arena, pid_t pid, struct connection_query query)
+static bool read_sockets(struct arena *arena, pid_t pid, struct strings *descriptors)
 {
     const char *directory = process_path(arena, pid, "fd");
-    const char *table = file_text(arena, process_path(arena, pid, "net/tcp"), MAX_TCP_TABLE_BYTES);
     struct strings names;
-    struct strings descriptors = {0};
 
-    if (!table || !file_list(arena, directory, &names) || names.count > MAX_OPEN_FILES)
-        return (struct connections){.leave_node = true};
+    if (!file_list(arena, directory, &names) || names.count > MAX_OPEN_FILES)
+        return false;
     for (size_t i = 0; i < names.count; i++) {
         const char *target = file_link(arena, path_from(arena, directory, names.items[i]));
         if (text_starts(target, "socket:"))
-            strings_add(arena, &descriptors, target);
+            strings_add(arena, descriptors, target);
     }
+    return true;
+}
+
+struct connections connections_read(struct arena *arena, pid_t pid, struct connection_query query)
+{
+    const char *table = file_text(arena, process_path(arena, pid, "net/tcp"), MAX_TCP_TABLE_BYTES);
+    struct strings descriptors = {0};
+
+    if (!table || !read_sockets(arena, pid, &descriptors))
+        return (struct connections){.leave_node = true};
     return connections_parse(arena, table, descriptors, query);
+}
+
+static bool has_port(const char *field, uint16_t port)
+{
+    const char *colon = strchr(field, ':');
+
+    return colon && leading_number(colon + 1) == port;
+}
+
+/* The table prints an address as one or four words, each in the machine's own byte order. */
+static const char *address_text(struct arena *arena, const char *field)
+{
+    const size_t count = strcspn(field, ":") / WORD_DIGITS;
+    char *text = arena_alloc(arena, INET6_ADDRSTRLEN);
+    uint32_t words[4] = {0};
+
+    for (size_t i = 0; i < count && i < COUNT_OF(words); i++)
+        words[i] = leading_number(text_slice(arena, field + i * WORD_DIGITS, WORD_DIGITS));
+    inet_ntop(count == 1 ? AF_INET : AF_INET6, words, text, INET6_ADDRSTRLEN);
+    return text_starts(text, "::ffff:") ? text + strlen("::ffff:") : text;
+}
+
+static void add_client(struct arena *arena, struct port_use *use, struct strings row)
+{
+    const char *peer = address_text(arena, row.items[COLUMN_REMOTE]);
+
+    use->clients++;
+    if (!text_is(peer, address_text(arena, row.items[COLUMN_LOCAL])) &&
+        !text_starts(peer, "127.") && !strings_has(use->peers, peer))
+        strings_add(arena, &use->peers, peer);
+}
+
+struct port_use port_use_parse(struct arena *arena, const char *table, struct strings descriptors,
+                               uint16_t port)
+{
+    const struct strings lines = strings_split(arena, table, "\n");
+    struct port_use use = {.is_known = true};
+
+    for (size_t i = 0; i < lines.count; i++) {
+        const struct strings row = strings_split(arena, lines.items[i], " ");
+        if (row.count <= COLUMN_INODE)
+            continue;
+        const uint32_t state = leading_number(row.items[COLUMN_STATE]);
+        const bool serves = has_port(row.items[COLUMN_LOCAL], port);
+
+        use.is_listening |= serves && state == TCP_LISTEN;
+        if (serves && state == TCP_ESTABLISHED)
+            add_client(arena, &use, row);
+        use.is_client |=
+            state == TCP_ESTABLISHED && has_port(row.items[COLUMN_REMOTE], port) &&
+            strings_has(descriptors, text_format(arena, "socket:[%s]", row.items[COLUMN_INODE]));
+    }
+    return use;
+}
+
+struct port_use port_use_read(struct arena *arena, pid_t pid, uint16_t port)
+{
+    const char *four = file_text(arena, process_path(arena, pid, "net/tcp"), MAX_TCP_TABLE_BYTES);
+    const char *six = file_text(arena, process_path(arena, pid, "net/tcp6"), MAX_TCP_TABLE_BYTES);
+    struct strings descriptors = {0};
+
+    /* A kernel without IPv6 has no such table. */
+    if (!four || (!six && errno != ENOENT) || port == 0 || !read_sockets(arena, pid, &descriptors))
+        return (struct port_use){0};
+    return port_use_parse(arena, text_format(arena, "%s%s", four, six ? six : ""), descriptors,
+                          port);
 }

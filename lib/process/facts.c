@@ -131,6 +131,16 @@ struct program *snapshot_launcher(struct arena *rooted, const struct snapshot *s
     return program;
 }
 
+struct program *snapshot_python(struct arena *rooted, const struct snapshot *snapshot)
+{
+    struct program *program = program_of(rooted, snapshot);
+
+    program->command->unknown_kind = UNKNOWN_INTERPRETER;
+    program->unknown = "its workers may run anything";
+    program_describe_python(rooted, program);
+    return program;
+}
+
 bool snapshot_has_pmi_library(struct arena *rooted, const struct snapshot *snapshot,
                               const struct program *program)
 {

@@ -30,6 +30,9 @@ struct program *snapshot_program(struct arena *rooted, const struct snapshot *sn
 /* snapshot_program() for a process that is mpirun or one of its daemons. */
 struct program *snapshot_launcher(struct arena *rooted, const struct snapshot *snapshot);
 
+/* Likewise for a Python that may run a runtime's launcher. The snapshot needs no files. */
+struct program *snapshot_python(struct arena *rooted, const struct snapshot *snapshot);
+
 /* Whether it has mapped a PMI library. `program` is what snapshot_program() has made of it. */
 bool snapshot_has_pmi_library(struct arena *rooted, const struct snapshot *snapshot,
                               const struct program *program);

@@ -93,6 +93,17 @@ const char *program_describe(struct arena *arena, struct program *program)
     return "its MPI library is not one that we recognise";
 }
 
+void program_describe_python(struct arena *arena, struct program *program)
+{
+    struct python_call call;
+
+    if (!python_call_of(program->command->argv, &call))
+        return;
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
+        if (text_among(python_call_name(&call), (*runtime)->python_launchers))
+            (*runtime)->describe_python(arena, program, &call);
+}
+
 static bool starts_mpi(struct arena *arena, const char *path)
 {
     struct object object = {0};
@@ -159,7 +170,7 @@ static void set_unknown(struct program *program, struct unknown unknown)
 struct program *program_identify(struct arena *arena, const struct command_line *line)
 {
     const struct resolve_hints hints = {runtime_is_launcher, starts_mpi, runtime_is_tuning_variable,
-                                        line->tasks_per_node};
+                                        line->tasks_per_node, runtime_is_python_launcher};
     struct program *program = program_new(arena);
     struct command *command = program->command;
 
@@ -174,6 +185,8 @@ struct program *program_identify(struct arena *arena, const struct command_line 
     if (line->real_program)
         command->argv = strings_of(arena, &line->real_program, 1);
     set_unknown(program, command_resolve(arena, command, &hints));
+    if (command->is_python_launcher)
+        program_describe_python(arena, program);
     if (!program->unknown)
         set_unknown(program, unknown_if(UNKNOWN_UNREADABLE, load(arena, program, line)));
     else if (is_python_or_launcher(command))

@@ -13,6 +13,10 @@ struct program *program_identify(struct arena *arena, const struct command_line 
  * unknown after all. */
 const char *program_describe(struct arena *arena, struct program *program);
 
+/* For a program whose command is Python's: fills in the facts of the runtime whose launcher it
+ * runs, if any. */
+void program_describe_python(struct arena *arena, struct program *program);
+
 /* Whether the text is among the constants of the executable, or of the library that starts MPI for
  * it. Also true if they are too large to read. */
 bool program_holds_text(const struct program *program, const char *text);

@@ -12,6 +12,22 @@ bool runtime_is_launcher(const char *name)
     return text_among(name, "mpiexec mpirun");
 }
 
+bool runtime_is_python_launcher(const char *name)
+{
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
+        if (text_among(name, (*runtime)->python_launchers))
+            return true;
+    return false;
+}
+
+bool runtime_find_rendezvous(const struct program *program, struct rendezvous_signs *signs)
+{
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
+        if ((*runtime)->find_rendezvous && (*runtime)->find_rendezvous(program, signs))
+            return true;
+    return false;
+}
+
 bool runtime_is_tuning_variable(struct arena *arena, const char *name)
 {
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {

@@ -11,6 +11,7 @@
 struct command;
 struct object;
 struct program;
+struct python_call;
 struct session_directory;
 struct transport_choice;
 
@@ -25,6 +26,7 @@ struct transport_choice;
     X(mvapich2)                                                                                    \
     X(mvapich)                                                                                     \
     X(mpich)                                                                                       \
+    X(torch)                                                                                       \
     X(nccl)                                                                                        \
     X(psm2)                                                                                        \
     X(verbs)                                                                                       \
@@ -90,6 +92,17 @@ struct launch_traits {
     const char *newer_launchers;
 };
 
+/* How /proc shows a launcher that waits for its peers before it starts any worker. The strings are
+ * constants. */
+struct rendezvous_signs {
+    /* The TCP port at which they meet; 0 if unknown. */
+    uint16_t port;
+    /* The name that it gives its process once it has loaded. */
+    const char *process_name;
+    /* A variable that it gives each worker. */
+    const char *worker_variable;
+};
+
 struct runtime {
     const char *name;
     /* The strings that describe() looks for, ending with NULL. */
@@ -112,6 +125,15 @@ struct runtime {
     const char *(*label)(struct arena *arena, const struct program *program);
     /* For a runtime that is no MPI: its abilities in this program; 0 if the program lacks it. */
     unsigned (*abilities)(const struct program *program);
+
+    /* If its launchers are written in Python: their scripts and modules, separated by spaces. */
+    const char *python_launchers;
+    /* Fills in its facts for a command or process that runs one of those. The program stays
+     * unknown, since the launcher's workers may run anything. */
+    void (*describe_python)(struct arena *arena, struct program *program,
+                            const struct python_call *call);
+    /* Whether the program is such a launcher, and one that waits for its peers. */
+    bool (*find_rendezvous)(const struct program *program, struct rendezvous_signs *signs);
 
     /* The rest is for an MPI. */
     struct mpi_signature signature;
@@ -174,6 +196,12 @@ static inline bool runtime_is_mpi(const struct runtime *runtime)
 
 /* Whether the command's base name is some MPI's mpirun. */
 bool runtime_is_launcher(const char *name);
+
+/* Whether a Python script or module of that name may be some runtime's launcher. */
+bool runtime_is_python_launcher(const char *name);
+
+/* As the first runtime's find_rendezvous() that knows the program. */
+bool runtime_find_rendezvous(const struct program *program, struct rendezvous_signs *signs);
 
 /* Whether the variable tunes some runtime, as UCX_TLS does. */
 bool runtime_is_tuning_variable(struct arena *arena, const char *name);

@@ -36,6 +36,12 @@ void finding_edit(struct findings *out, struct finding *finding, const char *nam
     finding->edits[finding->edit_count++] = (struct edit){name, value};
 }
 
+void finding_edit_to_rank(struct findings *out, struct finding *finding, const char *name)
+{
+    finding_edit(out, finding, name, "0");
+    finding->edits[finding->edit_count - 1].is_rank = true;
+}
+
 void finding_cure_if(const struct findings *out, struct finding *finding, const char *condition,
                      const char *text)
 {

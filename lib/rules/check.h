@@ -30,6 +30,8 @@ struct facts {
     const struct transport *transport;
     /* For a running process that an mpirun has started; else NULL. */
     const struct launcher *launcher;
+    /* For a running launcher that has met its peers, or is overdue; else NULL. */
+    const struct rendezvous *rendezvous;
     /* The step's tasks on this node that run this program. */
     uint32_t local_tasks;
     /* In a --multi-prog step, another rank's program that never starts MPI; else NULL. */
@@ -105,6 +107,8 @@ enum symptom {
     SYMPTOM_SHARED_CPUS,
     /* MPI starts. Then a TCP connection goes astray, or the rank makes none to another node. */
     SYMPTOM_NO_CONNECTION,
+    /* A launcher starts its workers, or is overdue. Its check is told which. */
+    SYMPTOM_RENDEZVOUS,
     SYMPTOM_COUNT,
 };
 
@@ -143,6 +147,8 @@ struct edit {
     const char *name;
     /* NULL to unset it. */
     const char *value;
+    /* Each task gets its own rank in place of that value, which is the first task's. */
+    bool is_rank;
 };
 
 /* One way to mend a fault. It says what to change, and is never the user's whole command: srun
@@ -237,6 +243,7 @@ struct finding *finding_add(struct findings *out, enum action proposed, const ch
     PRINTF_LIKE(3, 4);
 void finding_edit(struct findings *out, struct finding *finding, const char *name,
                   const char *value);
+void finding_edit_to_rank(struct findings *out, struct finding *finding, const char *name);
 void finding_cure(const struct findings *out, struct finding *finding, const char *text);
 void finding_cure_if(const struct findings *out, struct finding *finding, const char *condition,
                      const char *text);

@@ -25,6 +25,10 @@
     X(STALE_VARIABLE, stale_variable)                                                              \
     X(NESTED_LAUNCHER, nested_launcher)                                                            \
     X(LAUNCHER_MISMATCH, launcher_mismatch)                                                        \
+    X(TORCHRUN_RANK, torchrun_rank)                                                                \
+    X(TORCHRUN_ENDPOINT, torchrun_endpoint)                                                        \
+    X(TORCHRUN_TASKS, torchrun_tasks)                                                              \
+    X(TORCHRUN_WAIT, torchrun_wait)                                                                \
     X(PROGRAM_LOAD, program_load)                                                                  \
     X(INHERITED_SETTING, inherited_setting)                                                        \
     X(TASK_SIGNAL, task_signal)                                                                    \

@@ -131,6 +131,8 @@ static bool read_process(struct arena *arena, struct search_state *state, struct
                                  : follow_launcher(arena, state, entry->launcher, pid);
         return entry->is_finished;
     }
+    if (!entry->launcher)
+        meeting_notice(arena, &state->subjects->meeting, &entry->process, executable);
     /* Most programs that a batch script runs by itself are meant to run alone. */
     if (state->subjects->request->step->is_batch && !entry->launcher && !entry->runs_alone)
         return true;

@@ -5,6 +5,7 @@
 #include "process/screen.h"
 #include "process/tree.h"
 #include "watch/pace.h"
+#include "watch/rendezvous.h"
 #include "watch/subject.h"
 
 enum {
@@ -17,6 +18,7 @@ struct subjects {
     struct screen screen;
     struct subject *items[MAX_SUBJECTS];
     size_t count;
+    struct meeting meeting;
 };
 
 /* Adds the subjects that have appeared, and notes in `look` what that took. */

@@ -52,6 +52,8 @@ enum evidence {
     EVIDENCE_AGAINST,
     EVIDENCE_MPI_STARTED,
     EVIDENCE_RAN_ALONE,
+    /* The check has itself been given what the process did. */
+    EVIDENCE_SEEN,
     EVIDENCE_FAILED,
 };
 

@@ -71,6 +71,15 @@ static void sample(struct arena *scratch, struct watch *watch, bool has_news)
                 (struct suspicion){*inspection->findings.items[i], EVIDENCE_MPI_STARTED});
 }
 
+static void look_at_meeting(struct arena *scratch, struct watch *watch)
+{
+    const struct subject launcher =
+        meeting_look(scratch, &watch->subjects.meeting, &watch->request);
+
+    for (size_t i = 0; i < launcher.suspicions.count; i++)
+        confirm(watch, &launcher, launcher.suspicions.items[i]);
+}
+
 void watch_look(struct arena *scratch, struct watch *watch, bool discovers, struct look *look)
 {
     struct subjects *subjects = &watch->subjects;
@@ -79,6 +88,7 @@ void watch_look(struct arena *scratch, struct watch *watch, bool discovers, stru
         subjects_discover(scratch, subjects, look);
         sample(scratch, watch, look->found_news);
     }
+    look_at_meeting(scratch, watch);
     for (size_t i = subjects->count; i-- > 0;) {
         struct subject *subject = subjects->items[i];
         if (update(scratch, watch, subject)) {

@@ -54,6 +54,19 @@ const char *plan_part(const struct plan *plan, enum plan_part part)
     return plan->pool + plan->start[part];
 }
 
+static void add_edit(struct arena *arena, struct strings *edits, const char *edit, uint32_t task)
+{
+    if (edit[0] != '=') {
+        strings_add(arena, edits, edit);
+        return;
+    }
+
+    const struct strings parts = strings_split(arena, edit, "=,");
+    if ((size_t)task + 1 < parts.count)
+        strings_add(arena, edits,
+                    text_format(arena, "%s=%s", parts.items[0], parts.items[task + 1]));
+}
+
 struct strings plan_edits(struct arena *arena, const struct plan *plan, uint32_t task)
 {
     const char *first = plan_part(plan, PLAN_EDITS);
@@ -63,6 +76,6 @@ struct strings plan_edits(struct arena *arena, const struct plan *plan, uint32_t
         return edits;
     for (const char *at = first; at < first + plan->size[PLAN_EDITS]; at += strlen(at) + 1)
         if (at[0] && at[0] == plan_part(plan, PLAN_PROGRAM_OF)[task] + 1)
-            strings_add(arena, &edits, at + 1);
+            add_edit(arena, &edits, at + 1, task);
     return edits;
 }

@@ -24,7 +24,8 @@ enum plan_part {
      * announces. */
     PLAN_RECORD,
     PLAN_ANNOUNCERS_RECORD,
-    /* For each edit: its program as a byte counted from one, then NAME=VALUE or NAME, then NUL. */
+    /* For each edit: its program as a byte counted from one, then NAME=VALUE or NAME, then NUL.
+     * =NAME=A,B,C has a value for each local task. */
     PLAN_EDITS,
     /* A byte for each local task. */
     PLAN_PROGRAM_OF,

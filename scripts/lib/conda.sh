@@ -19,3 +19,8 @@ need_conda_builds() {
         conda_install "$CONDA_BUILDS/$package" "${rest%-*}=${rest##*-}=${package##*-}"
     done < <(awk '$1 == "conda" { print $2 }' "$CLONE/tests/slurm/pmi-matrix.tsv" | sort -u)
 }
+
+need_pytorch() {
+    export PYTORCH=$HPCCHECK_CACHE/pytorch
+    conda_install "$PYTORCH" 'pytorch=2.10.0=cpu_generic*' accelerate=1.13.0 python=3.12
+}

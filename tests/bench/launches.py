@@ -31,6 +31,7 @@ class Case:
     options: str
     program: Path
     bash_env: str = ""
+    arguments: str = ""
 
 
 TRUE = Path("/bin/true")
@@ -39,6 +40,7 @@ HIDDEN_MPICH = LAB / "home" / "hidden-mpich"
 HIDDEN_APP = LAB / "home" / "hidden-app"
 WRAPPED_MPICH = LAB / "home" / "wrapped-mpich"
 LMOD = f"{os.environ['HPCCHECK_CACHE']}/unpacked/usr/share/lmod/lmod/init/bash"
+TORCHRUN = LAB / "home" / "torchrun"
 CASES = [
     Case("`true`, 1 task", "-n1", TRUE),
     Case("The same, with no file to read", "-n1 --hpccheck=program=/none", TRUE),
@@ -50,6 +52,12 @@ CASES = [
     Case("MPICH, 2 tasks", "-N1 -n2 --mpi=pmi2", PROGRAMS / "hello-mpich"),
     Case("MPICH behind a wrapper, under Lmod", "-N1 -n2 --mpi=pmi2", WRAPPED_MPICH, LMOD),
     Case("MPICH with a 51 MB libmpi, 2 tasks", "-N1 -n2 --mpi=pmi2", PROGRAMS / "bench-large-mpi"),
+    Case(
+        "torchrun, 2 tasks",
+        "-N1 -n2",
+        TORCHRUN,
+        arguments="--nnodes 2 --rdzv-backend c10d train.py",
+    ),
 ]
 
 
@@ -92,7 +100,7 @@ def launch(plugstack: str, case: Case, *more: str) -> float:
     time.sleep(random.uniform(0.02, 0.04))
     start = time.perf_counter()
     done = subprocess.run(
-        ["srun", *options, *more, case.program],
+        ["srun", *options, *more, case.program, *case.arguments.split()],
         env=env,
         user=USER,
         group=USER,
@@ -209,6 +217,15 @@ def measure_beside(case: Case, seconds: int, line: str) -> tuple[list[str], list
     ]
 
 
+def write_torchrun() -> None:
+    """conda's script. It ends before it imports PyTorch, whose seconds would drown our share."""
+    TORCHRUN.write_text(
+        "#!/bin/sh\n'''exec' /usr/bin/python3 \"$0\" \"$@\"\n' '''\nimport sys\nsys.exit()\n"
+        "from torch.distributed.run import main\nsys.exit(main())\n"
+    )
+    TORCHRUN.chmod(0o755)
+
+
 def write_hiding_script(script: Path, program: Path) -> None:
     """A script that sources a file cannot be seen through before launch."""
     script.write_text(f"#!/bin/sh\n. /dev/null\n{program}\n")
@@ -223,6 +240,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     write_hiding_script(HIDDEN_TRUE, TRUE)
+    write_torchrun()
     write_hiding_script(HIDDEN_MPICH, PROGRAMS / "hello-mpich")
     write_hiding_script(HIDDEN_APP, PROGRAMS / "watch" / "app-mpich")
     WRAPPED_MPICH.write_text(f"#!/bin/bash\nexport GPU=0\nexec {PROGRAMS}/hello-mpich\n")

@@ -126,6 +126,8 @@ void fuzz_checks(struct arena *arena, const struct program *program, const struc
         .cpus = 2,
         .layout = layout_even(arena, 8, 2),
         .origin = ORIGIN_NOT_CHOSEN,
+        .line.components = 1,
+        .line.commands = &(struct strings){0},
         .memlock = {.known = true, .soft = MIB, .hard = GIB},
     };
     const struct facts facts = {

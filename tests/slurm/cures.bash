@@ -58,6 +58,7 @@ make_edit() {
         old=${1#replace } && eval "old=(${old% with --*}) new=(--${1##* with --})"
         seek srun && seek "${old[0]}" && splice "${#old[@]}" "${new[0]}"
         ;;
+    remove\ --+([a-z-])) seek "${1#remove }" && splice 1 ;;
     'remove -i from env') seek env && seek -i && splice 1 ;;
     *) return 1 ;;
     esac

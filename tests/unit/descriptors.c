@@ -29,8 +29,8 @@ TEST_TIMES(a_check_has_the_id_of_its_line_in_the_list_and_all_its_prose, CHECK_C
 TEST(a_runtime_is_either_an_mpi_or_describes_itself)
 {
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
-        ck_assert((*runtime)->name &&
-                  (runtime_is_mpi(*runtime) || (*runtime)->describe || (*runtime)->failures));
+        ck_assert((*runtime)->name && (runtime_is_mpi(*runtime) || (*runtime)->describe ||
+                                       (*runtime)->describe_python || (*runtime)->failures));
 }
 
 TEST_TIMES(every_mark_is_found_wherever_it_stands, 4)

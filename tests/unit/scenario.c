@@ -365,6 +365,7 @@ struct scenario *scenario_new(const char *words)
                   .memlock_min = 64 * MIB},
     };
     scenario->program.gasnet = &scenario->gasnet;
+    scenario->program.torch = &scenario->torch;
     scenario_add(scenario, "pmix layout=2,2 types=none,pmi2,pmix");
     scenario_add(scenario, words);
     return scenario;

@@ -10,6 +10,7 @@
 #include "program/parameters.h"
 #include "program/program.h"
 #include "runtime/gasnet.h"
+#include "runtime/torch.h"
 #include "slurm/cluster.h"
 #include "slurm/step.h"
 #include "unit.h"
@@ -22,6 +23,7 @@ struct scenario {
     struct command command;
     struct mpi mpi;
     struct gasnet gasnet;
+    struct torch torch;
     struct libraries libraries;
     struct parameters parameters;
     struct cluster cluster;

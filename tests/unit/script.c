@@ -28,7 +28,7 @@ static void make_files(void)
 static const char *resolve(struct strings argv, const char *variables, struct command *command)
 {
     const struct resolve_hints hints = {runtime_is_launcher, never_starts_mpi,
-                                        runtime_is_tuning_variable, 4};
+                                        runtime_is_tuning_variable, 4, runtime_is_python_launcher};
     const char *env = text_format(test_arena, "%s,PATH=bin:/usr/bin:/bin,HOME=/home,SLURM_JOB_ID=7",
                                   variables ? variables : "");
 

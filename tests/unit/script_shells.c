@@ -160,7 +160,7 @@ static void compare_variables(struct strings entries, const struct command *ours
 static bool agrees_with_shell(uint64_t *state)
 {
     const struct resolve_hints hints = {runtime_is_launcher, NULL, runtime_is_tuning_variable,
-                                        TASKS};
+                                        TASKS, runtime_is_python_launcher};
     const char *script = random_script(state);
     const bool is_file = random_below(state, 2);
     struct strings argv = words_of(file_link(test_arena, "shell"));

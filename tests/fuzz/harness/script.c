@@ -10,7 +10,7 @@ static void follow(struct arena *arena, const struct input *input, const char *s
                    uint32_t tasks_per_node)
 {
     const struct resolve_hints hints = {runtime_is_launcher, NULL, runtime_is_tuning_variable,
-                                        tasks_per_node};
+                                        tasks_per_node, runtime_is_python_launcher};
     const char *rest = text_slice(arena, input->rest.bytes, input->rest.size);
     const char *line = text_format(arena, "%s\n/script\n%s", shell, *rest ? rest : "app\na b");
     struct command command = {.env = strings_split(arena, "PATH=/bin,A=1,B=a  b,E=", ",")};

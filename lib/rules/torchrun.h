@@ -1,0 +1,44 @@
+/* What the checks of torchrun share. */
+#ifndef HPCCHECK_RULES_TORCHRUN_H
+#define HPCCHECK_RULES_TORCHRUN_H
+
+#include "rules/check.h"
+#include "runtime/torch.h"
+
+/* Before the launch, the launcher that every task of the step runs with the same settings. NULL if
+ * there is none, or only one task. */
+const struct torch *torchrun_of_every_task(const struct facts *facts);
+
+/* The step's nodes, or a batch script's job's. Empty if unknown. */
+struct strings torchrun_nodes(const struct facts *facts, const struct findings *out);
+
+/* Whether the endpoint is that node, by its name with or without a domain. */
+bool torchrun_endpoint_is(const struct torch *torch, const char *node);
+
+/* "--nnodes 2", or "the default --nnodes=1:1". */
+const char *torchrun_setting_text(const struct findings *out, const struct torch *torch,
+                                  enum torch_setting setting);
+
+/* Why the endpoint is the loopback address, as a clause. */
+const char *torchrun_loopback_text(const struct facts *facts, const struct findings *out);
+
+/* The cures below are edits of the launcher's options. */
+const char *torchrun_cure_set(const struct findings *out, const struct torch *torch,
+                              enum torch_setting setting, const char *value);
+
+/* Has the launchers meet on the first node; under c10d if `as_c10d`, and else as they do now. */
+const char *torchrun_cure_meet(const struct facts *facts, const struct findings *out, bool as_c10d);
+
+/* Adds the cure that puts the endpoint on the first node, and how a script finds that name. */
+void torchrun_add_endpoint_cures(const struct facts *facts, const struct findings *out,
+                                 struct finding *finding);
+
+const char *torchrun_cure_own_rank(const struct findings *out, const struct torch *torch);
+
+/* For a step with more tasks than the group has room for. */
+const char *torchrun_cure_task_count(const struct facts *facts, const struct findings *out);
+
+/* A result that reads the same at any time, with no word of MPI. */
+struct result torchrun_result(const char *before, const char *later);
+
+#endif
