@@ -15,7 +15,8 @@ CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy tests/bench tests/expected-skips scripts tests/fuzz tests/lab tests/machines tests/programs tests/slurm
 
 dist_doc_DATA = README.md CHANGELOG.md docs/architecture.md docs/formats.md docs/install.md \
-	docs/limits.md docs/performance.md docs/refusal.md docs/testing.md docs/troubleshooting.md docs/users.md
+	docs/limits.md docs/performance.md docs/pytorch.md docs/refusal.md docs/testing.md \
+	docs/troubleshooting.md docs/users.md
 EXTRA_DIST += conf/debian conf/hpccheck.spec tests/packages tests/releases
 EXTRA_DIST += tests/applications tests/guest tests/pytorch tests/released
 

@@ -102,10 +102,10 @@ const char *torchrun_cure_meet(const struct facts *facts, const struct findings 
 
     if (needs_c10d && !text_is(torch->values[TORCH_BACKEND].text, "c10d"))
         cure = cure_both(out, cure, torchrun_cure_set(out, torch, TORCH_BACKEND, "c10d"));
-    if (setting == torch->host_setting && text_is(torch->host, host))
+    if (cure && setting == torch->host_setting && text_is(torch->host, host))
         return cure;
     if (setting == TORCH_ENDPOINT)
-        host = say(out, "%s:%u", host, torch->port > 0 ? torch->port : 29400U);
+        host = say(out, "%s:%d", host, torch->port > 0 ? torch->port : TORCH_C10D_PORT);
     return cure_both(out, cure, torchrun_cure_set(out, torch, setting, host));
 }
 

@@ -12,7 +12,6 @@
 #include "runtime/torch_options.h"
 
 enum {
-    C10D_PORT = 29400,
     /* An installer's script has named its module by then. */
     ENTRY_POINT_BYTES = 2048,
 };
@@ -95,7 +94,7 @@ static bool read_endpoint(struct arena *arena, struct torch *torch)
     const char *colon = text_ends(endpoint, "]") ? NULL : strrchr(endpoint, ':');
     const size_t length = colon ? (size_t)(colon - endpoint) : strlen(endpoint);
     const bool has_brackets = length > 1 && endpoint[0] == '[' && endpoint[length - 1] == ']';
-    const uint64_t port = colon ? number_or(colon + 1, UNLIMITED) : C10D_PORT;
+    const uint64_t port = colon ? number_or(colon + 1, UNLIMITED) : TORCH_C10D_PORT;
 
     torch->host = has_brackets ? text_slice(arena, endpoint + 1, length - 2)
                                : text_slice(arena, endpoint, length);

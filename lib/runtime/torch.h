@@ -5,6 +5,10 @@
 
 #include "base/text.h"
 
+enum {
+    TORCH_C10D_PORT = 29400
+};
+
 /* The settings that bear on that rendezvous. */
 enum torch_setting {
     TORCH_NNODES,

@@ -12,7 +12,9 @@ import sys
 
 from torch.distributed.run import get_args_parser
 
-ACTIONS = [a for a in get_args_parser()._actions if a.option_strings and a.dest != "help"]
+# With these it starts nothing.
+IDLE = ("help", "print_completion")
+ACTIONS = [a for a in get_args_parser()._actions if a.option_strings and a.dest not in IDLE]
 TEXTS = ["2", "1:4", "c10d", "static", "n1:29400", "[::1]:5", "a=b,c=d", "", "x y", "train.py"]
 # hpccheck may give up on a line that has one of these.
 ODDITIES = ["--", "-1", "-", "--bogus", "-mr", "--help", "--node-rank", "--standalone=1", "-x y"]

@@ -146,8 +146,7 @@ trains_silently() {
     is_one_world_of 2
     on_two torchrun --nnodes 2 --rdzv_backend c10d --master_addr n1 $QUICK
     says 'c10d ignores --master_addr n1'
-    job 'srun -n2 torchrun --nnodes 2 --rdzv_backend c10d \' \
-        "--rdzv_endpoint=\$(scontrol show hostnames | head -n1):29400 $QUICK"
+    job "srun -n2 torchrun $C10D --rdzv_endpoint=\$(scontrol show hostnames | head -n1) $QUICK"
     trains_silently 2
 }
 
@@ -237,7 +236,22 @@ TRAPS="2 PET_NNODES=2 PET_RDZV_BACKEND=c10d PET_RDZV_ENDPOINT=n1 srun -N2 torchr
     on_two -n4 torchrun --nnodes 2 --rdzv_backend c10d $QUICK
     [[ $status = 0 && $(grep -c 'of 2$' <<<"$output") = 4 ]]
     is_silent
-    on_two bash -c "PET_NODE_RANK=\$SLURM_PROCID torchrun $STATIC --master_addr 192.0.2.11 $QUICK"
+}
+
+# bats test_tags=slow
+@test "a second address of the first node works for a static rendezvous" {
+    ip -n n1 address add 192.0.2.99/24 dev eth0
+    on_two bash -c "PET_NODE_RANK=\$SLURM_PROCID torchrun $STATIC --master_addr 192.0.2.99 $QUICK"
+    ip -n n1 address delete 192.0.2.99/24 dev eth0
+    trains_silently 2
+}
+
+# bats test_tags=slow
+@test "Python that overwrites wrong variables trains in silence" {
+    printf '%s\n' 'from os import environ as env' \
+        'env.update(RANK=env["SLURM_PROCID"], WORLD_SIZE="2", MASTER_ADDR="n1")' \
+        'env.update(MASTER_PORT="3000", GLOO_SOCKET_IFNAME="eth0")' 'import train' >own.py
+    launch "$BIN" RANK=0 MASTER_ADDR=localhost GLOO_SOCKET_IFNAME=none srun -N2 python own.py
     trains_silently 2
 }
 

@@ -182,7 +182,7 @@ TEST(a_prolog_may_set_any_of_the_variables)
 {
     struct scenario *scenario = launch_of("", RUN "--nnodes 2 --node_rank 0 a");
 
-    scenario->cluster.task_prolog = true;
+    scenario->cluster.task_prolog = "prolog.sh";
     expect(scenario, "warn torchrun-rank");
     expect(scenario, "warn torchrun-endpoint");
 }
