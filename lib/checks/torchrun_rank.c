@@ -43,12 +43,13 @@ static void check_torchrun_rank(const struct facts *facts, struct findings *out)
                         "15 minutes without starting a worker",
                         "the launch failed, and this is the likely cause");
 
-    const char *count = tasks > torch->most ? torchrun_cure_task_count(facts, out) : NULL;
-    const char *place = is_misplaced ? torchrun_cure_meet(facts, out, false) : NULL;
-    finding_cure(out, finding,
-                 cure_both(out, cure_both(out, count, place), torchrun_cure_own_rank(out, torch)));
+    const unsigned count = tasks > torch->most ? ONE_TASK_A_NODE : 0;
+    finding_cure(
+        out, finding,
+        cure_both(out, torchrun_cure(facts, out, count | (is_misplaced ? MEET_ON_FIRST_NODE : 0)),
+                  torchrun_cure_own_rank(out, torch)));
     if (torch->values[TORCH_BACKEND].option)
-        finding_cure(out, finding, cure_both(out, count, torchrun_cure_meet(facts, out, true)));
+        finding_cure(out, finding, torchrun_cure(facts, out, count | MEET_BY_C10D));
     if (fixes)
         finding_edit_to_rank(out, finding, rank->variable);
     else

@@ -1,7 +1,6 @@
 #include "command/command.h"
 #include "process/rendezvous.h"
 #include "program/program.h"
-#include "rules/cure.h"
 #include "rules/farm.h"
 #include "rules/torchrun.h"
 #include "slurm/step.h"
@@ -39,7 +38,11 @@ static struct finding *report_surplus(const struct facts *facts, const struct to
     finding->result = torchrun_result(
         "the first to arrive would train, perhaps all on one node, and the others would then fail",
         "the first to arrive train, perhaps all on one node, and the others will fail");
-    finding_cure(out, finding, torchrun_cure_task_count(facts, out));
+    finding_cure(
+        out, finding,
+        torchrun_cure(facts, out,
+                      ONE_TASK_A_NODE |
+                          (torch->is_loopback && facts->step->nodes > 1 ? MEET_ON_FIRST_NODE : 0)));
     return finding;
 }
 
@@ -55,9 +58,7 @@ static struct finding *report_alone(const struct facts *facts, const struct torc
         "each node would do the whole training alone and exit 0, and may overwrite the others' "
         "files",
         "this node trains alone, as does any other that runs the same command");
-    finding_cure(
-        out, finding,
-        cure_both(out, torchrun_cure_task_count(facts, out), torchrun_cure_meet(facts, out, true)));
+    finding_cure(out, finding, torchrun_cure(facts, out, ONE_TASK_A_NODE | MEET_BY_C10D));
     if (!farm_is_ruled_out(facts, out))
         farm_ask(facts, out, finding,
                  say(out, "put `--standalone` just after %s", torch->last_word));

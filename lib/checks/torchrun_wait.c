@@ -1,7 +1,6 @@
 #include "base/env.h"
 #include "process/rendezvous.h"
 #include "program/program.h"
-#include "rules/cure.h"
 #include "rules/torchrun.h"
 #include "slurm/step.h"
 

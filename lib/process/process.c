@@ -21,6 +21,7 @@ enum {
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
 enum stat_field {
     FIELD_STATE = 3,
+    FIELD_CHILD_FAULTS = 11,
     FIELD_THREADS = 20,
     FIELD_START_TIME = 22,
     FIELD_MAPPED_BYTES = 23,
@@ -49,6 +50,7 @@ bool process_parse_stat(const char *text, struct process *process)
         else
             number_take(&at, &numbers[field]);
     }
+    process->child_faults = numbers[FIELD_CHILD_FAULTS];
     process->threads = numbers[FIELD_THREADS];
     process->start_time = numbers[FIELD_START_TIME];
     process->mapped_bytes = numbers[FIELD_MAPPED_BYTES];

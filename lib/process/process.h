@@ -18,6 +18,8 @@ struct process {
     /* It has ended with this wait() status, and its parent has not yet collected that. */
     bool is_zombie;
     int wait_status;
+    /* The page faults of the children that it has collected, which grow with each. */
+    uint64_t child_faults;
 };
 
 /* "/proc/PID/NAME" */

@@ -26,8 +26,16 @@ const char *torchrun_loopback_text(const struct facts *facts, const struct findi
 const char *torchrun_cure_set(const struct findings *out, const struct torch *torch,
                               enum torch_setting setting, const char *value);
 
-/* Has the launchers meet on the first node; under c10d if `as_c10d`, and else as they do now. */
-const char *torchrun_cure_meet(const struct facts *facts, const struct findings *out, bool as_c10d);
+enum torchrun_change {
+    /* For a step with more tasks than the group has room for. */
+    ONE_TASK_A_NODE = 1 << 0,
+    MEET_ON_FIRST_NODE = 1 << 1,
+    /* Likewise, and with no need of ranks. */
+    MEET_BY_C10D = 1 << 2,
+};
+
+/* One cure that makes those changes; NULL for none. */
+const char *torchrun_cure(const struct facts *facts, const struct findings *out, unsigned changes);
 
 /* Adds the cure that puts the endpoint on the first node, and how a script finds that name. */
 void torchrun_add_endpoint_cures(const struct facts *facts, const struct findings *out,
@@ -35,10 +43,7 @@ void torchrun_add_endpoint_cures(const struct facts *facts, const struct finding
 
 const char *torchrun_cure_own_rank(const struct findings *out, const struct torch *torch);
 
-/* For a step with more tasks than the group has room for. */
-const char *torchrun_cure_task_count(const struct facts *facts, const struct findings *out);
-
-/* A result that reads the same at any time, with no word of MPI. */
+/* A result before the launch and after it. Those of check.h speak of MPI. */
 struct result torchrun_result(const char *before, const char *later);
 
 #endif

@@ -86,6 +86,9 @@ static bool has_workers(struct arena *arena, const struct meeting *meeting,
     pid_t children[MAX_CHILDREN_READ];
     const size_t count = process_children(arena, launcher, children, COUNT_OF(children));
 
+    /* A worker has come and gone since the last look. */
+    if (meeting->arrived_us != 0 && launcher->child_faults != meeting->process.child_faults)
+        return true;
     for (size_t i = 0; i < count; i++)
         if (meeting->arrived_us != 0 ||
             env_get(process_list(arena, children[i], "environ", MAX_PROCESS_LIST_BYTES),
@@ -121,8 +124,10 @@ struct subject meeting_look(struct arena *arena, struct meeting *meeting,
     meeting->is_open = meeting->is_open && is_alive(arena, &meeting->process, &launcher);
     if (!meeting->is_open)
         return subject;
-    if (meeting->arrived_us == 0 && has_arrived(arena, meeting))
+    if (meeting->arrived_us == 0 && has_arrived(arena, meeting)) {
         meeting->arrived_us = clock_us();
+        meeting->process = launcher;
+    }
 
     struct rendezvous rendezvous = {has_workers(arena, meeting, &launcher)};
     if (!rendezvous.has_workers) {

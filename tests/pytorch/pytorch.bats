@@ -233,7 +233,7 @@ TRAPS="2 PET_NNODES=2 PET_RDZV_BACKEND=c10d PET_RDZV_ENDPOINT=n1 srun -N2 torchr
     job 'id=$RANDOM' "srun -N1 -n1 -w n2 torchrun $C10D --rdzv_id \$id $QUICK &" \
         "torchrun $C10D --rdzv_id \$id $QUICK" wait
     trains_silently 2
-    on_two -n4 torchrun --nnodes 2 --rdzv_backend c10d $QUICK
+    on_two --ntasks-per-node=2 torchrun --nnodes 2 --rdzv_backend c10d $QUICK
     [[ $status = 0 && $(grep -c 'of 2$' <<<"$output") = 4 ]]
     is_silent
 }
@@ -265,6 +265,10 @@ TRAPS="2 PET_NNODES=2 PET_RDZV_BACKEND=c10d PET_RDZV_ENDPOINT=n1 srun -N2 torchr
         is_singletons 2
         is_silent
     done
+}
+
+no_job_is_left() {
+    [ -z "$(squeue -h)" ]
 }
 
 # submit NAME LINE: a job that does not hold up the test, with its output in NAME.out and NAME.err.
@@ -310,11 +314,13 @@ waited() {
     local name
     submit late "srun bash -c 'sleep \$((SLURM_NODEID * 20)); torchrun $C10D:3001 $QUICK'"
     submit long "srun torchrun $C10D:3002 --no_python bash -c 'sleep 70; ./rank'"
+    # The first node's worker ends between two looks, and its launcher then waits for the other's.
+    submit uneven "srun torchrun $C10D:3004 --no_python sh -c 'sleep \$((SLURM_NODEID * 70)); ./rank'"
     mkdir hook
     echo 'import time; time.sleep(70)' >hook/sitecustomize.py
     submit slow "PYTHONPATH=hook srun torchrun $C10D:3003 $QUICK"
-    eventually 200 nothing_is_left
-    for name in late long slow; do
+    eventually 200 no_job_is_left
+    for name in late long uneven slow; do
         status=0 output=$(<"$name.out") stderr=$(<"$name.err")
         trains_silently 2
     done
