@@ -92,11 +92,16 @@ static bool has_opened_socket(struct arena *arena, const struct start_sign *sign
 enum mpi_progress start_sign_read(struct arena *arena, const struct start_sign *sign)
 {
     uint64_t touched = 0;
+    const bool has_count = count_touched(arena, sign, &touched);
 
     /* mlockall() touches every page, but so may MPI_Init in a small .bss. */
-    if (!count_touched(arena, sign, &touched) || touched == sign->pages)
-        return sign->trusts_sockets && has_opened_socket(arena, sign) ? MPI_STARTED
-                                                                      : MPI_NOT_STARTED;
+    if (!has_count || touched == sign->pages) {
+        const bool is_own_work =
+            has_count && !process_field(process_text(arena, sign->pid, "status"), "\nVmLck:", 10);
+        return (sign->trusts_sockets || is_own_work) && has_opened_socket(arena, sign)
+                   ? MPI_STARTED
+                   : MPI_NOT_STARTED;
+    }
     if (touched >= PAGES_WHEN_STARTED)
         return MPI_STARTED;
     return touched >= PAGES_WHEN_ENTERED ? MPI_ENTERED : MPI_NOT_STARTED;
