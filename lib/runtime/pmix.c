@@ -10,7 +10,7 @@ static const struct failure_text failures[] = {
      "PMIx's source"},
     {TEXT_CAUSE,
      "tmp-space",
-     {"listener thread failed to start"},
+     {"listener thread failed to start", "too long for the Unix domain socket"},
      "the launcher could not make its socket: TMPDIR is full or its name too long, or no interface "
      "is up",
      "export TMPDIR=/tmp",
