@@ -1,4 +1,9 @@
+
+#include <string.h>
+
+#include "base/file.h"
 #include "command/command.h"
+#include "command/outline.h"
 #include "program/mpi.h"
 #include "program/program.h"
 #include "program/runtime.h"
@@ -182,11 +187,37 @@ static void check_pmi_mismatch(const struct facts *facts, struct findings *out)
         warn_of_mixed_ranks(facts, &user, out);
 }
 
+/* Hydra starts its ranks through srun, and Open MPI then takes them for srun's own. */
+static void blame_foreign_mpirun(const struct facts *facts, struct findings *out,
+                                 const struct printed_line *line)
+{
+    const struct strings words = facts->script->words;
+    const char *mpirun = NULL;
+
+    out->wants |= WANT_SCRIPT;
+    for (size_t i = 0; i < words.count; i++) {
+        if (text_is(path_base(words.items[i]), "srun"))
+            return;
+        if (runtime_is_launcher(path_base(words.items[i])))
+            mpirun = words.items[i];
+    }
+    if (!mpirun || !strstr(line->phrase, "direct launched"))
+        return;
+
+    struct finding *finding = printed_finding_add(line, out);
+    finding->id = CHECK_LAUNCHER_MISMATCH;
+    finding->title = say(out, "the program uses Open MPI, but %s belongs to another MPI", mpirun);
+    finding_cure(out, finding, "start it with the mpirun of Open MPI");
+    finding_cure(out, finding, "start it with srun --mpi=pmix");
+}
+
 static void explain_printed_mismatch(const struct facts *facts, struct findings *out)
 {
     const struct printed_line *line = printed_line_of(facts, out);
     const unsigned types = line ? line->text->fitting_types : 0;
 
+    if (line && facts->step->is_batch)
+        blame_foreign_mpirun(facts, out, line);
     /* Only srun knows what was typed. */
     if (!types || facts->step->line.components == 0)
         return;

@@ -90,6 +90,10 @@ enum evidence evidence_for(const struct finding *finding, const struct observati
     if (seen->fate == FATE_FAILED && evidence_is_task_failure(finding, seen) &&
         (finding->failure_status == 0 || finding->failure_status == seen->exit_status))
         return EVIDENCE_FAILED;
+    /* No status is needed for a process that has ended inside an MPI_Init that cannot succeed. */
+    if (seen->fate == FATE_UNKNOWN && finding->symptom == SYMPTOM_PMI_ABORT &&
+        seen->progress == MPI_ENTERED && seen->caller != CALLER_LOADED_CODE && !seen->is_task)
+        return EVIDENCE_FAILED;
 
     const enum evidence of_start = evidence_of_start(finding, seen);
     if (of_start != EVIDENCE_AWAITED)

@@ -98,11 +98,13 @@ is() {
 }
 
 @test "each finding's actions and outcomes are exact" {
-    is .by_finding '{warn: 0, fix: 0, refuse: 0} as $none | [
+    is '.by_finding | map(del(.cpu_seconds))' '{warn: 0, fix: 0, refuse: 0} as $none | [
         {key: "pmi-mismatch", count: 6, taken: $none, withheld: {warn: 1, fix: 0, refuse: 5},
          outcomes: {failed: 2, singletons: 3, succeeded: 0, unknown: 1}, to_review: 3},
         {key: "memlock-hard", count: 1, taken: $none, withheld: {warn: 0, fix: 0, refuse: 1},
          outcomes: {failed: 0, singletons: 0, succeeded: 1, unknown: 0}, to_review: 1}]'
+    is '.by_finding[0].cpu_seconds' "$(jq -Rs 'split("\n") | map(sub("^[^{]*"; "") | fromjson?) | group_by(.job) |
+        map(select(any(.findings[].id == "pmi-mismatch")) | map((.cpus // 0) * (.run_seconds // 0)) | max) | add' log)"
     is .would_be_refused '{steps: 6, exited_zero: 4, end_unknown: 0}'
 }
 

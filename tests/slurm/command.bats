@@ -157,7 +157,7 @@ TABLE
         launch hpccheck explain "$id"
         [[ $output == "$id: "*When*Cure*Evidence* ]]
     done
-    [ "$id" = tmp-space ]
+    [ "$id" = "$(as_user hpccheck explain | sed -n '$s/ .*//p')" ]
 }
 
 @test "explain knows every ID that a message can carry" {

@@ -129,6 +129,7 @@ soft_memlock_is() {
 # container_step_is_unknown PLUGSTACK_LINE...: ./app is a mismatch outside the image, and inside
 # it too, so a look at either would refuse it. Only the watcher may speak of it.
 container_step_is_unknown() {
+    cp "$PROGRAMS/fake-pyxis.so" spank_pyxis.so
     printf '%s\n' "$@" >"$LAB/plugstack.conf"
     mkdir image
     cp "$PROGRAMS/hello-mpich" app
@@ -145,11 +146,11 @@ container_step_is_unknown() {
 }
 
 @test "a step in a stand-in for pyxis is unknown until it runs, with pyxis first" {
-    container_step_is_unknown "required $PROGRAMS/fake-pyxis.so" "optional $PLUGIN"
+    container_step_is_unknown "required $PWD/spank_pyxis.so" "optional $PLUGIN"
 }
 
 @test "a step in a stand-in for pyxis is unknown until it runs, with pyxis last" {
-    container_step_is_unknown "optional $PLUGIN" "required $PROGRAMS/fake-pyxis.so"
+    container_step_is_unknown "optional $PLUGIN" "required $PWD/spank_pyxis.so"
 }
 
 # Last, since it replaces the cluster.

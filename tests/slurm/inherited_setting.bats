@@ -174,11 +174,17 @@ is_explained() {
 
 @test "a job that inherits and works, or fails for a reason of its own, hears nothing" {
     batch 'srun -n2 -N1 --cpu-bind=cores' '-n2 -N1' 'srun env | grep HPCCHECK; srun false; srun --bogus true
-        srun -N2 true; srun --gpus=1 true; srun --cpu-bind=map_cpu:5 true; srun sh -c "exit 192"; srun true'
+        srun -N2 true; srun --gpus=1 true; srun sh -c "exit 192"; srun true'
     succeeded
-    says 'Only allocated 1 nodes' 'Invalid generic resource' 'CPU binding outside'
+    says 'Only allocated 1 nodes' 'Invalid generic resource'
     is_silent
     [ -z "$output" ]
+}
+
+@test "a typed --cpu-bind that fails is not blamed on the variable" {
+    batch 'srun -n2 -N1 --cpu-bind=cores' '-n2 -N1' 'srun --cpu-bind=map_cpu:5 true'
+    says 'CPU binding outside' 'replace --cpu-bind=map_cpu:5 with --cpu-bind=cores'
+    never_says SLURM_CPU_BIND
 }
 
 @test "the site and the job can silence what srun says" {

@@ -223,7 +223,7 @@ make_image() {
     says 'cannot be started from inside this container'
 }
 
-@test "a SIGBUS is explained by an inspector that has the user's uid and none of their groups" {
+@test "a SIGBUS is explained by an inspector that has the user's uid and groups, but another gid" {
     bracket_plugin
     on_node fallocate -l 60M /dev/shm/full
     traced srun sh -c 'kill -BUS $$'
@@ -231,7 +231,7 @@ make_image() {
     says 'a task on n1 died of SIGBUS' '/dev/shm holds 64 MiB'
     logged '.scope == "node" and .node == "n1" and .findings[0] == {id: "shm-space", action: "warn", withheld: null}'
     run -0 grep -oP '^task_exit root \K(setgroups|setres[ug]id|execve)\([^,]*(?=.* = 0$)' "$CALLS"
-    [ "$(xargs <<<"$output")" = "setgroups(0 setresgid(65534 setresuid($(id -u labuser) execve($INSPECTOR" ]
+    [ "$(xargs <<<"$output")" = "setgroups(1 setresgid(65534 setresuid($(id -u labuser) execve($INSPECTOR" ]
     # The process that changed its uid had a copy of the memory, not a share in it.
     [ "$(grep -E '^task_exit root clone' "$CALLS" | grep -vc CLONE_VM)" = 1 ]
 }

@@ -31,13 +31,13 @@ logged() {
     [[ $(launch_records) != *hunter2* ]]
 }
 
-@test "a later node logs only what it alone found" {
+@test "a later node logs its own state, and each warning" {
     compgen -G '/usr/lib/*/ucx/libuct_ib.so*' >/dev/null || skip 'this UCX has no verbs transport'
     node_machine mlx5 n1 n2
     plugin_on mode=warn memlock_min=1M action.registration-headroom=off
     launch UCX_TLS=all srun -N2 --hpccheck=dry-run "$PROGRAMS/hello-mpich"
     logged 2 'sort_by(.node) | map([.scope, .node, (.findings | map(.id))]) ==
-        [["step", "n1", ["pmi-mismatch"]], ["node", "n2", ["memlock-hard"]]]'
+        [["step", "n1", ["pmi-mismatch"]], ["node", "n2", ["pmi-mismatch", "memlock-hard"]]]'
 }
 
 @test "what a mode or a job withholds is logged, with the job's options" {

@@ -53,12 +53,15 @@ soft_limit() {
     was_refused pmi-mismatch
 }
 
-@test "the bare option reports every check, on standard error, and runs the step" {
+@test "the bare option reports every check of a launch, on standard error, and runs the step" {
     for option in --hpccheck --hpccheck=report; do
         launch srun --mpi=pmi2 -n2 "$option" "$PROGRAMS/hello-mpich"
         is_one_world_of 2
         [ "$(grep -c '^hpccheck: report' <<<"$stderr")" = 1 ]
-        [ "$(grep -cE '^  [a-z0-9-]+ +passed$' <<<"$stderr")" = "$(as_user hpccheck explain | wc -l)" ]
+        [ "$(grep -cE '^  [a-z0-9-]+ +passed$' <<<"$stderr")" = \
+            "$(as_user hpccheck check --json --mpi=pmi2 "$PROGRAMS/hello-mpich" | jq '[.checks[] | select(. == "passed")] | length')" ]
+        says pmi-mismatch tmp-space
+        never_says 'not checked'
         says 'runtime:  MPICH' 'verbs:' 'psm2:'
         [[ $output != *hpccheck* ]]
     done

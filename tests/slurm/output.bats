@@ -74,6 +74,7 @@ works() {
     explained pmi-server -n2 "srun --mpi=pmi2 python3 -c 'import subprocess; subprocess.run(\"$MPICH\", check=True)'"
     recognised 'Unable to write to PMI_fd'
     says close_fds=False
+    eventually 5 grep -q '"step":0,.*"id":"pmi-server"' "$LAB/syslog"
     works 2 -n2 "srun --mpi=pmi2 python3 -c 'import subprocess; subprocess.run(\"$MPICH\", close_fds=False)'"
 }
 

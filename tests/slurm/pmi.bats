@@ -139,7 +139,9 @@ setup_file() {
 }
 
 @test "srun -n2 mpirun runs the job twice, and is warned of" {
-    launch srun -N1 -n2 mpirun.mpich -launcher fork -hosts localhost -n 1 echo job
+    # Hydra dies of SIGPIPE if the rank has ended before it passes on the end of its input.
+    local mpirun=(mpirun.mpich -launcher fork -hosts localhost -n 1 sh -c 'cat; echo job')
+    launch srun -N1 -n2 "${mpirun[@]}"
     [ "$output" = $'job\njob' ]
     was_warned nested-launcher
     says 'srun starts 2 copies of mpirun.mpich'
@@ -148,7 +150,7 @@ setup_file() {
     follow_cure "$SEPARATE_RUNS"
     [ "$output" = $'job\njob' ]
     is_silent
-    launch salloc -Q -N1 -n2 mpirun.mpich -launcher fork -hosts localhost -n 1 echo job
+    launch salloc -Q -N1 -n2 "${mpirun[@]}" </dev/null
     [ "$output" = job ]
     is_silent
     runs_quietly 2 srun -N1 -n2 --mpi=pmi2 "$NEEDS_PMI2"

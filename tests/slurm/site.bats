@@ -49,7 +49,7 @@ logged_in() {
     node_machine mlx5 n1 n2
     logged_in lmod 'ulimit -Sl 64; srun -N2 bash -c "ulimit -Sl"'
     [[ $status = 0 && $output != *64* ]]
-    logged_in lmod "srun -N1 $LOAD/serial"
+    logged_in lmod "srun -N1 $LOAD/serial || exit 1"
     was_warned program-load
     says TaskProlog
     cluster_is_clean

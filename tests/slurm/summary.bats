@@ -30,12 +30,13 @@ figures() {
     hpccheck summary --json "$@" | jq -S 'del(.other_lines)'
 }
 
-@test "the first release's logs are read whole, and their refusals count as they did" {
+@test "the first release's logs are read whole, and their dry runs are no refusals" {
     hpccheck summary --json "$RELEASED"/log-{syslog,file} >new
     jq -e --slurpfile old "$RELEASED/summary.json" '
         def lines: [.records, .errors, .unreadable, .other_lines];
-        def findings: .by_finding | map([.key, .count, .taken, .withheld]);
+        def findings: .by_finding | map([.key, .count]);
         lines == ($old[0] | lines) and findings == ($old[0] | findings) and
+        .dry_runs == 4 and (.by_finding[0] | .taken == {warn: 4, fix: 0, refuse: 6} and .withheld.refuse == 10) and
         .by_node == $old[0].by_node and
         (.by_program | map(.key) | sort) == ($old[0].by_program | map(.key) | sort) and
         .records == 24 and .steps == 22 and .by_user == [{key: "labuser", count: 22}] and
@@ -70,7 +71,7 @@ figures() {
         "$RELEASED/log-file" >forged
     hpccheck summary --prometheus "$RELEASED/log-syslog" forged >out.prom
     promtool check metrics <out.prom
-    grep -qx 'hpccheck_finding_taken_steps{finding="pmi-mismatch",action="refuse"} 8' out.prom
+    grep -qx 'hpccheck_finding_taken_steps{finding="pmi-mismatch",action="refuse"} 6' out.prom
     [ -z "$(grep -v '^#' out.prom | sed 's/ [0-9]*$//' | sort | uniq -d)" ]
     [ "$(grep -oE '[{,][a-z]+="' out.prom | tr -d '{,="' | sort -u | xargs)" = 'action finding outcome reason seen' ]
 }
@@ -106,7 +107,7 @@ figures() {
     mkdir "$BATS_TEST_TMPDIR/nodes"
     "$BATS_TEST_DIRNAME/../bench/busy_log.py" "$BATS_TEST_TMPDIR/nodes" >written
     mapfile -t files < <(shuf -e "$BATS_TEST_TMPDIR"/nodes/*)
-    # It takes about 7 s of CPU time. This bound catches only a cost that outgrows the log.
+    # This bound catches only a cost that outgrows the log.
     /usr/bin/time -f '%U + %S < 30 and %M < 200 * 1024' -o cost hpccheck summary --json "${files[@]}" >counts
     cat cost && jq -ne -f cost
     jq -e --slurpfile written written '$written[0] as $log |

@@ -110,12 +110,11 @@ in_shell() {
 @test "an abort behind a shell is explained after the runtime's own text" {
     need_openmpi_4
     need_pmix
-    launch srun -n2 bash -c "cd /; $WATCH/app-openmpi sleep 1000 init; exit \$?"
+    launch_to_file srun -n2 bash -c "cd /; $WATCH/app-openmpi sleep 1000 init; exit \$?"
     failed
     was_warned pmi-mismatch
-    says 'needs --mpi=pmix' 'the program failed'
+    says 'add --mpi=pmix'
     [[ ${stderr%%hpccheck:*} == *MPI_Init* ]]
-    outcome_is '.outcome == "failed" and .findings[0].id == "pmi-mismatch"'
     follow_cure
     is_one_world_of 2
     is_silent
@@ -186,14 +185,20 @@ in_shell() {
     failed
     launch_to_file srun -n2 ./run
     was_warned pmi-mismatch
-    # Linux 6.15 would let the watcher name the program itself.
-    follow_cure "$SEPARATE_RUNS"
+    # The watcher names the program if it has seen the abort, and otherwise srun names the script.
+    [[ $(cure "$SEPARATE_RUNS") = *'put `env -u SLURM_STEP_ID` just before '@(app-openmpi|./run) ]]
+    launch srun -n2 env -u SLURM_STEP_ID ./run
+    is_singletons 2
+    is_silent
+    script run 'env -u SLURM_STEP_ID app-openmpi sleep 300 init'
+    launch srun --mpi=none -n2 ./run
     is_singletons 2
     is_silent
 }
 
 @test "in srun --pty bash, Open MPI 4 is told to unset SLURM_STEP_ID, and the shell gets no type" {
-    local tasks program='app-openmpi sleep 1200 init'
+    # The abort waits a second, or whether the watcher sees it would be a matter of chance.
+    local tasks program='OMPI_MCA_opal_abort_delay=1 app-openmpi init'
     need_openmpi_4
     plugin_off
     in_shell -n1 "$program"

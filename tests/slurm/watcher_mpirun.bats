@@ -65,7 +65,8 @@ named_mpirun() {
         in_batch "-N$nodes -n2" "mpirun.mpich $WATCH/app-openmpi init sleep 2500"
         [[ $output != *'of 2'* ]]
         was_warned launcher-mismatch
-        [[ $(readlink -f "$(named_mpirun)") == "$(readlink -f /usr/bin/mpirun.openmpi)" ]]
+        # Only the watcher knows the file, and it may miss so quick an abort.
+        [[ $(named_mpirun) = 'the mpirun of Open MPI' || $(named_mpirun) -ef /usr/bin/mpirun.openmpi ]]
     done
 }
 
@@ -116,10 +117,10 @@ named_mpirun() {
 
 @test "the node's checks apply to mpirun's ranks" {
     node_machine mlx5 n1 n2
-    in_batch '-N1 -n2' 'ulimit -Sl 64' "mpirun.mpich $APP init sleep 300"
+    in_batch '-N1 -n2' 'ulimit -Sl 64' "mpirun.mpich -launcher fork $APP init sleep 300"
     was_warned memlock-soft
     says 'MPI has started' 'comes from a ulimit in the job' 'ulimit -Sl hard'
-    in_batch '-N1 -n2' 'ulimit -Sl hard' "mpirun.mpich $APP init sleep 300"
+    in_batch '-N1 -n2' 'ulimit -Sl hard' "mpirun.mpich -launcher fork $APP init sleep 300"
     is_one_world_of 2
     is_silent
 }
