@@ -1,7 +1,6 @@
 /* After a task has ended: explains its death, concludes from the watcher's notes, and reads a batch
  * script's output. */
 #include <signal.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/env.h"
@@ -64,22 +63,19 @@ static struct conclusion explain_death(struct arena *arena, const struct work *w
 /* From a copy, since the user's processes can still change the memory. */
 static bool read_notes(struct arena *arena, struct notes *notes)
 {
-    const struct observations *observations =
-        mmap(NULL, sizeof *observations, PROT_READ, MAP_SHARED, OBSERVATIONS_FD, 0);
+    struct observations *copy = arena_alloc(arena, sizeof *copy);
 
-    if (observations == MAP_FAILED)
+    if (pread(OBSERVATIONS_FD, copy, sizeof *copy, 0) != (ssize_t)sizeof *copy)
         return false;
-
     /* Only the outcome is wanted. */
-    if (observations->pending == 0) {
+    if (copy->pending == 0) {
         *notes = (struct notes){
             {arena}, {arena}, .logged.seen = SEEN_BEFORE_LAUNCH, .outcome_is_due = true};
         return true;
     }
 
-    const struct encoded_notes *whole = &observations->notes[observations->pending > 1];
-    const size_t size = number_min(whole->size, NOTES_BYTES);
-    return notes_decode(arena, text_slice(arena, whole->bytes, size), size, notes);
+    const struct encoded_notes *whole = &copy->notes[copy->pending > 1];
+    return notes_decode(arena, whole->bytes, number_min(whole->size, NOTES_BYTES), notes);
 }
 
 /* The launch did not look, since it might yet have worked. */

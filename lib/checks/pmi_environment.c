@@ -51,8 +51,7 @@ static void start_tasks_alone(const struct facts *facts, struct findings *out)
                                           program_mpi_user(program), pmi_step_type(facts, out),
                                           one_task ? "one task" : "separate tasks");
     finding->found = say(out, "%s (%s), which %s", mpi->name, mpi->path, mpi->client.description);
-    finding->result = pmi_result(facts, out, OUTCOME_DIES);
-    finding->symptom = SYMPTOM_FAILURE;
+    pmi_set_outcome(facts, out, finding, OUTCOME_DIES);
     /* A PMI type would join several tasks. And it serves one program, but a script or a shell
      * may start more. */
     if (one_task && !program->is_running)
@@ -105,7 +104,7 @@ static void drop_version_variables(const struct facts *facts, struct findings *o
     finding->found = say(out, "%s (%s), whose built-in client works with Slurm only as PMI-1",
                          program->mpi->name, program->mpi->path);
     finding->result = result_would(out, "MPI_Init", "fail");
-    finding->symptom = SYMPTOM_FAILURE;
+    finding->symptom = SYMPTOM_PMI_ABORT;
     if (pmi_tasks_are_separate(facts->step)) {
         choose_how_to_tell(facts, out, finding);
         return;

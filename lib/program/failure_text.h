@@ -26,6 +26,7 @@ enum {
     "admins to set LimitMEMLOCK=infinity for slurmd"
 
 /* A list of these ends with a row of zeros. The plugin explains only causes and notices. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the rows read best in this order */
 struct failure_text {
     enum text_weight weight;
     /* The ID of a check; NULL for a text that only bears out another. */

@@ -57,7 +57,6 @@ struct step {
 
     /* It is a batch script, which is watched but never inspected. */
     bool is_batch;
-    struct batch_output outputs[BATCH_OUTPUTS];
     /* Its command is an interactive shell, and the program at hand was typed there. */
     bool is_shell;
     /* Over all components of a heterogeneous step. */
@@ -78,6 +77,7 @@ struct step {
     /* Slurm's PMI-2 process map, or NULL. */
     const char *process_map;
 
+    struct batch_output outputs[BATCH_OUTPUTS];
     struct strings argv;
     struct strings env;
     struct srunline line;

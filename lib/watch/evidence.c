@@ -92,7 +92,8 @@ enum evidence evidence_for(const struct finding *finding, const struct observati
         return EVIDENCE_FAILED;
     /* No status is needed for a process that has ended inside an MPI_Init that cannot succeed. */
     if (seen->fate == FATE_UNKNOWN && finding->symptom == SYMPTOM_PMI_ABORT &&
-        seen->progress == MPI_ENTERED && seen->caller != CALLER_LOADED_CODE && !seen->is_task)
+        seen->progress != MPI_NOT_STARTED && seen->started_ms < PMI_ABORT_MS &&
+        seen->caller != CALLER_LOADED_CODE && !seen->is_task)
         return EVIDENCE_FAILED;
 
     const enum evidence of_start = evidence_of_start(finding, seen);

@@ -52,6 +52,15 @@ mismatch_is_refused_and_cured() {
     [[ $status = 0 && $(sort <<<"$output") = $'rank 0 of 2\nrank 1 of 2' && $stderr != *hpccheck* ]]
 }
 
+# The shipped line, as an admin copies it and leaves the audit.
+enforce_in_root() {
+    local copy=$ROOTS/$ROOT/etc/slurm/plugstack.conf.d/hpccheck.conf
+    cp "$ROOTS/$ROOT/usr/share/hpccheck/hpccheck.plugstack.conf" "$copy"
+    launch_in_root
+    [[ $status = 0 && $stderr != *hpccheck:* ]] || return
+    sed -i s/mode=audit/mode=enforce/ "$copy"
+}
+
 @test "make distcheck passes" {
     unpack
     ./configure
@@ -120,15 +129,6 @@ mismatch_is_refused_and_cured() {
     in_root "$ROOT" hpccheck explain pmi-mismatch
     install_in_root slurmd slurmctld slurm-client iproute2 socat libmpich12
     mismatch_goes_unnoticed
-}
-
-# The shipped line, as an admin copies it and leaves the audit.
-enforce_in_root() {
-    local copy=$ROOTS/$ROOT/etc/slurm/plugstack.conf.d/hpccheck.conf
-    cp "$ROOTS/$ROOT/usr/share/hpccheck/hpccheck.plugstack.conf" "$copy"
-    launch_in_root
-    [[ $status = 0 && $stderr != *hpccheck:* ]] || return
-    sed -i s/mode=audit/mode=enforce/ "$copy"
 }
 
 @test "once enabled, the deb audits, and can be made to refuse a real mismatch" {

@@ -119,7 +119,7 @@ works() {
 @test "Rmpi without a PMI type" {
     need_openmpi_4
     need_pmix
-    echo 'library(Rmpi); cat(sprintf("rank %d of %d\n", mpi.comm.rank(0), mpi.comm.size(0))); mpi.quit()' >r.R
+    printf '%s\n' 'library(Rmpi); cat(sprintf("rank %d of %d\n", mpi.comm.rank(0), mpi.comm.size(0))); mpi.quit()' >r.R
     explained pmi-mismatch -n2 'srun Rscript r.R'
     recognised 'direct launched using "srun"'
     works 2 -n2 "$(edited 'srun Rscript r.R')"

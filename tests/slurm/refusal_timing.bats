@@ -204,9 +204,8 @@ heterogeneous_steps_end() {
     new_job job deaf hello-openmpi
     cd job
     launch script -qec 'srun --pty --mpi=pmi2 -w n1,n2 ./app' /dev/null
-    stderr=$output
-    said 1 refused pmi-mismatch
-    says 'on n2'
+    stderr=$output said 1 refused pmi-mismatch
+    stderr=$output says 'on n2'
     failed
 }
 

@@ -31,8 +31,7 @@ void fuzz(struct arena *arena, const struct input *input)
     object.dependencies = arena_array(arena, object.needed.count, sizeof(void *));
     while (object.dependency_count < object.needed.count)
         object.dependencies[object.dependency_count++] = &object;
-    binding_fault(arena, (struct closure){&only, 1},
-                  (struct binding_options){true, .isa_level = 4});
+    binding_fault(arena, (struct closure){&only, 1}, 4);
 
     const struct strings wanted = runtime_marks(arena);
     const struct span constants = object_section(&object, ".rodata");
