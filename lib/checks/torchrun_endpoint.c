@@ -1,5 +1,6 @@
 #include "rules/site.h"
 #include "rules/torchrun.h"
+#include "rules/torchrun_cure.h"
 #include "slurm/step.h"
 
 static void check_torchrun_endpoint(const struct facts *facts, struct findings *out)
@@ -20,8 +21,8 @@ static void check_torchrun_endpoint(const struct facts *facts, struct findings *
                          torchrun_loopback_text(facts, out));
     finding->result = torchrun_result(
         "each node would wait by itself for 10 to 30 minutes, and fail without starting a worker",
-        "the launch failed, and this is the likely cause");
-    torchrun_add_endpoint_cures(facts, out, finding);
+        NULL);
+    finding_cure(out, finding, torchrun_cure(facts, out, MEET_ON_FIRST_NODE));
     finding_doubt(finding, site_may_change_variables(facts, out));
 }
 

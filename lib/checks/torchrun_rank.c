@@ -1,7 +1,7 @@
 #include "program/program.h"
-#include "rules/cure.h"
 #include "rules/site.h"
 #include "rules/torchrun.h"
+#include "rules/torchrun_cure.h"
 #include "slurm/step.h"
 
 /* Rank 0 hosts the store, and the fix gives that rank to the first node. */
@@ -41,13 +41,12 @@ static void check_torchrun_rank(const struct facts *facts, struct findings *out)
     finding->result =
         torchrun_result("the launchers would wait for the missing ranks, and fail after some "
                         "15 minutes without starting a worker",
-                        "the launch failed, and this is the likely cause");
+                        NULL);
 
     const unsigned count = tasks > torch->most ? ONE_TASK_A_NODE : 0;
     finding_cure(
         out, finding,
-        cure_both(out, torchrun_cure(facts, out, count | (is_misplaced ? MEET_ON_FIRST_NODE : 0)),
-                  torchrun_cure_own_rank(out, torch)));
+        torchrun_cure(facts, out, count | OWN_RANK | (is_misplaced ? MEET_ON_FIRST_NODE : 0)));
     if (torch->values[TORCH_BACKEND].option)
         finding_cure(out, finding, torchrun_cure(facts, out, count | MEET_BY_C10D));
     if (fixes)

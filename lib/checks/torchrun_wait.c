@@ -2,6 +2,7 @@
 #include "process/rendezvous.h"
 #include "program/program.h"
 #include "rules/torchrun.h"
+#include "rules/torchrun_cure.h"
 #include "slurm/step.h"
 
 static const char *arrivals_text(const struct findings *out, const struct torch *torch,
@@ -45,7 +46,7 @@ static const char *no_store(const struct facts *facts, struct findings *out,
     if (!store->is_known || store->is_client || torch->is_loopback ||
         endpoint_is_in_job(facts, out))
         return NULL;
-    torchrun_add_endpoint_cures(facts, out, finding);
+    finding_cure(out, finding, torchrun_cure(facts, out, MEET_ON_FIRST_NODE));
     if (submit_host && torchrun_endpoint_is(torch, submit_host))
         return say(out, "%s is where the job was submitted, and none of the step's nodes",
                    torch->host);
@@ -74,7 +75,7 @@ static const char *all_arrived(const struct facts *facts, struct findings *out,
     if (facts->rendezvous->store.clients < torch->fewest)
         return NULL;
     if (torch->is_static) {
-        finding_cure(out, finding, torchrun_cure_own_rank(out, torch));
+        finding_cure(out, finding, torchrun_cure(facts, out, OWN_RANK));
         return say(out, "so they probably share a rank; this one has %s",
                    torchrun_setting_text(out, torch, TORCH_RANK));
     }
@@ -88,7 +89,7 @@ static const char *loopback(const struct facts *facts, struct findings *out,
     if (!facts->program->torch->is_loopback || facts->step->nodes < 2 ||
         facts->rendezvous->store.peers.count > 0)
         return NULL;
-    torchrun_add_endpoint_cures(facts, out, finding);
+    finding_cure(out, finding, torchrun_cure(facts, out, MEET_ON_FIRST_NODE));
     return torchrun_loopback_text(facts, out);
 }
 

@@ -360,7 +360,7 @@ const char *variable_user_find(struct arena *arena, const struct step *step,
         search_file(&search, program->command->scripts.items[i]);
     search_files_of(&search, program);
     search_standard_input(&search, step);
-    if (!search.place && program_holds_text(program, variable))
+    if (!search.place && !program->unknown && program_holds_text(program, variable))
         return program_name(program);
     return search.place;
 }

@@ -28,6 +28,7 @@ struct inspector {
     const struct survivors *survivors;
     /* For the program that is being checked. */
     const char *step_id_user;
+    const char *node_id_user;
     const struct program *other_mpi;
     const struct session_directory *session;
     const char *module;
@@ -116,6 +117,8 @@ static void meet_wants(struct inspector *inspector, const struct findings *findi
             other_mpi_find(arena, step, inspector->inspection->multi_prog, program);
     if (wants & WANT_STEP_ID_USER)
         inspector->step_id_user = variable_user_find(arena, step, program, "SLURM_STEP_ID");
+    if (wants & WANT_NODE_ID_USER)
+        inspector->node_id_user = variable_user_find(arena, step, program, "SLURM_NODEID");
     if ((wants & WANT_SESSION) && !node->recorded)
         inspector->session = session_directory_find(arena, program->command);
     if (wants & WANT_MODULE)
@@ -175,6 +178,7 @@ static struct findings check_program(struct inspector *inspector, const struct s
         facts.cluster = inspector->cluster;
         facts.farm_sign = inspector->farm_sign;
         facts.step_id_user = inspector->step_id_user;
+        facts.node_id_user = inspector->node_id_user;
         facts.other_mpi = inspector->other_mpi;
         facts.survivors = inspector->survivors;
         facts.built_for = inspector->built_for;

@@ -47,6 +47,8 @@ struct facts {
      * there is nothing, or until a check has asked for it. */
     const char *farm_sign;
     const char *step_id_user;
+    /* Likewise for SLURM_NODEID. */
+    const char *node_id_user;
     /* Where a launcher keeps its files. NULL if it has none, or until a check has asked for it. */
     const struct session_directory *session;
     /* With WANT_PROCESSOR: the -march of the program, or NULL. */
@@ -89,6 +91,7 @@ enum want {
     WANT_SURVIVORS = 1 << 11,
     WANT_MODULE = 1 << 12,
     WANT_SCRIPT = 1 << 13,
+    WANT_NODE_ID_USER = 1 << 14,
 };
 
 /* How a finding shows in a step that runs. The watcher speaks only once it has seen that. */

@@ -22,28 +22,8 @@ const char *torchrun_setting_text(const struct findings *out, const struct torch
 /* Why the endpoint is the loopback address, as a clause. */
 const char *torchrun_loopback_text(const struct facts *facts, const struct findings *out);
 
-/* The cures below are edits of the launcher's options. */
-const char *torchrun_cure_set(const struct findings *out, const struct torch *torch,
-                              enum torch_setting setting, const char *value);
-
-enum torchrun_change {
-    /* For a step with more tasks than the group has room for. */
-    ONE_TASK_A_NODE = 1 << 0,
-    MEET_ON_FIRST_NODE = 1 << 1,
-    /* Likewise, and with no need of ranks. */
-    MEET_BY_C10D = 1 << 2,
-};
-
-/* One cure that makes those changes; NULL for none. */
-const char *torchrun_cure(const struct facts *facts, const struct findings *out, unsigned changes);
-
-/* Adds the cure that puts the endpoint on the first node, and how a script finds that name. */
-void torchrun_add_endpoint_cures(const struct facts *facts, const struct findings *out,
-                                 struct finding *finding);
-
-const char *torchrun_cure_own_rank(const struct findings *out, const struct torch *torch);
-
-/* A result before the launch and after it. Those of check.h speak of MPI. */
+/* A result before the launch and after it. Those of check.h speak of MPI. Either is NULL if
+ * the finding is never printed at that time. */
 struct result torchrun_result(const char *before, const char *later);
 
 #endif

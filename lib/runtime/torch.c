@@ -12,11 +12,11 @@
 #include "runtime/torch_options.h"
 
 enum {
-    /* An installer's script has named its module by then. */
+    /* No installer's script is longer. */
     ENTRY_POINT_BYTES = 2048,
 };
 
-/* The scripts that pip and conda install, and the modules that they call. */
+/* The scripts that pip, conda and setuptools install, and the modules that they call. */
 static const struct entry_point {
     const char *script;
     const char *module;
@@ -30,12 +30,17 @@ static const struct entry_point {
 };
 
 /* A site's or a user's own script may have the same name. */
-static bool is_installed_script(struct arena *arena, const char *path, const char *module)
+static bool is_installed_script(struct arena *arena, const char *path,
+                                const struct entry_point *entry)
 {
     struct file file;
 
-    return file_read(arena, path, ENTRY_POINT_BYTES, &file) &&
-           strstr(file.bytes, text_format(arena, "\nfrom %s import main\n", module)) &&
+    if (!file_read(arena, path, ENTRY_POINT_BYTES, &file))
+        return false;
+    /* setuptools looks the module up at run time. */
+    if (strstr(file.bytes, "\n# EASY-INSTALL-ENTRY-SCRIPT: "))
+        return strstr(file.bytes, text_format(arena, "'console_scripts', '%s')", entry->script));
+    return strstr(file.bytes, text_format(arena, "\nfrom %s import main\n", entry->module)) &&
            strstr(file.bytes, "sys.exit(main())");
 }
 
@@ -46,7 +51,7 @@ static const struct entry_point *find_entry_point(struct arena *arena, const cha
         const struct entry_point *entry = &entry_points[i];
         if (text_is(call->module, entry->module) ||
             (call->script && text_is(entry->script, path_base(call->script)) &&
-             is_installed_script(arena, path_from(arena, directory, call->script), entry->module)))
+             is_installed_script(arena, path_from(arena, directory, call->script), entry)))
             return entry;
     }
     return NULL;

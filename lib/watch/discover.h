@@ -4,8 +4,8 @@
 
 #include "process/screen.h"
 #include "process/tree.h"
+#include "watch/meeting.h"
 #include "watch/pace.h"
-#include "watch/rendezvous.h"
 #include "watch/subject.h"
 
 enum {

@@ -66,10 +66,10 @@ make_edit() {
 
 # apply_cure TEXT: makes each of the cure's edits in `words`.
 apply_cure() {
-    local edit
+    local edit edits=${1%; in a job script*}
     while IFS= read -r edit; do
         make_edit "$edit" || return
-    done <<<"${1//, and /$'\n'}"
+    done <<<"${edits//, and /$'\n'}"
 }
 
 # edited LINE [LABEL]: a plain shell command with that cure of the last message applied.

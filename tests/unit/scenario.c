@@ -116,6 +116,7 @@ static const struct {
     {"map", AT(step.process_map)},
     {"farm-sign", AT(facts.farm_sign), "the ranks of ./app get different arguments"},
     {"names-step-id", AT(facts.step_id_user), "the command line"},
+    {"names-node-id", AT(facts.node_id_user), "the command line"},
     {"default", AT(cluster.mpi_default)},
     {"unknown", AT(program.unknown), "it is a script"},
     {"gasnet", AT(gasnet.conduit)},

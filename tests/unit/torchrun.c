@@ -170,7 +170,11 @@ static const struct {
     {"", RUN "--standalone a"},
     {"", RUN "--nnodes 1 a"},
     {"layout=2,2", RUN "--rdzv_backend c10d --rdzv_endpoint localhost:0 a"},
-    {"layout=2", RUN "a"},
+    {"layout=2", RUN "a", "--ntasks=1"},
+    {"layout=2,2", RUN "--nnodes 1 a", "put `--rdzv_backend=c10d --rdzv_endpoint=n1:29500` just"},
+    {"layout=2", RUN "--standalone a"},
+    {"layout=2", RUN "--master_port 0 a"},
+    {"layout=2 none asked", RUN "a"},
 };
 
 TEST_ROWS(a_launch_is_judged_by_its_rendezvous, launches)
@@ -227,6 +231,9 @@ static const struct {
     {"layout=2,2", C10D "a", {true}, "warn torchrun-tasks"},
     {"layout=1,1,1,1", C10D "a", {true}},
     {"", RUN "a", {true}, "warn torchrun-tasks"},
+    {"layout=2", RUN "a", {true}},
+    {"names-node-id", RUN "a", {true}},
+    {"names-node-id layout=2,2", C10D "a", {true}, "warn torchrun-tasks"},
 };
 
 TEST_ROWS(a_running_launcher_is_judged_by_what_was_seen, running)

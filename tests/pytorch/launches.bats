@@ -2,53 +2,10 @@
 # Real torchrun and accelerate over Gloo, on two nodes with networks of their own.
 # shellcheck disable=SC2154,SC2016,SC2086  # bats sets status; tasks expand; several words
 
-export LAB_NETWORKS=separate LAB_CPUS=32 LAB_TIMEOUT=200
-load ../slurm/helpers
-load ../slurm/watcher
-
-BIN=PATH=$PYTORCH/bin:$HPCCHECK_PREFIX/bin:/usr/bin:/bin
-STATIC='--nnodes 2 --master_addr n1'
-C10D='--nnodes 2 --rdzv_backend c10d --rdzv_endpoint n1'
-# A worker that needs no Python, for where only the rendezvous matters.
-QUICK='--no_python ./rank'
-ACCELERATE='accelerate launch --multi_gpu --num_processes 2 --num_machines 2 --main_process_ip n1'
+load pytorch
 
 setup_file() {
     cluster_start DefMemPerCPU=100
-}
-
-setup() {
-    fresh_start
-    install -o labuser "$BATS_TEST_DIRNAME/train.py" .
-    executable rank 'echo "rank $RANK of $WORLD_SIZE"'
-}
-
-teardown() {
-    scancel --quiet --user labuser
-    cluster_is_clean
-}
-
-executable() {
-    printf '%s\n' '#!/bin/bash' "${@:2}" >"$1"
-    chmod +x "$1"
-}
-
-# on_two [SRUN-OPTION...] COMMAND...
-on_two() {
-    launch "$BIN" srun -N2 "$@"
-}
-
-# job LINE...: a batch script on two nodes.
-job() {
-    executable job "$@"
-    rm -f out err
-    launch "$BIN" sbatch --quiet --wait -N2 -n4 -t 3 -o out -e err job
-    output=$(<out) stderr=$(<err)
-    printf 'stdout: %s\nstderr: %s\n' "$output" "$stderr"
-}
-
-trains_silently() {
-    is_one_world_of "$1" && is_silent
 }
 
 @test "the options are read as torchrun's own parser reads them" {
@@ -98,6 +55,20 @@ trains_silently() {
     [ ! -e started ]
     launch "$BIN" hpccheck check -N2 -n2 torchrun $STATIC --node_rank 0 train.py
     [[ $status = 78 && $output = *torchrun-rank* ]]
+}
+
+@test "the scripts that pip and setuptools write are known" {
+    local prefix
+    mkdir package
+    echo 'import setuptools; setuptools.setup(name="launcher", version="1",
+        entry_points={"console_scripts": ["torchrun = torch.distributed.run:main"]})' >package/setup.py
+    "$PYTORCH/bin/python" -B -m pip install -q --no-index --no-build-isolation --prefix=pip ./package
+    (cd package && "$PYTORCH/bin/python" -B setup.py -q install_scripts -d ../setuptools/bin)
+    grep EASY-INSTALL setuptools/bin/torchrun
+    for prefix in pip setuptools; do
+        on_two $prefix/bin/torchrun $STATIC --node_rank 0 train.py
+        was_refused torchrun-rank
+    done
 }
 
 @test "tasks that train alone get both readings" {
@@ -158,6 +129,31 @@ trains_silently() {
     follow_cure "$SEPARATE_RUNS"
     is_singletons 2
     is_silent
+}
+
+# bats test_tags=slow
+@test "both readings of several launchers on one node work" {
+    launch "$BIN" srun -N1 -n2 torchrun --nproc_per_node 2 train.py
+    was_warned torchrun-tasks
+    follow_cure "$ONE_JOB"
+    trains_silently 2
+    follow_cure "$SEPARATE_RUNS"
+    [[ $status = 0 && $(grep -c '^rank . of 2$' <<<"$output") = 4 ]]
+    is_silent
+}
+
+# bats test_tags=slow
+@test "a container hides nothing from the watcher" {
+    [ -n "${APPTAINER_ROOT-}" ] || skip "conda-forge's apptainer; --full adds it"
+    mkdir -p image/{dev,etc,proc,sys,tmp,var/tmp,usr,conda}
+    ln -s usr/{bin,lib,lib64} image/
+    touch image/etc/{passwd,group,hosts,resolv.conf,localtime}
+    # Only the container has this script.
+    cp "$PYTORCH/bin/torchrun" image/
+    launch "$BIN:$APPTAINER_ROOT/bin" srun -N2 apptainer exec -B "/usr,$PYTORCH:/conda" image \
+        /conda/bin/python /torchrun train.py
+    was_warned torchrun-tasks
+    is_singletons 2
 }
 
 # bats test_tags=slow
@@ -239,6 +235,16 @@ TRAPS="2 PET_NNODES=2 PET_RDZV_BACKEND=c10d PET_RDZV_ENDPOINT=n1 srun -N2 torchr
 }
 
 # bats test_tags=slow
+@test "a group that spans jobs works in silence" {
+    executable other "torchrun $C10D $QUICK"
+    as_user "$BIN" sbatch --quiet -w n1 -t 3 -o other.out other
+    launch "$BIN" srun -w n2 torchrun $C10D $QUICK
+    eventually 30 no_job_is_left
+    output+=$'\n'$(<other.out) stderr+=$(<other.out)
+    trains_silently 2
+}
+
+# bats test_tags=slow
 @test "a second address of the first node works for a static rendezvous" {
     ip -n n1 address add 192.0.2.99/24 dev eth0
     on_two bash -c "PET_NODE_RANK=\$SLURM_PROCID torchrun $STATIC --master_addr 192.0.2.99 $QUICK"
@@ -251,7 +257,7 @@ TRAPS="2 PET_NNODES=2 PET_RDZV_BACKEND=c10d PET_RDZV_ENDPOINT=n1 srun -N2 torchr
     printf '%s\n' 'from os import environ as env' \
         'env.update(RANK=env["SLURM_PROCID"], WORLD_SIZE="2", MASTER_ADDR="n1")' \
         'env.update(MASTER_PORT="3000", GLOO_SOCKET_IFNAME="eth0")' 'import train' >own.py
-    launch "$BIN" RANK=0 MASTER_ADDR=localhost GLOO_SOCKET_IFNAME=none srun -N2 python own.py
+    launch "$BIN" RANK=0 MASTER_ADDR=localhost {GLOO,NCCL}_SOCKET_IFNAME=none srun -N2 python own.py
     trains_silently 2
 }
 
@@ -259,8 +265,9 @@ TRAPS="2 PET_NNODES=2 PET_RDZV_BACKEND=c10d PET_RDZV_ENDPOINT=n1 srun -N2 torchr
 @test "farms work in silence" {
     local line
     script by-task 'torchrun --no_python bash -c "sleep 2; ./rank" $SLURM_PROCID'
+    script by-node 'torchrun --no_python bash -c "sleep 2; ./rank" $SLURM_NODEID'
     for line in "torchrun --standalone $QUICK" "torchrun --nnodes 1 $QUICK" \
-        "--mpi=none torchrun $QUICK" ./by-task; do
+        "--mpi=none torchrun $QUICK" ./by-task ./by-node; do
         on_two $line
         is_singletons 2
         is_silent
@@ -282,7 +289,7 @@ waited() {
     eventually 200 grep -qs 'torchrun-wait' "$1.err" || { cat "$1.err" && return 1; }
     stderr=$(<"$1.err")
     grep -A6 '^hpccheck:' <<<"$stderr"
-    was_warned torchrun-wait && says "${@:2}"
+    [ "$(grep -c '^hpccheck:' <<<"$stderr")" = 1 ] && was_warned torchrun-wait && says "${@:2}"
 }
 
 # bats test_tags=slow
@@ -294,18 +301,22 @@ waited() {
     script rank-0 "torchrun $STATIC --master_port 3005 train.py"
     submit ranks 'srun ./rank-0'
     submit loopback "srun bash -c 'torchrun --nnodes 2 --node_rank \$SLURM_NODEID train.py'"
+    submit accelerate "srun bash -c '$ACCELERATE --main_process_port 3006 --machine_rank 0 train.py; :'"
     waited no-srun '1 of 2 launchers has reached' 'without srun'
     waited few '2 of 3 launchers have' 'this node and 192.0.2.12' 'only 2 tasks for --nnodes 3' \
         'replace --nnodes 3 with --nnodes=2'
     waited ids '2 of 2' 'IDs probably differ'
     waited login 'reached no store' 'login is where the job was submitted' '--rdzv_endpoint=n1:'
     waited ranks '2 of 2' 'share a rank'
+    waited accelerate '2 of 2' 'accelerate launch --machine_rank=$SLURM_PROCID'
     waited loopback 'the endpoint is 127.0.0.1' '--master_addr=n1'
 }
 
 # bats test_tags=slow
 @test "the cures for those waits train" {
     job "srun --ntasks=2 --ntasks-per-node=1 torchrun $C10D --rdzv_id \$SLURM_JOB_ID train.py"
+    trains_silently 2
+    on_two bash -c "torchrun $STATIC --node_rank \$SLURM_NODEID train.py"
     trains_silently 2
 }
 

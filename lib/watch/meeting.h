@@ -1,6 +1,6 @@
 /* Following a launcher, such as torchrun, until it has met its peers or is overdue. */
-#ifndef HPCCHECK_WATCH_RENDEZVOUS_H
-#define HPCCHECK_WATCH_RENDEZVOUS_H
+#ifndef HPCCHECK_MEETING_H
+#define HPCCHECK_MEETING_H
 
 #include "program/runtime.h"
 #include "watch/subject.h"

@@ -1,4 +1,4 @@
-#include "watch/rendezvous.h"
+#include "watch/meeting.h"
 
 #include "base/bounds.h"
 #include "base/clock.h"
