@@ -157,7 +157,8 @@ const struct check torchrun_wait_check = {
             "has started no worker. The time that Python takes to load does not count.",
     .action = "It warns, and says which launchers have reached the store. It names the cause if "
               "the facts show one: no srun, too few tasks, an endpoint that is the loopback "
-              "address or outside the step, a shared rank, or IDs that differ.",
+              "address or outside the step, a shared rank, or IDs that differ.\n"
+              "If it has not spoken by then, it explains a time-out from what the job has printed.",
     .cure = "Start one launcher on each node with srun, all with the same --nnodes and --rdzv_id, "
             "and with the first node as their endpoint.",
     .evidence = "This was tested with real PyTorch on CPUs, over Gloo, between network namespaces.",

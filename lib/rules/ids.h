@@ -29,6 +29,9 @@
     X(TORCHRUN_ENDPOINT, torchrun_endpoint)                                                        \
     X(TORCHRUN_TASKS, torchrun_tasks)                                                              \
     X(TORCHRUN_WAIT, torchrun_wait)                                                                \
+    X(TORCH_PORT, torch_port)                                                                      \
+    X(LIGHTNING_RANKS, lightning_ranks)                                                            \
+    X(GPU_CHOICE, gpu_choice)                                                                      \
     X(PROGRAM_LOAD, program_load)                                                                  \
     X(INHERITED_SETTING, inherited_setting)                                                        \
     X(TASK_SIGNAL, task_signal)                                                                    \

@@ -6,5 +6,6 @@
 
 extern const struct failure_text openmpi_failures[];
 extern const struct failure_text mpich_failures[];
+extern const struct failure_text torch_failures[];
 
 #endif

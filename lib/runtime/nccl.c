@@ -51,8 +51,41 @@ static unsigned abilities(const struct program *program)
     return program->libraries->nccl ? FINDS_PEERS_WITHOUT_PMI | USES_DEV_SHM | USES_FABRIC : 0;
 }
 
+static const struct failure_text failures[] = {
+    {TEXT_CAUSE,
+     "fabric-absent",
+     {"Bootstrap : no socket interface found"},
+     "NCCL_SOCKET_IFNAME matches no interface of this node that is up and has an address",
+     "unset NCCL_SOCKET_IFNAME, or set it to an interface that `srun ip -brief address` shows"},
+    {TEXT_CAUSE,
+     "memlock-hard",
+     {"Call to ibv_reg_mr_iova2 failed", "Call to ibv_create_cq failed",
+      "Call to ibv_create_qp failed"},
+     "NCCL could not pin memory for the adapter, most often for a low memlock limit",
+     RAISE_MEMLOCK,
+     "the strings of NCCL 2.32, and public reports",
+     .with = "Cannot allocate memory"},
+    {TEXT_CAUSE,
+     "gpu-choice",
+     {"Duplicate GPU detected", "Multiple Ranks are using the same GPU"},
+     "two of NCCL's ranks took the same GPU",
+     "start no more ranks on a node than it has GPUs, and have each take the device of its local "
+     "rank",
+     "NCCL's source, and the strings of NCCL 2.32"},
+    /* CUDA's own words, which NCCL, PyTorch and JAX pass on. */
+    {TEXT_CAUSE,
+     "gpu-choice",
+     {"invalid device ordinal"},
+     "a rank asked for a GPU that its task cannot see",
+     "start no more ranks on a node than `srun nvidia-smi -L` shows a task, and ask for GPUs with "
+     "--gpus-per-node",
+     "the strings of NCCL 2.32, and public reports"},
+    {0},
+};
+
 const struct runtime nccl_runtime = {
     .name = "NCCL",
+    .failures = failures,
     .variable_prefixes = "NCCL_",
     .describe = describe,
     .choose_transport = choose_transport,

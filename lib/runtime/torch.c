@@ -9,6 +9,7 @@
 #include "command/python.h"
 #include "program/program.h"
 #include "program/runtime.h"
+#include "runtime/failures.h"
 #include "runtime/torch_options.h"
 
 enum {
@@ -166,6 +167,7 @@ static const char *label(struct arena *arena, const struct program *program)
 /* It has no abilities: those are its workers', which may run anything. */
 const struct runtime torch_runtime = {
     .name = "PyTorch",
+    .failures = torch_failures,
     .variable_prefixes = "PET_",
     .facts_size = sizeof(struct torch),
     .label = label,

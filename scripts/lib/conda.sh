@@ -22,5 +22,11 @@ need_conda_builds() {
 
 need_pytorch() {
     export PYTORCH=$HPCCHECK_CACHE/pytorch
-    conda_install "$PYTORCH" 'pytorch=2.10.0=cpu_generic*' accelerate=1.13.0 python=3.12
+    conda_install "$PYTORCH" 'pytorch=2.10.0=cpu_generic*' accelerate=1.13.0 lightning=2.6.6 \
+        python=3.12 pip setuptools
+}
+
+need_nccl() {
+    export NCCL=$HPCCHECK_CACHE/nccl
+    conda_install "$NCCL" nccl=2.32.3.1
 }
