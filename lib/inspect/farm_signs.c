@@ -364,3 +364,11 @@ const char *variable_user_find(struct arena *arena, const struct step *step,
         return program_name(program);
     return search.place;
 }
+
+const char *node_id_user_find(struct arena *arena, const struct step *step)
+{
+    struct commands commands = {arena, step, index_new(arena)};
+    const struct program *program = add_command(&commands, step->argv);
+
+    return program ? variable_user_find(arena, step, program, "SLURM_NODEID") : NULL;
+}

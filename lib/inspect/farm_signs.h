@@ -22,4 +22,7 @@ const struct program *other_mpi_find(struct arena *arena, const struct step *ste
 const char *variable_user_find(struct arena *arena, const struct step *step,
                                const struct program *program, const char *variable);
 
+/* Likewise for SLURM_NODEID, in the step's own command. */
+const char *node_id_user_find(struct arena *arena, const struct step *step);
+
 #endif

@@ -118,7 +118,7 @@ static void meet_wants(struct inspector *inspector, const struct findings *findi
     if (wants & WANT_STEP_ID_USER)
         inspector->step_id_user = variable_user_find(arena, step, program, "SLURM_STEP_ID");
     if (wants & WANT_NODE_ID_USER)
-        inspector->node_id_user = variable_user_find(arena, step, program, "SLURM_NODEID");
+        inspector->node_id_user = node_id_user_find(arena, step);
     if ((wants & WANT_SESSION) && !node->recorded)
         inspector->session = session_directory_find(arena, program->command);
     if (wants & WANT_MODULE)
