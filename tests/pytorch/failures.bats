@@ -37,7 +37,7 @@ batch() {
 
 # bats test_tags=slow
 @test "a port that is taken" {
-    local squatter='timeout 50 socat TCP6-LISTEN:3000,fork /dev/null &'
+    local squatter='socat TCP6-LISTEN:3000,fork,reuseaddr /dev/null & trap "kill $!" EXIT'
     batch -N1 "$squatter" 'torchrun --master_port 3000 train.py'
     was_warned torch-port
     recognised 'Error: The server socket has failed to listen'
