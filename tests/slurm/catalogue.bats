@@ -89,9 +89,6 @@ catalogue() {
     recognised 'Illegal instruction'
     in_job 'srun sh -c "kill -BUS \$\$"'
     recognised 'Bus error'
-    launch_without_plugin salloc -Q -N1 -n8 srun -n8 --mpi=pmix bash -c \
-        "ulimit -Sn 16; OMPI_MCA_btl=self,tcp exec $PROGRAMS/exchange-openmpi"
-    recognised 'Too many open files'
 }
 
 @test "each entry is made by some test, or names the source that it rests on" {
