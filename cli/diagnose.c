@@ -10,6 +10,7 @@
 #include "inspect/output.h"
 #include "job.h"
 #include "output/message.h"
+#include "program/runtime.h"
 
 enum {
     OPTION_JOB = 'J',
@@ -80,13 +81,13 @@ static int list_catalogue(const struct invocation *invocation)
             continue;
 
         const struct json entry = json_add_object(list, NULL);
-        json_add_string(entry, "runtime", catalogue->runtimes[i]);
+        json_add_string(entry, "runtime", catalogue->runtimes[i]->name);
         json_add_string(entry, "id", text->id);
         json_add_string(entry, "phrase", catalogue->phrases.items[i]);
         json_add_string(entry, "cause", text->cause);
         json_add_string(entry, "rests_on", text->rests_on);
         if (!invocation->json)
-            printf("%-10s %-22s %s\n", catalogue->runtimes[i], text->id,
+            printf("%-10s %-22s %s\n", catalogue->runtimes[i]->name, text->id,
                    catalogue->phrases.items[i]);
     }
     if (invocation->json)

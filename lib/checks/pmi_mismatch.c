@@ -1,5 +1,4 @@
 
-#include <string.h>
 
 #include "base/file.h"
 #include "command/command.h"
@@ -187,7 +186,7 @@ static void check_pmi_mismatch(const struct facts *facts, struct findings *out)
         warn_of_mixed_ranks(facts, &user, out);
 }
 
-/* Hydra starts its ranks through srun, and Open MPI then takes them for srun's own. */
+/* An MPI complains of its PMI in the same words if another MPI's mpirun has started it. */
 static void blame_foreign_mpirun(const struct facts *facts, struct findings *out,
                                  const struct printed_line *line)
 {
@@ -201,14 +200,17 @@ static void blame_foreign_mpirun(const struct facts *facts, struct findings *out
         if (runtime_is_launcher(path_base(words.items[i])))
             mpirun = words.items[i];
     }
-    if (!mpirun || !strstr(line->phrase, "direct launched"))
+    if (!mpirun || !line->text->fitting_types || !runtime_is_mpi(line->runtime))
         return;
 
     struct finding *finding = printed_finding_add(line, out);
     finding->id = CHECK_LAUNCHER_MISMATCH;
-    finding->title = say(out, "the program uses Open MPI, but %s belongs to another MPI", mpirun);
-    finding_cure(out, finding, "start it with the mpirun of Open MPI");
-    finding_cure(out, finding, "start it with srun --mpi=pmix");
+    finding->title =
+        say(out, "the program uses %s, but %s belongs to another MPI", line->runtime->name, mpirun);
+    finding_cure(out, finding, say(out, "start it with the mpirun of %s", line->runtime->name));
+    finding_cure(out, finding,
+                 say(out, "start it with srun --mpi=%s",
+                     line->text->fitting_types & PMI_BIT(PMI_PMIX) ? "pmix" : "pmi2"));
 }
 
 static void explain_printed_mismatch(const struct facts *facts, struct findings *out)

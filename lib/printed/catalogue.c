@@ -9,9 +9,10 @@ static void add_text(struct arena *arena, struct catalogue *catalogue,
         const size_t row = catalogue->count++;
         catalogue->texts =
             arena_grow(arena, (void *)catalogue->texts, row, sizeof(struct failure_text *));
-        catalogue->runtimes = arena_grow(arena, (void *)catalogue->runtimes, row, sizeof(char *));
+        catalogue->runtimes =
+            arena_grow(arena, (void *)catalogue->runtimes, row, sizeof(struct runtime *));
         catalogue->texts[row] = text;
-        catalogue->runtimes[row] = runtime->name;
+        catalogue->runtimes[row] = runtime;
         strings_add(arena, &catalogue->phrases, text->phrases[i]);
     }
 }

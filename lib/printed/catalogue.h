@@ -9,7 +9,7 @@ struct catalogue {
     /* A row for each phrase. */
     struct strings phrases;
     const struct failure_text **texts;
-    const char **runtimes;
+    const struct runtime **runtimes;
     size_t count;
     const struct mark_set *set;
 };

@@ -86,6 +86,7 @@ static void find_phrase(struct scan *scan, struct span bytes, size_t row, const 
         if (line_fits(line, scan->catalogue->texts[row])) {
             scan->found[row] = (struct printed_line){
                 scan->catalogue->texts[row],
+                scan->catalogue->runtimes[row],
                 phrase,
                 text_slice(scan->arena, line.bytes, line.size),
                 scan->file,

@@ -14,6 +14,7 @@ enum {
 /* The first line on which a phrase stands. */
 struct printed_line {
     const struct failure_text *text;
+    const struct runtime *runtime;
     const char *phrase;
     /* Without colour codes. Of a long line, the part around the phrase. */
     const char *words;

@@ -224,7 +224,7 @@ static const struct failure_text failures[] = {
      "public reports"},
     {TEXT_CAUSE,
      "pmi-library",
-     {"PMI2_Job_GetId returned", "PMI_Init returned", "PMIx_Init returned"},
+     {"PMI2_Job_GetId returned", "PMI_Init returned", "PMIX_Init returned"},
      "the MPI's PMI library does not fit the step's PMI type",
      "give srun --mpi=pmi2, and set I_MPI_PMI_LIBRARY to Slurm's libpmi2.so"},
     {TEXT_HINT,

@@ -152,7 +152,7 @@ both_readings_work() {
     failed
     says '[pmi-library]'
     never_says 'hpccheck: fixed'
-    recognised 'PMI2_Job_GetId returned'
+    recognised 'PMIX_Init returned'
     follow_cure
     is_one_world_of 2
     is_silent

@@ -89,7 +89,9 @@ named_mpirun() {
     in_batch '-N1 -n2' "$OPEN_MPIRUN $WATCH/conda-${root##*/}"
     failed
     was_warned launcher-mismatch
-    [ "$(named_mpirun)" = "$root/bin/mpirun" ]
+    recognised 'uses unsupported PMI version PMIx'
+    # Only the watcher knows the file, and it may miss so quick an abort.
+    [[ $(named_mpirun) = 'the mpirun of MPICH' || $(named_mpirun) = "$root/bin/mpirun" ]]
 }
 
 @test "Open MPI 5's mpirun: a warning for MPICH, and none for its own program" {
@@ -107,6 +109,11 @@ named_mpirun() {
     use_build openmpi-3
     local run="$OPEN_MPIRUN $WATCH/app-openmpi init"
     in_batch '-N2 -n2' "PATH=$root/bin:\$PATH" "$run"
+    failed
+    was_warned launcher-mismatch
+    # Only the watcher knows the file, and it is sure to see only a daemon that is slow to start.
+    printf '%s\n' '#!/bin/sh' 'sleep 2' >slow && chmod +x slow
+    in_batch '-N2 -n2' "PATH=$root/bin:\$PATH" 'export SLURM_TASK_PROLOG=$PWD/slow' "$run"
     failed
     was_warned launcher-mismatch
     says "$root/bin/orted"
