@@ -194,15 +194,17 @@ static void check_own_cpus_agree(const struct inheritance *from)
     finding_cure(out, finding, cure_srun_option(out, &from->step->line, "--cpus-per-task", cpus));
 }
 
-/* A job with -c and --ntasks-per-gpu exports what its own srun rejects. If the variable holds only
- * the CPUs, nothing is lost with it, since SLURM_CPUS_PER_TASK holds them too. */
+/* A job with -c and --ntasks-per-gpu exports what its own srun rejects, until an update of Slurm
+ * 25.05. If the variable holds only the CPUs, nothing is lost with it, since SLURM_CPUS_PER_TASK
+ * holds them too. */
 static void check_own_tasks_per_gpu(const struct inheritance *from)
 {
     struct findings *out = from->out;
     const char *tres = value_of(from, "SLURM_TRES_PER_TASK");
     const char *tasks = value_of(from, "SLURM_NTASKS_PER_GPU");
 
-    if (out->count > 0 || !tasks || exported_cpus_per_task(from) == 0 || strchr(tres, ',') ||
+    if (out->count > 0 || from->step->release >= 2505 || !tasks ||
+        exported_cpus_per_task(from) == 0 || strchr(tres, ',') ||
         !value_of(from, "SLURM_CPUS_PER_TASK") || types_any(from, gpus))
         return;
 

@@ -98,6 +98,8 @@ void policy_decide(struct arena *arena, const struct policy *policy, const struc
     if (!is_too_late)
         doubt_what_is_yet_to_run(arena, facts, finding);
     finding->proposed = is_too_late ? ACTION_WARN : site_action(policy->settings, finding);
+    if (finding->proposed == ACTION_REFUSE && step_refusal_cancels_job(facts->step))
+        finding_doubt(finding, "this Slurm would cancel the whole heterogeneous job with the step");
 
     enum action action = finding->proposed;
     if (action == ACTION_REFUSE && policy->mode < MODE_ENFORCE)

@@ -31,15 +31,24 @@ enum tri step_asked_for_none(const struct step *step)
 
 enum pmi_origin step_origin_of_variable(const char *mpi, const char *outer_step)
 {
-    /* SLURM_INTERACTIVE_STEP */
-    static const char interactive_step[] = "4294967290";
+    /* Slurm 26.05 writes these two numbers as signed. Before it, a batch script has none. */
+    const bool in_interactive_step = outer_step && text_among(outer_step, "4294967290 -6");
+    const bool in_batch_script = text_is(outer_step, "-5");
 
     if (!mpi)
         return ORIGIN_NOT_CHOSEN;
     /* An ordinary step under none unsets the variable, so there it is the user's own. */
     if (text_is(mpi, "none"))
-        return text_is(outer_step, interactive_step) ? ORIGIN_INTERACTIVE_STEP : ORIGIN_VARIABLE;
-    return outer_step && !text_is(mpi, "openmpi") ? ORIGIN_OUTER_STEP : ORIGIN_VARIABLE;
+        return in_interactive_step ? ORIGIN_INTERACTIVE_STEP : ORIGIN_VARIABLE;
+    return outer_step && !in_batch_script && !text_is(mpi, "openmpi") ? ORIGIN_OUTER_STEP
+                                                                      : ORIGIN_VARIABLE;
+}
+
+/* An srun that makes its own allocation does not set the variable, and has no job to lose. */
+bool step_refusal_cancels_job(const struct step *step)
+{
+    return step->release >= 2511 && step->nodes > 1 &&
+           env_get(step->env, "SLURM_JOB_ID_HET_GROUP_1");
 }
 
 static enum pmi_origin find_origin(const struct srunline *line, struct strings srun_env)
@@ -150,6 +159,7 @@ void step_describe_in_srun(struct arena *arena, struct step *step, struct string
 {
     *step = (struct step){
         .env = env, .line = srunline_of(arena, words), .leads = true, .local_tasks = 1};
+    step->release = SLURM_RELEASE;
     read_owner(step);
     step->argv = step->line.components > 0 ? step->line.commands[0] : (struct strings){0};
     step->container = step_names_container(env) || srunline_names_container(&step->line);
@@ -171,6 +181,7 @@ void step_describe(struct arena *arena, struct step *step, struct strings srun_e
 {
     const struct strings env = step->env;
 
+    step->release = SLURM_RELEASE;
     read_owner(step);
     step->node_name = env_value(env, "SLURMD_NODENAME");
     read_counts(arena, step);

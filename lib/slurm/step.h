@@ -55,6 +55,8 @@ struct step {
     const char *partition;
     const char *node_name;
 
+    /* Slurm's release: 2205 for 22.05. */
+    unsigned release;
     /* It is a batch script, which is watched but never inspected. */
     bool is_batch;
     /* Its command is an interactive shell, and the program at hand was typed there. */
@@ -106,6 +108,10 @@ void step_describe(struct arena *arena, struct step *step, struct strings srun_e
  * `tasks` 0. */
 void step_describe_in_srun(struct arena *arena, struct step *step, struct strings words,
                            struct strings env);
+
+/* From 25.11 on, slurmctld answers SIGKILL for a step of a heterogeneous job by cancelling the
+ * whole job. A refusal needs that signal to end a step on several nodes. */
+bool step_refusal_cancels_job(const struct step *step);
 
 /* The origin of a type that no flag gave, from SLURM_MPI_TYPE and SLURM_STEP_ID as srun finds them.
  * Either may be NULL. */

@@ -1,5 +1,5 @@
-/* shared-window MIB: each rank allocates that much of an MPI shared window. They fill it in turn, so
- * that the others still hold the window when one dies. */
+/* shared-window MIB: each rank allocates that much of an MPI shared window. They fill it in turn,
+ * so that the others still hold the window when one dies. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>

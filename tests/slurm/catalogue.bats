@@ -63,8 +63,11 @@ catalogue() {
 }
 
 @test "Slurm" {
-    in_job 'srun --mpi=pmi3 true'
-    recognised 'cannot find mpi plugin for'
+    # Later releases say plainly that the type is invalid.
+    if [ "$(slurm_release)" -le 2411 ]; then
+        in_job 'srun --mpi=pmi3 true'
+        recognised 'cannot find mpi plugin for'
+    fi
     in_job 'SLURM_MEM_PER_CPU=1 SLURM_MEM_PER_NODE=1 srun true'
     recognised 'SLURM_MEM_PER_NODE are mutually exclusive'
     in_job 'srun -n64 true'

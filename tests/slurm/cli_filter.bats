@@ -230,7 +230,8 @@ srun --het-group=0,1 $NEEDS_PMI2
 srun -n2 $NEEDS_PMI2
 SCRIPT
     launch salloc -Q -N1 -n2 : -N1 -n1 sh steps
-    said 2 refused pmi-mismatch
+    # From Slurm 25.11 on, a refusal would cancel the job.
+    said 2 "$([ "$(slurm_release)" -lt 2511 ] && echo refused || echo warning)" pmi-mismatch
     never_says 'only supported in the first'
     said 1 fixed pmi-mismatch
     is_one_world_of 2

@@ -159,7 +159,7 @@ container_step_is_unknown() {
     echo "BasePath=$LAB/private" >"$LAB/job_container.conf"
     cluster_start MpiDefault=none JobContainerType=job_container/tmpfs PrologFlags=Contain
     plugin_on
-    launch srun -N1 grep -c '/private/n[12]/.* /tmp ' /proc/self/mountinfo
+    launch srun -N1 grep -c '/private/.* /tmp ' /proc/self/mountinfo
     [ "$output" = 1 ]
     launch salloc --quiet -N1 -n2 sh -c "srun -n1 cp $PROGRAMS/hello-mpich /tmp/only-in-this-job &&
         srun -n2 /tmp/only-in-this-job"

@@ -86,7 +86,10 @@ is_explained() {
 }
 
 @test "a job that is submitted from a bound step" {
-    is_explained 'srun -c2 --cpu-bind=cores' '' : 'srun true' 'CPU binding outside of job step allocation'
+    local setup=:
+    # There the step's two counts of CPUs would fail srun first.
+    [ "$(slurm_release)" -lt 2605 ] || setup='unset SLURM_TRES_PER_TASK'
+    is_explained 'srun -c2 --cpu-bind=cores' '' "$setup" 'srun true' 'CPU binding outside of job step allocation'
     [[ $stderr =~ 'SLURM_CPU_BIND, which it inherited from step '[0-9]+'.0' ]]
 }
 
@@ -156,6 +159,7 @@ is_explained() {
 
 @test "a job's own CPUs for each task and tasks for each GPU exclude each other" {
     [ "$(slurm_release)" -ge 2311 ] || skip 'before Slurm 23.11, srun reads neither variable'
+    [ "$(slurm_release)" -lt 2505 ] || skip 'this srun may take both'
     is_explained '' '-c1 --gpus=1 --ntasks-per-gpu=1' : 'srun true' 'mutually exclusive'
     batch '' '--gpus=1 --ntasks-per-gpu=1' 'srun true && ! srun --no-such-option true'
     succeeded

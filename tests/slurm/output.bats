@@ -80,11 +80,18 @@ works() {
 
 @test "btl_tcp_if_include names no interface" {
     need_openmpi_4
-    local run="$MPIRUN --mca btl self,tcp $PROGRAMS/exchange-openmpi"
-    explained tcp-interface -n2 'export OMPI_MCA_btl_tcp_if_include=ib0' "$run"
-    says 'n1 has ' lab0
+    local run="$MPIRUN --mca btl self,tcp $PROGRAMS/exchange-openmpi" _
+    for _ in $(seq "${REPEAT:-1}"); do
+        in_batch -n2 'export OMPI_MCA_btl_tcp_if_include=ib0' "$run"
+        failed
+        # This mpirun loses some of its ranks' messages, and now and then all that show a failure.
+        [[ $stderr = *'occurred in MPI_Init'* ]] || continue
+        was_warned tcp-interface
+        says 'n1 has ' lab0
+    done
     explained tcp-interface -n2 'export OMPI_MCA_btl_tcp_if_include=ib0' \
         "OMPI_MCA_btl=self,tcp srun --mpi=pmix $PROGRAMS/exchange-openmpi"
+    says 'n1 has ' lab0
     recognised 'invalid value was given for btl_tcp_if_include'
     in_batch -n2 'export OMPI_MCA_btl_tcp_if_include=lab0' "$run"
     succeeded

@@ -247,6 +247,7 @@ setup_file() {
     need_pmix
     need_openmpi_4
     directory=$(strings "$(slurm_plugins)/mpi_pmix.so" | grep -m1 '^/usr/lib')
+    [[ $directory != *:* ]] || skip 'this Slurm leaves the search for the library to the loader'
     library=$directory/$(strings "$(slurm_plugins)/mpi_pmix.so" | grep -m1 '^libpmix\.so')
     cp -a "$directory" "$LAB/pmix"
     rm "$LAB/pmix/${library##*/}"

@@ -125,3 +125,8 @@ cluster_is_clean_after_late_nodes() {
 signal_controller() {
     kill "-$1" "$(<"$LAB/slurmctld.pid")"
 }
+
+# From Slurm 25.11 on, ending such a step would cancel the job.
+refuses_in_heterogeneous_jobs() {
+    [ "$(slurm_release)" -lt 2511 ]
+}

@@ -150,6 +150,12 @@ repeatedly() {
 @test "a heterogeneous job: all components refuse, or only one" {
     programs_by_node hello-mpich hello-openmpi deaf hello-openmpi
     batch all '-w n1 -n1 : -w n2 -n1' "--het-group=0,1 $PROGRAMS/hello-mpich"
+    if [ "$(slurm_release)" -ge 2511 ]; then
+        await_batch all
+        was_warned pmi-mismatch
+        says 'would cancel the whole heterogeneous job'
+        return
+    fi
     batch second '-w n1 -n1 : -w n2 -n1' '--mpi=pmi2 --het-group=0,1 /dev/app'
     batch deaf '-w n3 -n1 : -w n4 -n1' '--mpi=pmi2 --het-group=0,1 /dev/app'
     await_batch all

@@ -63,6 +63,7 @@ draw_command() {
     [ "$drawn" != 0 ] || options+=' -K1'
     draw 6
     [[ $type = pmi2 || -n $HETEROGENEOUS_PMIX ]] || drawn=2
+    [ "$drawn" != 0 ] || refuses_in_heterogeneous_jobs || drawn=1
     case $drawn in
     0) allocation='-w n[1-8] : -w n[9-16]' command="srun $options --het-group=0,1 ./app" ;;
     1) allocation=-N16 command="srun $options -N6 -n6 ./app : -N10 -n10 ./app" ;;

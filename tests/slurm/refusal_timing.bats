@@ -74,13 +74,15 @@ bare_submit_host() {
 
 # heterogeneous_steps_end TYPE [OPTION-FOR-THE-STEP-WITHIN-ONE-JOB]
 heterogeneous_steps_end() {
-    new_job jobs deaf@2 deaf "$(misfit "$1")"
-    start_job jobs '-w n1,n2 : -w n3' "srun --mpi=$1 --het-group=0,1 ./app"
+    if refuses_in_heterogeneous_jobs; then
+        new_job jobs deaf@2 deaf "$(misfit "$1")"
+        start_job jobs '-w n1,n2 : -w n3' "srun --mpi=$1 --het-group=0,1 ./app"
+    fi
     # Not under pmi2. There, srun's threads for the components of one job race for a socket, which
     # now and then fails the launch, with or without hpccheck.
     new_job parts hello-mpich deaf deaf@2
     start_job parts '-w n[1-3]' "srun ${2-} -N1 -n1 ./app : -N2 -n2 ./app"
-    was_ended jobs n3
+    ! refuses_in_heterogeneous_jobs || was_ended jobs n3
     # srun waits for a component that it had not launched when the step was killed.
     was_ended parts n1 "$LAB_KILL_WAIT"
 }

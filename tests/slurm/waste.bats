@@ -85,7 +85,7 @@ side_by_side() {
     chmod 755 step.sh
     side_by_side -n2 "$tool; srun --mpi=pmi2 $APP" -n2 "srun --mpi=pmi2 $APP; $tool" \
         -n2 "$tool; ./step.sh" -n2 "./step.sh; $tool" -n1 "$tool" -n2 "$tool & $tool; wait" \
-        -n2 "seq 2 | xargs -P2 -I{} $tool" -n2 'python3 pilot.py'
+        -n2 "seq 2 | xargs -P2 -I{} $tool" -n2 'env -u SLURM_STEP_ID python3 pilot.py'
 }
 
 @test "two mpiruns bind their ranks to one core, and --bind-to none cures that" {

@@ -101,6 +101,7 @@ TEST_ROWS(blames_only_what_srun_has_inherited_and_used, sruns)
         env = env_with(test_arena, env, SUBMITTER_VARIABLE,
                        text_format(test_arena, "SLURM_JOB_ID=7 %s", inherited));
     step_describe_in_srun(test_arena, &step, words_of(row->line), env);
+    step.release = 2411;
     check_inherited_setting_of_srun(&(struct facts){.step = &step, .srun = &srun}, &findings);
     assert_text(findings.count > 0 ? findings.items[0]->cures[0].text : NULL, row->cure);
 }

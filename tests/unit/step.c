@@ -24,6 +24,8 @@ static const struct {
     {SRUN_LINE "1:a", PMI_NONE, TRI_UNKNOWN},
     {SRUN_LINE "1:a SLURM_HPCCHECK_MPI=", PMI_NONE, TRI_NO},
     {SRUN_LINE "1:a SLURM_HPCCHECK_MPI=none", PMI_NONE, TRI_YES},
+    {SRUN_LINE "1:a SLURM_HPCCHECK_MPI=none SLURM_HPCCHECK_STEP=4294967290", PMI_NONE, TRI_NO},
+    {SRUN_LINE "1:a SLURM_HPCCHECK_MPI=none SLURM_HPCCHECK_STEP=-6", PMI_NONE, TRI_NO},
     {SRUN_LINE "13:--mpi=openmpi1:a SLURM_MPI_TYPE=openmpi", PMI_NONE, TRI_YES},
     {"SLURM_MPI_TYPE=pmix_v5", PMI_PMIX, TRI_NO},
     {"SLURM_MPI_TYPE=cray_shasta", PMI_OTHER, TRI_NO},
@@ -65,6 +67,33 @@ TEST(a_container_is_seen_in_an_option_or_a_variable)
     ck_assert(describe("_SLURM_SPANK_OPTION_pyxis_container_image=x").container);
     ck_assert(!describe("_SLURM_SPANK_OPTION_hpccheck_hpccheck=x_image=").container);
     ck_assert(!describe(SRUN_LINE "1:b9:--image=x1::1:a SLURM_CONTAINER=").container);
+}
+
+TEST(a_type_that_a_batch_script_exports_is_the_users_own)
+{
+    ck_assert_int_eq(step_origin_of_variable("pmi2", NULL), ORIGIN_VARIABLE);
+    ck_assert_int_eq(step_origin_of_variable("pmi2", "-5"), ORIGIN_VARIABLE);
+    ck_assert_int_eq(step_origin_of_variable("pmi2", "0"), ORIGIN_OUTER_STEP);
+}
+
+static const struct {
+    unsigned release;
+    uint32_t nodes;
+    const char *variables;
+    bool cancels;
+} refusals[] = {
+    {2511, 2, "SLURM_JOB_ID_HET_GROUP_1=8", true},
+    {2505, 2, "SLURM_JOB_ID_HET_GROUP_1=8"},
+    {2511, 1, "SLURM_JOB_ID_HET_GROUP_1=8"},
+    {2511, 2, "SLURM_HET_SIZE=2"},
+};
+
+TEST_ROWS(a_refusal_cancels_only_a_heterogeneous_job_on_a_recent_slurm, refusals)
+{
+    const struct step step = {
+        .release = row->release, .nodes = row->nodes, .env = words_of(row->variables)};
+
+    ck_assert(step_refusal_cancels_job(&step) == row->cancels);
 }
 
 static const uint32_t step_sizes[] = {2, 3, 16, 64, 1000, 10000};
