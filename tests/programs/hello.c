@@ -3,6 +3,7 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 int main(int argc, char **argv)
@@ -17,6 +18,13 @@ int main(int argc, char **argv)
     (void)fflush(stdout);
     if (getenv("LINGER"))
         sleep(1);
+#ifdef OPEN_MPI
+    /* Debian's Open MPI 4 crashes in MPI_Init if a message from another node overtakes a slow rank.
+     */
+    const char *nodes = getenv("SLURM_STEP_NUM_NODES");
+    if (nodes && strcmp(nodes, "1") != 0)
+        usleep(200000);
+#endif
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Finalize();
     return 0;

@@ -18,19 +18,6 @@ teardown() {
     eventually 20 cluster_is_idle
 }
 
-# hangs ID SBATCH-OPTIONS LINE...: within 30 s the job is told so, and it is still running then.
-hangs() {
-    printf '%s\n' '#!/bin/bash' "${@:3}" >job
-    rm -f out
-    # shellcheck disable=SC2086  # several options
-    job=$(as_user sbatch --parsable -t 2 -o out $2 job)
-    eventually 30 grep -qsF "hpccheck: warning [$1]" out || true
-    stderr=$(<out)
-    printf 'job: %s\noutput: %s\n' "${*:3}" "$stderr"
-    was_warned "$1" && [ "$(squeue -h -j "$job" -o %T)" = RUNNING ] &&
-        scancel "$job" && eventually 20 job_has_ended "$job"
-}
-
 # Each node has a /dev/shm of its own.
 put_on_n1() {
     on_node n1 install -m 755 "$1" /dev/shm

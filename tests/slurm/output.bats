@@ -118,7 +118,10 @@ works() {
 # bats test_tags=slow
 @test "Open MPI 5's mpirun starts the daemon of another installation" {
     use_build openmpi-5
-    explained launcher-mismatch '-N2 -n2' "$root/bin/mpirun --prefix $OTHER_OPEN_MPI --bind-to none $hello"
+    local _
+    for _ in $(seq "${REPEAT:-1}"); do
+        hangs launcher-mismatch '-N2 -n2' "$root/bin/mpirun --prefix $OTHER_OPEN_MPI --bind-to none $hello"
+    done
     recognised 'mismatch in versions'
     works 2 '-N2 -n2' "$root/bin/mpirun --bind-to none $hello"
 }

@@ -29,6 +29,19 @@ in_batch() {
     printf 'job: %s\nstatus: %s\nstdout: %s\nstderr: %s\n' "${*:2}" "$status" "$output" "$stderr"
 }
 
+# hangs ID SBATCH-OPTIONS LINE...: within 30 s the job is told so, and it is still running then.
+hangs() {
+    printf '%s\n' '#!/bin/bash' "${@:3}" >job
+    rm -f out
+    # shellcheck disable=SC2086  # several options
+    job=$(as_user sbatch --parsable -t 2 -o out $2 job)
+    eventually 30 grep -qsF "hpccheck: warning [$1]" out || true
+    stderr=$(<out)
+    printf 'job: %s\noutput: %s\n' "${*:3}" "$stderr"
+    was_warned "$1" && [ "$(squeue -h -j "$job" -o %T)" = RUNNING ] &&
+        scancel "$job" && eventually 20 job_has_ended "$job"
+}
+
 job_has_ended() {
     [ -z "$(squeue -h -j "$1")" ]
 }
