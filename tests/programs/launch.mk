@@ -1,7 +1,7 @@
 PROGRAMS += memlock deaf
 
 memlock: memlock.c
-	mpicc.openmpi $(CFLAGS) -o $@ $<
+	mpicc.mpich $(CFLAGS) -o $@ $<
 
 deaf: deaf.c
 	$(CC) $(CFLAGS) -o $@ $<
