@@ -215,7 +215,7 @@ with_rule() {
     says 'chose --mpi=pmi2'
     printf '0 %s\n1 %s\n' "$PROGRAMS/hello-openmpi" "$NEEDS_PMI2" >ranks
     launch srun -N1 --multi-prog ranks
-    failed
+    says 'cannot mix'
     never_says chose
     printf '0-1 %s\n' "$NEEDS_PMI2" >ranks
     launch srun -N1 -n2 --multi-prog ranks
