@@ -30,7 +30,7 @@ class Case:
     name: str
     options: str
     program: Path
-    bash_env: str = ""
+    has_lmod: bool = False
     arguments: str = ""
 
 
@@ -39,7 +39,12 @@ HIDDEN_TRUE = LAB / "home" / "hidden-true"
 HIDDEN_MPICH = LAB / "home" / "hidden-mpich"
 HIDDEN_APP = LAB / "home" / "hidden-app"
 WRAPPED_MPICH = LAB / "home" / "wrapped-mpich"
-LMOD = f"{os.environ['HPCCHECK_CACHE']}/unpacked/usr/share/lmod/lmod/init/bash"
+LMOD = f"{os.environ['HPCCHECK_CACHE']}/unpacked/usr/share/lmod/lmod"
+UNDER_LMOD = {
+    "MODULESHOME": LMOD,
+    "MODULEPATH": f"{LMOD}/modulefiles",
+    "BASH_ENV": f"{LMOD}/init/bash",
+}
 TORCHRUN = LAB / "home" / "torchrun"
 CASES = [
     Case("`true`, 1 task", "-n1", TRUE),
@@ -50,7 +55,8 @@ CASES = [
     Case("Watched: the same, running for a second", "-N1 -n2 --mpi=pmi2", HIDDEN_APP),
     Case("Open MPI, 2 tasks", "-N1 -n2 --mpi=pmix", PROGRAMS / "hello-openmpi"),
     Case("MPICH, 2 tasks", "-N1 -n2 --mpi=pmi2", PROGRAMS / "hello-mpich"),
-    Case("MPICH behind a wrapper, under Lmod", "-N1 -n2 --mpi=pmi2", WRAPPED_MPICH, LMOD),
+    Case("MPICH behind a wrapper", "-N1 -n2 --mpi=pmi2", WRAPPED_MPICH),
+    Case("The same wrapper, under Lmod", "-N1 -n2 --mpi=pmi2", WRAPPED_MPICH, has_lmod=True),
     Case("MPICH with a 51 MB libmpi, 2 tasks", "-N1 -n2 --mpi=pmi2", PROGRAMS / "bench-large-mpi"),
     Case(
         "torchrun, 2 tasks",
@@ -94,7 +100,7 @@ def launch(plugstack: str, case: Case, *more: str) -> float:
         "SLURM_CONF": os.environ["SLURM_CONF"],
         "HOME": str(LAB / "home"),
         "BENCH_PROGRAM": str(case.program),
-        "BASH_ENV": case.bash_env,
+        **(UNDER_LMOD if case.has_lmod else {}),
     }
     # Lets the last job finish, at a random phase of Slurm's own polling.
     time.sleep(random.uniform(0.02, 0.04))
