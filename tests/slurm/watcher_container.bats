@@ -79,9 +79,11 @@ setup() {
     in_batch '-N1 -n2' "$search" "$inside mpirun.openmpi --bind-to none hello-openmpi"
     is_one_world_of 2
     is_silent
-    in_batch '-N2 -n2' "$search" "$inside mpirun.openmpi --bind-to none hello-openmpi"
+    for _ in $(seq "${REPEAT:-1}"); do
+        in_batch '-N2 -n2' "$search" "$inside mpirun.openmpi --bind-to none hello-openmpi"
+        was_warned launcher-start
+    done
     recognised 'usable "srun" command'
-    was_warned launcher-start
     says 'srun --mpi=pmix apptainer exec IMAGE PROGRAM'
     in_batch '-N2 -n2' "$search" "srun --mpi=pmix $inside hello-openmpi"
     is_one_world_of 2
