@@ -225,8 +225,8 @@ with_rule() {
 
 @test "a heterogeneous step is left to the plugin, since srun would reject a chosen type" {
     cat >steps <<SCRIPT
-srun -n1 $NEEDS_PMI2 : -n1 $NEEDS_PMI2
-srun --het-group=0,1 $NEEDS_PMI2
+srun -n1 $NEEDS_PMI2 : -n1 $NEEDS_PMI2 >/dev/null
+srun --het-group=0,1 $NEEDS_PMI2 >/dev/null
 srun -n2 $NEEDS_PMI2
 SCRIPT
     launch salloc -Q -N1 -n2 : -N1 -n1 sh steps
