@@ -112,8 +112,9 @@ named_mpirun() {
     failed
     was_warned launcher-mismatch
     # Only the watcher knows the file, and it is sure to see only a daemon that is slow to start.
+    # On this kernel it is sure of mpirun's status only if mpirun is the task itself.
     printf '%s\n' '#!/bin/sh' 'sleep 2' >slow && chmod +x slow
-    in_batch '-N2 -n2' "PATH=$root/bin:\$PATH" 'export SLURM_TASK_PROLOG=$PWD/slow' "$run"
+    in_batch '-N2 -n2' "PATH=$root/bin:\$PATH" 'export SLURM_TASK_PROLOG=$PWD/slow' "exec $run"
     failed
     was_warned launcher-mismatch
     says "$root/bin/orted"
