@@ -135,8 +135,7 @@ const struct check launcher_mismatch_check = {
               "start a program that was built with another of those.",
     .cure = "In the first case, start the program with the mpirun of its own MPI, which the "
             "message names, or with srun and the --mpi that it names. In the second, put mpirun's "
-            "own directory first in PATH; "
-            "the message gives the command.",
+            "own directory first in PATH.",
     .evidence =
         "This was tested with real Open MPI, MPICH and Intel MPI, both as launchers and as ranks.",
 };

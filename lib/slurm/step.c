@@ -31,7 +31,8 @@ enum tri step_asked_for_none(const struct step *step)
 
 enum pmi_origin step_origin_of_variable(const char *mpi, const char *outer_step)
 {
-    /* Slurm 26.05 writes these two numbers as signed. Before it, a batch script has none. */
+    /* SLURM_INTERACTIVE_STEP and SLURM_BATCH_SCRIPT. Slurm 26.05 writes them as signed numbers.
+     * Earlier releases write the first unsigned, and give a batch script no SLURM_STEP_ID. */
     const bool in_interactive_step = outer_step && text_among(outer_step, "4294967290 -6");
     const bool in_batch_script = text_is(outer_step, "-5");
 

@@ -18,7 +18,8 @@ write_security_settings() {
 setup_file() {
     mount -t overlay -o "lowerdir=$UNPACKED/usr:/usr" modules /usr
     (umask 077 && head -c 64 /dev/urandom >"$LAB/munge.key")
-    # The nodes share this daemon. --benchmark lets both decode one credential, as Slurm 26.05 has them.
+    # The nodes share this daemon. Under Slurm 26.05 both decode the same credential,
+    # which munged rejects as a replay unless it has --benchmark.
     munged --force --benchmark "--socket=$LAB/munge.socket" "--key-file=$LAB/munge.key" "--pid-file=$LAB/munge.pid" \
         "--log-file=$LAB/munge.log" "--seed-file=$LAB/munge.seed" 3>&- 4>&-
     printf '#!/bin/sh\necho export SCRATCH=/tmp\n' >"$LAB/task-prolog"
