@@ -25,30 +25,36 @@ enum {
 /* An entry of pagemap: the page is in memory, or has been swapped out. */
 #define PAGE_WAS_TOUCHED (UINT64_C(3) << 62)
 
-struct start_sign start_sign_find(struct arena *rooted, pid_t pid, const struct program *program,
-                                  struct code_files files)
+static void locate_zeroed_data(const struct object *library, uint64_t base, struct start_sign *sign)
+{
+    const struct zeroed_data data = object_zeroed_data(library);
+    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    const uint64_t shift = base - data.first_segment / page * page;
+    const uint64_t end_page = (shift + data.end) / page;
+
+    sign->library_base = base;
+    sign->first_page = (shift + data.start + page - 1) / page;
+    sign->pages =
+        end_page > sign->first_page ? number_min(end_page - sign->first_page, MOST_PAGES) : 0;
+}
+
+bool start_sign_find(struct arena *rooted, pid_t pid, const struct program *program,
+                     struct code_files files, struct start_sign *sign)
 {
     const struct object *executable = files_executable(program->files);
     const struct object *library = program->files->mpi;
-    const struct zeroed_data data = object_zeroed_data(library);
-    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
     const uint32_t pmi_socket = number32_or(program_variable(program, "PMI_FD"), UINT32_MAX);
     const char *path = path_real(rooted, library->path);
-    struct start_sign sign = {pid, .trusts_sockets = program->files->mpi_caller == executable,
-                              .pmi_socket = pmi_socket <= INT_MAX ? (int)pmi_socket : -1};
 
+    *sign = (struct start_sign){pid, .trusts_sockets = program->files->mpi_caller == executable,
+                                .pmi_socket = pmi_socket <= INT_MAX ? (int)pmi_socket : -1};
     /* An executable's .bss holds the program's own data too. */
-    for (size_t i = 0; i < files.count && library != executable; i++) {
-        if (!text_is(root_own_path(rooted, files.items[i].path), path))
-            continue;
-        const uint64_t shift = files.items[i].base - data.first_segment / page * page;
-        const uint64_t end_page = (shift + data.end) / page;
-        sign.library_base = files.items[i].base;
-        sign.first_page = (shift + data.start + page - 1) / page;
-        sign.pages =
-            end_page > sign.first_page ? number_min(end_page - sign.first_page, MOST_PAGES) : 0;
-    }
-    return sign;
+    if (library == executable)
+        return true;
+    for (size_t i = 0; i < files.count; i++)
+        if (text_is(root_own_path(rooted, files.items[i].path), path))
+            locate_zeroed_data(library, files.items[i].base, sign);
+    return sign->library_base != 0;
 }
 
 bool start_sign_holds(const struct start_sign *sign, struct code_files files)

@@ -27,9 +27,10 @@ struct start_sign {
     int pmi_socket;
 };
 
-/* `files` are the process's, and `program` has an MPI. */
-struct start_sign start_sign_find(struct arena *rooted, pid_t pid, const struct program *program,
-                                  struct code_files files);
+/* `files` are the process's, and `program` has an MPI. False if that MPI's library is not among
+ * them, as when the dynamic loader has not come to it yet. */
+bool start_sign_find(struct arena *rooted, pid_t pid, const struct program *program,
+                     struct code_files files, struct start_sign *sign);
 
 /* Whether the library is still where it was, among the files that the process has now. */
 bool start_sign_holds(const struct start_sign *sign, struct code_files files);

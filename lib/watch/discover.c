@@ -105,8 +105,8 @@ static bool read_mappings(struct arena *arena, struct search_state *state, struc
                                          .executable = executable,
                                          .files = files,
                                          .launcher = entry->launcher});
-    if (result == DISCOVERY_REJECTED)
-        entry->rejected_mpi_files = screen_count(screen, &process, FILE_MPI, files.count);
+    entry->rejected_mpi_files =
+        result == DISCOVERY_REJECTED ? screen_count(screen, &process, FILE_MPI, files.count) : 0;
     return result != DISCOVERY_UNREADABLE;
 }
 

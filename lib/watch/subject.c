@@ -27,6 +27,7 @@ struct examination {
     struct arena *plain;
     struct snapshot snapshot;
     struct program *program;
+    struct start_sign sign;
     struct launcher launcher;
     const struct inspection *inspection;
     struct subject *subject;
@@ -97,8 +98,7 @@ static void describe_mpi(const struct examination *examination, struct subject *
     const struct launcher *launcher = &examination->launcher;
     const struct mpi *mpi = program->mpi;
 
-    subject->sign = start_sign_find(examination->rooted, subject->process.pid, program,
-                                    examination->snapshot.files);
+    subject->sign = examination->sign;
     subject->seen.caller = caller_of(program);
     subject->seen.may_load_pmi =
         mpi->runtime->pmi_library_variable &&
@@ -161,7 +161,9 @@ static bool identify_program(struct examination *examination, const char *launch
 {
     struct program *program = snapshot_program(examination->rooted, &examination->snapshot);
 
-    if (program->unknown || !program->mpi->runtime)
+    if (program->unknown || !program->mpi->runtime ||
+        !start_sign_find(examination->rooted, examination->snapshot.pid, program,
+                         examination->snapshot.files, &examination->sign))
         return false;
     examination->program = program;
     if (launcher) {

@@ -51,7 +51,7 @@ struct discovery {
 
 enum discovery_result {
     DISCOVERY_FOLLOWED,
-    /* It has no MPI that we know. */
+    /* It has mapped no MPI that we know, so far. */
     DISCOVERY_REJECTED,
     DISCOVERY_UNREADABLE,
 };

@@ -128,6 +128,15 @@ in_shell() {
     was_warned pmi-mismatch
 }
 
+# Open MPI's programs define some of its symbols, so they look like an MPI before they have one.
+@test "an abort is explained if the program is first seen before its MPI library is loaded" {
+    need_openmpi_4
+    script run 'strace -o /dev/null -e inject=openat:delay_enter=500ms:when=1 app-openmpi init'
+    launch OMPI_MCA_opal_abort_delay=1 srun -n2 ./run
+    failed
+    was_warned pmi-mismatch
+}
+
 @test "a program that would abort, but ends before MPI_Init, gets no message" {
     need_openmpi_4
     script run 'app-openmpi sleep 200'
