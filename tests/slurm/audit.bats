@@ -13,6 +13,8 @@ RESULTS=$LAB/home/audit
 # step NAME SRUN-ARGUMENT...: leaves all that the user gets from it in $out/NAME.*.
 step() {
     local status=0
+    # Or srun may say that it has to wait for the job before.
+    eventually 15 cluster_is_idle
     as_user srun -o "$out/$1.%t.out" -e "$out/$1.%t.err" "${@:2}" >"$out/$1.srun" 2>&1 </dev/null ||
         status=$?
     # srun reports its nodes' failures in any order.
@@ -49,7 +51,8 @@ workload() {
 setup_file() {
     # The workload has the failures of Debian 12's builds. A skip here would count as a failure.
     has_openmpi_4 || return 0
-    LAB_NODES=3 LAB_MEMLOCK=65536:65536 cluster_start MpiDefault=none
+    export LAB_NODES=3
+    LAB_MEMLOCK=65536:65536 cluster_start MpiDefault=none
     install -d -o labuser "$RESULTS"
     cd "$RESULTS" || return
     cp "$APP" solver

@@ -23,9 +23,12 @@ teardown() {
 batch() {
     rm -f job.* first
     printf '#!/bin/sh\n(%s)\necho $? >job.status\n' "$3" >job.sh
-    echo "[ \${SLURM_PROCID:-0} != 0 ] || sbatch -Q -t1 -o job.out -e job.err $2 job.sh" >submit
+    echo "[ \${SLURM_PROCID:-0} != 0 ] || sbatch --parsable -H -t1 -o job.out -e job.err $2 job.sh >job.id" >submit
     # shellcheck disable=SC2086  # it is several words
     as_user $1 sh submit
+    # The job is held until then, or which CPUs it gets would be a matter of chance.
+    eventually 15 cluster_is_idle
+    as_user scontrol release "$(<job.id)"
     eventually 30 test -s job.status
     status=$(<job.status) output=$(<job.out) stderr=$(<job.err)
     printf 'job: %s\nstatus: %s\nstdout: %s\nstderr: %s\n' "$3" "$status" "$output" "$stderr"
