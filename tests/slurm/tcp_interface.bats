@@ -37,6 +37,14 @@ add_docker0() {
     done
 }
 
+add_unplugged_eth1() {
+    local node
+    for node; do
+        ip -n "$node" link add eth1 up type veth peer name unplugged
+        ip -n "$node" address add "198.51.100.${node#n}/24" dev eth1
+    done
+}
+
 # stopped_at TEXT COMMAND...: a launch that would hang, ended once it has printed the text.
 stopped_at() {
     start "${@:2}"
@@ -58,7 +66,7 @@ stopped_at() {
     [ -z "$output" ]
 
     plugin_on
-    stopped_at 'do this' "${PMIX[@]}" -N3 "$EXCHANGE"
+    stopped_at 'do this' "$FRESH_PORTS" "${PMIX[@]}" -N3 "$EXCHANGE"
     was_warned tcp-interface
     says 'docker0 (172.17.0.1) is a bridge' 'does no harm if no other node'
     runs_quietly 3 bash -c "$(cure)"'; "$@"' bash "${PMIX[@]}" -N3 "$EXCHANGE"
@@ -73,15 +81,18 @@ stopped_at() {
 }
 
 @test "an address on a link with no carrier is warned of too" {
-    local number
-    for number in 1 2; do
-        ip -n "n$number" link add eth1 up type veth peer name unplugged
-        ip -n "n$number" address add "198.51.100.$number/24" dev eth1
-    done
+    add_unplugged_eth1 n1 n2
     stopped_at 'do this' "${PMIX[@]}" -w n1,n2 "$EXCHANGE"
     was_warned tcp-interface
     says 'has no carrier'
     runs_quietly 2 bash -c "$(cure)"'; "$@"' bash "${PMIX[@]}" -w n1,n2 "$EXCHANGE"
+}
+
+@test "if only a later node's connection goes astray, Open MPI's text is explained at the end" {
+    add_unplugged_eth1 n1 n2
+    stopped_at 'failed to TCP connect' "${PMIX[@]}" -w n1,n2 "$EXCHANGE" 0
+    was_warned tcp-interface
+    says 'OMPI_MCA_btl_tcp_if_include'
 }
 
 @test "ranks under mpirun in a batch script are warned of while they hang" {
