@@ -163,6 +163,6 @@ LAMMPS=(lmp -screen none -log none)
     outcomes 'failed right right+fixed' -n1 python3 total.py 0
     expect 'python3 total.py '{0,1}
     outcomes 'failed right right' --mpi=none -N2 -n2 python3 farm.py
-    outcomes 'failed failed+warning failed+warning' -N2 -n2 python3 farm.py
+    outcomes 'failed failed+warning failed+warning' -N2 -n2 "--export=ALL,$SLOW_ABORT" python3 farm.py
     cluster_is_clean
 }

@@ -13,6 +13,10 @@ bats_require_minimum_version 1.5.0
 # shellcheck disable=SC2034  # the test files use it
 RING_FENCE=SLURM_PMIX_FENCE=ring
 
+# Open MPI waits a second before it aborts. Without that, it is chance whether the watcher sees it.
+# shellcheck disable=SC2034  # the test files use it
+SLOW_ABORT=OMPI_MCA_opal_abort_delay=1
+
 # Each test starts with the plugin on, no adapters, an empty log, and an empty directory that the
 # user owns. A file with a setup of its own calls this first.
 fresh_start() {

@@ -35,7 +35,7 @@ imports_from() {
 }
 
 @test "a script that imports mpi4py is warned of, and the cure gives one world" {
-    launch srun -N1 -n2 python3 hello.py
+    launch "$SLOW_ABORT" srun -N1 -n2 python3 hello.py
     was_warned pmi-mismatch
     says 'mpi4py needs --mpi=pmix' 'Open MPI'
     [[ $output != *'of 2'* ]]

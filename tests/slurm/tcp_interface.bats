@@ -92,7 +92,9 @@ stopped_at() {
     add_unplugged_eth1 n1 n2
     stopped_at 'failed to TCP connect' "${PMIX[@]}" -w n1,n2 "$EXCHANGE" 0
     was_warned tcp-interface
-    says 'OMPI_MCA_btl_tcp_if_include'
+    recognised 'failed to TCP connect to a peer MPI process'
+    says 'export OMPI_MCA_btl_tcp_if_include=NAME'
+    runs_quietly 2 OMPI_MCA_btl_tcp_if_include=eth0 "${PMIX[@]}" -w n1,n2 "$EXCHANGE" 0
 }
 
 @test "ranks under mpirun in a batch script are warned of while they hang" {

@@ -132,7 +132,7 @@ in_shell() {
 @test "an abort is explained if the program is first seen before its MPI library is loaded" {
     need_openmpi_4
     script run 'strace -o /dev/null -e inject=openat:delay_enter=500ms:when=1 app-openmpi init'
-    launch OMPI_MCA_opal_abort_delay=1 srun -n2 ./run
+    launch "$SLOW_ABORT" srun -n2 ./run
     failed
     was_warned pmi-mismatch
 }
@@ -148,7 +148,7 @@ in_shell() {
 @test "Python that imports mpi4py inside a function of another module" {
     printf 'def solve():\n    from mpi4py import MPI\n    print(MPI.COMM_WORLD.size)\n' >solver.py
     printf 'import sys, solver\nif len(sys.argv) == 1:\n    solver.solve()\n' >main.py
-    launch srun -n2 python3 main.py
+    launch "$SLOW_ABORT" srun -n2 python3 main.py
     was_warned pmi-mismatch
     says 'mpi4py needs --mpi=pmix'
     launch srun -n2 python3 main.py --help
@@ -206,8 +206,7 @@ in_shell() {
 }
 
 @test "in srun --pty bash, Open MPI 4 is told to unset SLURM_STEP_ID, and the shell gets no type" {
-    # The abort waits a second, or whether the watcher sees it would be a matter of chance.
-    local tasks program='OMPI_MCA_opal_abort_delay=1 app-openmpi init'
+    local tasks program="$SLOW_ABORT app-openmpi init"
     need_openmpi_4
     plugin_off
     in_shell -n1 "$program"
