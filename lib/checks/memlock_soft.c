@@ -26,7 +26,7 @@ static void add_cures(const struct facts *facts, const struct findings *out,
         finding_cure(
             out, finding,
             memlock->explicit
-                ? "drop MEMLOCK from --propagate"
+                ? "give --propagate a list without MEMLOCK, such as --propagate=NONE"
                 : "ask the admins for PropagateResourceLimitsExcept=MEMLOCK in slurm.conf");
     } else {
         finding_cure(out, finding, "ask the admins to set LimitMEMLOCK=infinity for slurmd");

@@ -130,6 +130,14 @@ both_readings_work() {
     is_one_world_of 2
 }
 
+@test "3+1 on a node with only libpmi is told to give every node two tasks" {
+    hide libpmi2.so.0 libpmix.so.2
+    launch "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi.so srun -N2 -n4 "$hello"
+    was_refused pmi-library
+    says "$ONE_JOB: give every node at least two tasks"
+    runs_quietly 4 "${build_env[@]}" I_MPI_PMI_LIBRARY=libpmi.so srun -N2 --ntasks-per-node=2 "$hello"
+}
+
 @test "flux-framework/flux-core 630: a shell gets no I_MPI_PMI_LIBRARY" {
     launch "${build_env[@]}" srun -N1 -n2 bash -c "echo \${I_MPI_PMI_LIBRARY-unset}; $hello; exit"
     is_singletons 2

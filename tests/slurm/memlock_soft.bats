@@ -68,6 +68,15 @@ is_raised_from_64k() {
     done
 }
 
+@test "the other cure for an explicit --propagate works too" {
+    lab "$MIB_8"
+    launch "${LOW[@]}" "${TWO_NODES[@]}" --propagate "$STAND_INS/mpich-ucx" "${SOFT_LIMIT[@]}"
+    says 'or: give --propagate a list without MEMLOCK, such as --propagate=NONE'
+    launch "${LOW[@]}" "${TWO_NODES[@]}" --propagate=NONE "$STAND_INS/mpich-ucx" "${SOFT_LIMIT[@]}"
+    all_printed 8192
+    is_silent
+}
+
 @test "a limit that the job's own script lowers is raised again just before the program" {
     lab "$MIB_8"
     local step=(srun -n2 --mpi=pmi2 bash -c) program="$PROGRAMS/watch/app-mpich init sleep 600"

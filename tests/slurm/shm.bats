@@ -34,9 +34,13 @@ teardown() {
     failed
     was_warned shm-space
     says 'a task on n1 died of SIGBUS' '/dev/shm holds 64 MiB' 'were still used' \
-        'no allocation failed' 'no OOM kill' 'spread the tasks over more nodes'
+        'no allocation failed' 'no OOM kill' 'spread the tasks over more nodes' \
+        'use smaller shared windows'
     cluster_is_clean
     launch_without_plugin srun -N2 find /dev/shm -mindepth 1 -delete
+    launch "${ONE_NODE[@]}" -w n1 -n4 -K "$PROGRAMS/shared-window" 8
+    [[ $output = *filled* ]]
+    is_silent
     launch "${TWO_NODES[@]}" --ntasks-per-node=2 -K "$PROGRAMS/shared-window" 24
     [[ $output = *filled* ]]
     is_silent
